@@ -1,0 +1,114 @@
+//! Running core code without the GIL, under a lock, and within reach of Ctrl-C.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::errors::raise;
+
+/// Shorter calls keep the GIL, because getting it back from a busy thread takes milliseconds.
+const BRIEF_NANOS: f64 = 5e4;
+/// Longer calls work on a copy, so that they can be abandoned.
+const LONG_NANOS: f64 = 2e8;
+
+thread_local! {
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs Python's signal handlers, and says whether one raised.
+fn handler_raised() -> bool {
+    let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+    raised.map(|error| RAISED.set(Some(error))).is_some()
+}
+
+fn interruption() -> PyErr {
+    RAISED.take().expect("a signal handler has raised")
+}
+
+fn interruptible<R>(job: impl FnOnce() -> infostream::Result<R>) -> PyResult<R> {
+    infostream::interruptible(handler_raised, job).ok_or_else(interruption)?.map_err(raise)
+}
+
+/// Runs a job that changes nothing.
+pub fn detached<R: Send>(py: Python, job: impl FnOnce() -> infostream::Result<R> + Send) -> PyResult<R> {
+    py.detach(|| interruptible(job))
+}
+
+/// State that Python threads share.
+///
+/// The lock is reentrant because a signal handler runs on the thread that holds it. A handler that saves the
+/// state during a long call sees it as it was before that call.
+pub struct Shared<T>(ReentrantMutex<Guarded<T>>);
+
+struct Guarded<T> {
+    state: RefCell<T>,
+    in_long_call: Cell<bool>,
+}
+
+impl<T: Clone + Send> Shared<T> {
+    pub fn new(state: T) -> Self {
+        Self(ReentrantMutex::new(Guarded { state: RefCell::new(state), in_long_call: Cell::new(false) }))
+    }
+
+    /// Runs a job of a few nanoseconds, unless the state is in use.
+    #[inline]
+    pub fn try_now<R>(&self, job: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let guard = self.0.try_lock().filter(|guard| !guard.in_long_call.get())?;
+        Some(job(&mut guard.state.borrow_mut()))
+    }
+
+    /// Runs a job that only looks.
+    pub fn peek<R: Send>(&self, py: Python, job: impl FnOnce(&T) -> R + Send) -> PyResult<R> {
+        self.read(py, |_| 0.0, |state| Ok(job(state)))
+    }
+
+    /// Runs a job whose changes, such as to caches, may be lost without harm. `nanos` says how long it may take.
+    pub fn read<R: Send>(
+        &self,
+        py: Python,
+        nanos: impl Fn(&T) -> f64 + Sync,
+        job: impl FnOnce(&mut T) -> infostream::Result<R> + Send,
+    ) -> PyResult<R> {
+        if let Some(guard) = self.0.try_lock().filter(|guard| nanos(&guard.state.borrow()) < BRIEF_NANOS) {
+            return job(&mut guard.state.borrow_mut()).map_err(raise);
+        }
+        py.detach(|| {
+            let guard = self.lock()?;
+            if nanos(&guard.state.borrow()) < LONG_NANOS {
+                return job(&mut guard.state.borrow_mut()).map_err(raise);
+            }
+            let mut copy = guard.state.borrow().clone();
+            let outer = guard.in_long_call.replace(true);
+            let outcome = interruptible(|| job(&mut copy));
+            guard.in_long_call.set(outer);
+            outcome.inspect(|_| *guard.state.borrow_mut() = copy)
+        })
+    }
+
+    /// Runs a job that changes the state whole or not at all.
+    pub fn write<R: Send>(
+        &self,
+        py: Python,
+        nanos: impl Fn(&T) -> f64 + Sync,
+        job: impl FnOnce(&mut T) -> infostream::Result<R> + Send,
+    ) -> PyResult<R> {
+        if self.0.is_owned_by_current_thread() {
+            return Err(PyRuntimeError::new_err("a signal handler may read or save during a call, but not update"));
+        }
+        self.read(py, nanos, job)
+    }
+
+    fn lock(&self) -> PyResult<ReentrantMutexGuard<'_, Guarded<T>>> {
+        loop {
+            if let Some(guard) = self.0.try_lock_for(Duration::from_millis(50)) {
+                return Ok(guard);
+            }
+            if handler_raised() {
+                return Err(interruption());
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The native module: it converts, locks and maps errors, and the core crate does the rest.
+
+mod calls;
+mod convert;
+mod errors;
+mod functions;
+mod stream;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::errors::{InputError, SnapshotError};
+    #[pymodule_export]
+    use crate::functions::{check_estimator, estimate, from_bytes, load, partition, set_threads};
+    #[pymodule_export]
+    use crate::stream::Stream;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

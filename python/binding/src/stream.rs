@@ -1,0 +1,112 @@
+//! The stream class.
+
+use std::path::PathBuf;
+
+use infostream::{Accumulator, Snapshot};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
+
+use crate::calls::Shared;
+use crate::convert::{GivenArgument, PlainEstimate, batch, options, plain};
+use crate::errors::raise;
+
+#[pyclass(frozen, module = "infostream._native")]
+pub struct Stream(Shared<infostream::Stream>);
+
+impl From<infostream::Stream> for Stream {
+    fn from(stream: infostream::Stream) -> Self {
+        Self(Shared::new(stream))
+    }
+}
+
+#[pymethods]
+impl Stream {
+    #[new]
+    fn new(query: &Bound<PyAny>, retention: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(infostream::Stream::new(options(query)?, options(retention)?).map_err(raise)?.into())
+    }
+
+    #[pyo3(signature = (x, y=None, given=None, /))]
+    fn push_row(&self, x: &Bound<PyAny>, y: Option<&Bound<PyAny>>, given: Option<&Bound<PyAny>>) -> bool {
+        let row = [Some(x), y, given].map(|value| value.map_or(f64::NAN, plain_number));
+        let width = if given.is_some() { 3 } else { 1 + usize::from(y.is_some()) };
+        !row[0].is_nan() && self.0.try_now(|stream| stream.push_row(&row[..width])) == Some(true)
+    }
+
+    fn update(&self, py: Python, arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>) -> PyResult<()> {
+        let batch = batch(arguments, times);
+        let rows = batch.rows();
+        self.0.write(py, |stream| stream.nanos(rows, 0), |stream| stream.update(batch))
+    }
+
+    fn trace<'py>(
+        &self,
+        py: Python<'py>,
+        arguments: Vec<GivenArgument>,
+        times: Option<PyReadonlyArray1<i64>>,
+        every: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let batch = batch(arguments, times);
+        let (rows, reads) = (batch.rows(), batch.rows().div_ceil(every.max(1)));
+        let values =
+            self.0.write(py, |stream| stream.nanos(rows, reads), |stream| stream.trace(batch, every as u64))?;
+        Ok(values.into_pyarray(py))
+    }
+
+    fn estimates(&self, py: Python) -> PyResult<Vec<PlainEstimate>> {
+        self.0.read(py, |stream| stream.nanos(0, 1), |stream| Ok(stream.estimates().iter().map(plain).collect()))
+    }
+
+    fn recompute(&self, py: Python) -> PyResult<Vec<PlainEstimate>> {
+        self.0
+            .read(py, infostream::Stream::recompute_nanos, |stream| Ok(stream.recompute().iter().map(plain).collect()))
+    }
+
+    fn seen(&self, py: Python) -> PyResult<u64> {
+        self.0.peek(py, Accumulator::seen)
+    }
+
+    fn retained(&self, py: Python) -> PyResult<usize> {
+        self.0.read(py, |stream| stream.nanos(0, 0), |stream| Ok(stream.retained()))
+    }
+
+    fn nbytes(&self, py: Python) -> PyResult<usize> {
+        self.0.peek(py, Accumulator::nbytes)
+    }
+
+    fn reset(&self, py: Python) -> PyResult<()> {
+        self.0.write(
+            py,
+            |_| 0.0,
+            |stream| {
+                stream.reset();
+                Ok(())
+            },
+        )
+    }
+
+    /// The query and the retention, in their serde form.
+    fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(py, &self.0.peek(py, |stream| (stream.query().clone(), stream.retention()))?)?)
+    }
+
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
+        self.0.read(py, |stream| stream.nanos(0, 0) + stream.nbytes() as f64, |stream| Ok(stream.to_bytes()))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        const SYNC_NANOS: f64 = 1e6;
+        self.0.read(py, |stream| stream.nanos(0, 0) + SYNC_NANOS, |stream| stream.save(&path))
+    }
+}
+
+/// The value of a float or a small integer, and otherwise NaN.
+#[inline]
+fn plain_number(value: &Bound<PyAny>) -> f64 {
+    match value.cast::<PyFloat>() {
+        Ok(float) => float.value(),
+        Err(_) if value.is_instance_of::<PyInt>() => value.extract::<i32>().map_or(f64::NAN, f64::from),
+        Err(_) => f64::NAN,
+    }
+}

@@ -1,0 +1,87 @@
+"""The named estimators. Each computes exactly what it states, and assumes independent rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from . import _native
+from ._checks import count, number, switch
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """How to estimate: the base of the named estimators."""
+
+    _checks: ClassVar[dict[str, Callable[[str, Any], object]]]
+
+    def __post_init__(self) -> None:
+        for name, check in self._checks.items():
+            value = getattr(self, name)
+            if value is not None or getattr(type(self), name) is not None:
+                object.__setattr__(self, name, check(name, value))
+        _native.check_estimator(self._encode())
+
+    def _encode(self) -> dict[str, Any]:
+        return {type(self).__name__: vars(self)}
+
+
+def decode_estimator(encoded: dict[str, Any] | None) -> Estimator | None:
+    if encoded is None:
+        return None
+    [(name, options)] = encoded.items()
+    estimator: Estimator = globals()[name](**options)
+    return estimator
+
+
+@dataclass(frozen=True)
+class _AdaptivePartition(Estimator):
+    min_cell: int | None = None
+    tau: float = 0.4
+    factor: float | None = None
+    corrected: bool = True
+
+    _checks: ClassVar = {"min_cell": count, "tau": number, "factor": number, "corrected": switch}
+
+
+@dataclass(frozen=True)
+class Tree(_AdaptivePartition):
+    """A tree of median cuts, taking the axes in turn. Equal values never straddle a cut.
+
+    Args:
+        min_cell: A fixed least number of rows a cell, which gives up consistency.
+        tau: Cells hold at least ``factor * n ** (0.5 + tau / 2)`` rows. Between 1/3 and 1.
+        factor: By default 0.075 for the plain form and 0.006 for the corrected one.
+        corrected: Shrink each cell to its rows and extrapolate to cells of no size.
+            ``False`` is Silva and Narayanan's formula to the letter.
+    """
+
+
+@dataclass(frozen=True)
+class Gessaman(_AdaptivePartition):
+    """Nested slabs of equal mass, as many on each axis. The options are those of `Tree`."""
+
+
+@dataclass(frozen=True)
+class Grid(Estimator):
+    """The plug-in estimate on bins of equal width: a classical baseline.
+
+    Args:
+        bins: Bins on each axis. By default the root of order (columns + 1) of the number of rows.
+    """
+
+    bins: int | None = None
+
+    _checks: ClassVar = {"bins": count}
+
+
+@dataclass(frozen=True)
+class Kernel(Estimator):
+    """The plug-in estimate from Gaussian kernel densities: a classical baseline, quadratic in the rows.
+
+    Args:
+        bandwidth: In standard deviations of each column. By default Silverman's rule.
+    """
+
+    bandwidth: float | None = None
+
+    _checks: ClassVar = {"bandwidth": number}

@@ -1,0 +1,46 @@
+"""Options in the form that the core reads."""
+
+from datetime import timedelta
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ._checks import choice, count
+from ._estimators import Estimator
+from ._native import InputError
+
+Missing: TypeAlias = Literal["drop", "raise"]
+Window: TypeAlias = int | timedelta | np.timedelta64 | None
+Query: TypeAlias = dict[str, Any]
+
+DEFAULT_MAX_BYTES = 16 * 2**20
+
+
+def query(measure: str, options: dict[str, Any], estimator: Estimator | None, missing: str, seed: int) -> Query:
+    if estimator is not None and not isinstance(estimator, Estimator):
+        raise TypeError(f"estimator must be None or an instance such as infostream.Tree(), not {estimator!r}")
+    return {
+        "measure": {measure: options},
+        "estimator": None if estimator is None else estimator._encode(),
+        "missing": choice("missing", missing, "drop", "raise"),
+        "seed": count("seed", seed),
+    }
+
+
+def retention(window: Window, max_bytes: int | None) -> dict[str, Any]:
+    return {"window": _window(window), "max_bytes": None if max_bytes is None else count("max_bytes", max_bytes)}
+
+
+def _window(window: Window) -> dict[str, int] | None:
+    if window is None:
+        return None
+    if isinstance(window, timedelta | np.timedelta64):
+        return {"Nanos": nanoseconds("window", window)}
+    return {"Rows": count("window", window)}
+
+
+def nanoseconds(name: str, duration: timedelta | np.timedelta64) -> int:
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration / np.timedelta64(1, "s")
+    if not 0 < seconds <= 100 * 366 * 86400:
+        raise InputError(f"{name} is {duration}; it must be above zero and at most 100 years")
+    return int(np.timedelta64(duration).astype("timedelta64[ns]").astype(np.int64))

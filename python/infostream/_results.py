@@ -1,0 +1,124 @@
+"""What the functions and streams return."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._estimators import Estimator
+
+
+class Flag(StrEnum):
+    """Something to know about an estimate."""
+
+    CONSTANT = "constant"
+    """A column has one value."""
+    TIES = "ties"
+    """Values repeat."""
+    SATURATED = "saturated"
+    """The relation is sharper than these rows can resolve, so the true value may be far higher."""
+    AUTOCORRELATED = "autocorrelated"
+    """Rows close in time are close in value, so there are fewer effective rows than ``n``."""
+    SAMPLED = "sampled"
+    """The stream is full and holds a uniform sample of its rows."""
+    TRUNCATED = "truncated"
+    """The time window is full and holds only its newest rows."""
+    NOT_READY = "not_ready"
+    """There are too few rows, and the value is NaN."""
+
+
+@dataclass(frozen=True)
+class Automatic:
+    """What ``estimator=None`` chose.
+
+    Attributes:
+        method: "Tree", "Counts", "KSG", "NeighborGraph", or "Trivial" for constant columns or too few rows.
+        stride: The value is the mean over interleaved subsamples whose rows are this far apart.
+    """
+
+    method: str
+    stride: int = 1
+
+    def __str__(self) -> str:
+        return f"automatic {self.method}" + (f" at stride {self.stride}" if self.stride > 1 else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """An estimate, with what it was made from.
+
+    Attributes:
+        value: In nats, and never clipped at zero.
+        n: The rows that the value stands for.
+        dropped: The rows left out for a missing value or an unusable time.
+        estimator: The one that was named, or what was chosen.
+        flags: What to know before relying on the value.
+    """
+
+    value: float
+    n: int
+    dropped: int
+    estimator: Estimator | Automatic
+    flags: frozenset[Flag]
+
+    @property
+    def bits(self) -> float:
+        """The value in bits."""
+        return self.value / math.log(2)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        name = str(self.estimator) if isinstance(self.estimator, Automatic) else type(self.estimator).__name__
+        parts = [f"{self.value:.4f} nats", f"n={self.n}", f"dropped={self.dropped}" if self.dropped else "", name]
+        return f"Estimate({', '.join(filter(None, [*parts, *sorted(self.flags)]))})"
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The cells behind a partition estimate. A cell holds the rows with ``lower < row <= upper``.
+
+    Attributes:
+        lower: Cells by columns, X's and then Y's. Outer cells reach to infinity.
+        upper: The matching upper bounds.
+        counts: The rows in each cell.
+        contributions: Each cell's share of the estimate, in nats.
+    """
+
+    lower: NDArray[np.float64]
+    upper: NDArray[np.float64]
+    counts: NDArray[np.int64]
+    contributions: NDArray[np.float64]
+
+    @property
+    def value(self) -> float:
+        """The estimate."""
+        return float(self.contributions.sum())
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __repr__(self) -> str:
+        return f"Partition({len(self)} cells, {self.value:.4f} nats)"
+
+
+_METHODS = ("Named", "Trivial", "Tree", "Counts", "KSG", "NeighborGraph")
+
+
+@cache
+def decode_flags(bits: int) -> frozenset[Flag]:
+    return frozenset(flag for place, flag in enumerate(Flag) if bits >> place & 1)
+
+
+@cache
+def _automatic(method: int, stride: int) -> Automatic:
+    return Automatic(_METHODS[method], stride)
+
+
+def decode_estimate(plain: tuple[float, int, int, int, int, int], named: Estimator | None) -> Estimate:
+    value, n, dropped, method, stride, flags = plain
+    return Estimate(value, n, dropped, named or _automatic(method, stride), decode_flags(flags))

@@ -1,0 +1,143 @@
+//! The named estimators, their options and their limits.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, ensure};
+use crate::partition::Scheme;
+
+const MAX_GRID_CELLS: usize = 1 << 22;
+const MAX_KERNEL_ROWS: usize = 100_000;
+
+/// How to estimate. Each computes exactly what it states, and assumes independent rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Estimator {
+    /// A tree of median cuts.
+    Tree(CellSize),
+    /// Nested slabs of equal mass.
+    Gessaman(CellSize),
+    /// Bins of equal width.
+    Grid {
+        /// Bins on each axis; by default the root of order (columns + 1) of the number of rows.
+        bins: Option<usize>,
+    },
+    /// Gaussian kernel density estimates. The time is quadratic in the rows.
+    Kernel {
+        /// In standard deviations of each column; by default Silverman's rule.
+        bandwidth: Option<f64>,
+    },
+}
+
+/// The options of a data-dependent partition. Its cells hold at least `factor` n^(0.5 + `tau` / 2) rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellSize {
+    /// A fixed least number of rows a cell, which gives up consistency.
+    pub min_cell: Option<usize>,
+    /// Between 1/3 and 1, the range in which the estimate is proved to converge.
+    pub tau: f64,
+    /// By default 0.075 for the plain form and 0.006 for the corrected one.
+    pub factor: Option<f64>,
+    /// Whether to remove the bias of the paper's formula.
+    pub corrected: bool,
+}
+
+impl Default for CellSize {
+    fn default() -> Self {
+        Self { min_cell: None, tau: 0.4, factor: None, corrected: true }
+    }
+}
+
+impl CellSize {
+    pub(crate) fn min_cell(&self, rows: usize, width: usize) -> usize {
+        let (factor, least) = match self.corrected {
+            // A cell needs rows inside its bounding box, beyond the two on each axis that define it.
+            true => (0.006, (6 * width).min(rows / 4).max(2)),
+            false => (0.075, 2),
+        };
+        let scheduled = self.factor.unwrap_or(factor) * (rows as f64).powf(0.5 + self.tau / 2.0);
+        self.min_cell.unwrap_or((scheduled.ceil() as usize).max(least)).min(rows.max(1))
+    }
+
+    fn validate(&self) -> Result<()> {
+        let Self { min_cell, tau, factor, .. } = *self;
+        ensure!(min_cell != Some(0), "min_cell is 0; it must be at least 1");
+        ensure!(min_cell <= Some(u32::MAX as usize), "min_cell is too large; it must be at most {}", u32::MAX);
+        ensure!(tau > 1.0 / 3.0 && tau < 1.0, "tau is {tau}; it must be between 1/3 and 1");
+        positive("factor", factor)
+    }
+}
+
+impl Estimator {
+    /// Checks the options that do not depend on the data.
+    pub fn validate(&self) -> Result<()> {
+        match self {
+            Self::Tree(size) | Self::Gessaman(size) => size.validate(),
+            Self::Grid { bins } => {
+                let (bins, most) = (bins.unwrap_or(2), MAX_GRID_CELLS.isqrt());
+                ensure!((2..=most).contains(&bins), "bins is {bins}; it must be from 2 to {most}");
+                Ok(())
+            }
+            Self::Kernel { bandwidth } => positive("bandwidth", *bandwidth),
+        }
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Tree(_) => "Tree",
+            Self::Gessaman(_) => "Gessaman",
+            Self::Grid { .. } => "Grid",
+            Self::Kernel { .. } => "Kernel",
+        }
+    }
+
+    /// Checks the options against the number of columns in one estimate.
+    pub(crate) fn validate_width(&self, width: usize) -> Result<()> {
+        match *self {
+            Self::Grid { bins } => {
+                let bins = bins.unwrap_or(2);
+                ensure!(
+                    bins.checked_pow(width as u32).is_some_and(|cells| cells <= MAX_GRID_CELLS),
+                    "{bins} bins on {width} columns pass the limit of {MAX_GRID_CELLS} cells; use fewer, or Tree"
+                );
+            }
+            Self::Tree(size) | Self::Gessaman(size) if size.corrected && width > 2 => ensure!(
+                size.min_cell.is_none_or(|min_cell| min_cell >= width),
+                "min_cell must be at least the number of columns, {width}, unless corrected is false"
+            ),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The least and the most rows that it can use.
+    pub(crate) fn row_limits(&self, width: usize) -> (usize, usize) {
+        match self {
+            Self::Tree(size) | Self::Gessaman(size) if size.corrected => (4 * width, MAX_ROWS),
+            Self::Kernel { .. } => (2, MAX_KERNEL_ROWS),
+            _ => (2, MAX_ROWS),
+        }
+    }
+
+    /// The partition that it makes of so many rows, if it makes one.
+    pub(crate) fn scheme(&self, rows: usize, width: usize) -> Option<Scheme> {
+        match *self {
+            Self::Tree(size) => Some(Scheme::Tree { min_cell: size.min_cell(rows, width), corrected: size.corrected }),
+            Self::Gessaman(size) => {
+                Some(Scheme::Gessaman { min_cell: size.min_cell(rows, width), corrected: size.corrected })
+            }
+            Self::Grid { bins } => {
+                let root = crate::partition::slabs(rows, width + 1).min(crate::partition::slabs(MAX_GRID_CELLS, width));
+                Some(Scheme::Grid { bins: bins.unwrap_or(root.max(2)) })
+            }
+            Self::Kernel { .. } => None,
+        }
+    }
+}
+
+/// Rows in one estimate are numbered with 32 bits.
+pub(crate) const MAX_ROWS: usize = u32::MAX as usize;
+
+pub(crate) fn positive(name: &str, value: Option<f64>) -> Result<()> {
+    let value = value.unwrap_or(1.0);
+    ensure!(value > 0.0 && value.is_finite(), "{name} is {value}; it must be a finite number above 0");
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! Mutual information, entropy, divergence and transfer entropy from samples, at once or as they stream in.
+//!
+//! A [`Query`] says what to estimate and how. It answers once for a [`Batch`] of rows, or becomes a [`Stream`]
+//! that keeps the answer up to date in bounded memory. All values are in nats.
+//!
+//! ```
+//! use infostream::{Accumulator, Batch, Measure, Query, Retention, Stream};
+//!
+//! let x: Vec<f64> = (0..4000).map(|i| (f64::from(i) * 0.618_033_988_749).fract()).collect();
+//! let y: Vec<f64> = x.iter().map(|x| (4.0 * x).floor()).collect();
+//! let query = Query::new(Measure::MutualInformation { alpha: 1.0 });
+//!
+//! let once = query.estimate(Batch::scalars(&[&x, &y]))?;
+//! assert!((once.value - 4f64.ln()).abs() < 0.05);
+//!
+//! let mut stream = Stream::new(query, Retention::default())?;
+//! for (x, y) in x.chunks(100).zip(y.chunks(100)) {
+//!     stream.update(Batch::scalars(&[x, y]))?;
+//! }
+//! assert!((stream.estimates()[0].value - once.value).abs() < 0.05);
+//! # Ok::<(), infostream::Error>(())
+//! ```
+
+// Each module uses only those in the paragraphs above it.
+mod error;
+
+mod numeric;
+mod runtime;
+
+mod sample;
+
+mod neighbors;
+
+mod partition;
+
+mod estimate;
+mod estimator;
+mod plan;
+
+mod measure;
+
+mod stream;
+
+pub use error::{Error, Result};
+pub use estimate::{Estimate, Flag, Flags, Method};
+pub use estimator::{CellSize, Estimator};
+pub use measure::{Measure, Partition, Query};
+pub use runtime::{interruptible, set_threads};
+pub use sample::{Argument, Batch, Column, Missing};
+pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, read_snapshot};

@@ -1,0 +1,153 @@
+//! A kd-tree that keeps the bounding box of every node and answers eight queries at a time.
+//!
+//! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector register.
+
+use std::ops::Range;
+
+use crate::numeric::block::{Arena, Block};
+use crate::numeric::lanes::*;
+use crate::runtime::parallel;
+
+pub(crate) struct BoxTree {
+    width: usize,
+    /// Leaf after leaf, each `width` runs of eight values. The last leaf is padded with infinity.
+    points: Vec<[f64; LANES]>,
+    /// The input row of each point.
+    rows: Vec<u32>,
+    /// Node after node in preorder, each `width` pairs of least and greatest value.
+    boxes: Vec<[f64; 2]>,
+    /// The axis that each node was split on.
+    axes: Vec<u16>,
+}
+
+/// A node, and the leaves below it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Node {
+    index: u32,
+    first: u32,
+    end: u32,
+}
+
+impl Node {
+    #[inline(always)]
+    pub fn leaves(self) -> Range<usize> {
+        self.first as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn children(self) -> (Node, Node) {
+        let half = (self.end - self.first) / 2;
+        (
+            Node { index: self.index + 1, first: self.first, end: self.first + half },
+            Node { index: self.index + 2 * half, first: self.first + half, end: self.end },
+        )
+    }
+}
+
+/// The nodes that a walk has yet to visit.
+pub(crate) struct Pending {
+    nodes: [Node; 32],
+    len: usize,
+}
+
+impl Pending {
+    #[inline(always)]
+    pub fn push(&mut self, node: Node) {
+        self.nodes[self.len] = node;
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<Node> {
+        self.len = self.len.checked_sub(1)?;
+        Some(self.nodes[self.len])
+    }
+}
+
+impl BoxTree {
+    pub fn new(columns: &[&[f64]]) -> Self {
+        let (width, len) = (columns.len(), columns[0].len());
+        let leaves = len.div_ceil(LANES);
+        let mut arena = Arena::new(&[columns, &[&(0..len).map(|row| row as f64).collect::<Vec<_>>()]].concat());
+        let mut tree = Self {
+            width,
+            points: vec![[0.0; LANES]; leaves * width],
+            rows: vec![0; len],
+            boxes: vec![[0.0; 2]; (2 * leaves - 1) * width],
+            axes: vec![0; 2 * leaves - 1],
+        };
+        grow(arena.block(), &mut tree.points, &mut tree.rows, &mut tree.boxes, &mut tree.axes);
+        tree
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn leaves(&self) -> usize {
+        self.len().div_ceil(LANES)
+    }
+
+    #[inline(always)]
+    pub fn leaf(&self, leaf: usize) -> &[[f64; LANES]] {
+        &self.points[leaf * self.width..][..self.width]
+    }
+
+    /// The input rows of the points in some leaves.
+    #[inline(always)]
+    pub fn rows(&self, leaves: Range<usize>) -> &[u32] {
+        &self.rows[leaves.start * LANES..self.len().min(leaves.end * LANES)]
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self, node: Node) -> &[[f64; 2]] {
+        &self.boxes[node.index as usize * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn split_axis(&self, node: Node) -> usize {
+        usize::from(self.axes[node.index as usize])
+    }
+
+    /// A walk that starts at the root.
+    #[inline(always)]
+    pub fn walk(&self) -> Pending {
+        let mut pending = Pending { nodes: [Node::default(); 32], len: 0 };
+        pending.push(Node { index: 0, first: 0, end: self.leaves() as u32 });
+        pending
+    }
+}
+
+/// Fills in the subtree for `block`, whose last column holds the input rows.
+fn grow(mut block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut [[f64; 2]], axes: &mut [u16]) {
+    let (width, len, large) = (block.width() - 1, block.len(), block.is_large());
+    let (bounds, boxes) = boxes.split_at_mut(width);
+    vectorized!(simd => for (axis, bound) in bounds.iter_mut().enumerate() {
+        *bound = extent_with(simd, block.column(axis)).into();
+    });
+    if len <= LANES {
+        for (axis, run) in points.iter_mut().enumerate() {
+            *run = std::array::from_fn(|lane| block.column(axis).get(lane).copied().unwrap_or(f64::INFINITY));
+        }
+        rows.iter_mut().zip(block.column(width)).for_each(|(row, &value)| *row = value as u32);
+        return;
+    }
+    let spread = |axis: &usize| bounds[*axis][1] - bounds[*axis][0];
+    let axis = (0..width).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
+    axes[0] = axis as u16;
+    // Equal values may fall on both sides, so duplicates cannot unbalance the tree.
+    let half = len.div_ceil(LANES) / 2;
+    let pivot = block.order_statistic(axis, half * LANES);
+    let (left, right) = block.split_tied(axis, pivot.value, half * LANES - pivot.below);
+    let (points, rows) = (points.split_at_mut(half * width), rows.split_at_mut(half * LANES));
+    let (boxes, axes) = (boxes.split_at_mut((2 * half - 1) * width), axes[1..].split_at_mut(2 * half - 1));
+    parallel::join(
+        large,
+        || grow(left, points.0, rows.0, boxes.0, axes.0),
+        || grow(right, points.1, rows.1, boxes.1, axes.1),
+    );
+}

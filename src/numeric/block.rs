@@ -1,0 +1,160 @@
+//! Rows that are split in two again and again: the work behind every tree in this crate.
+
+use super::lanes::*;
+use super::select::{Pivot, order_statistic};
+use crate::runtime::parallel;
+
+/// Smaller blocks are not worth handing to another thread.
+const PARALLEL_VALUES: usize = 1 << 11;
+
+/// The memory that a [`Block`] and all its descendants live in.
+pub(crate) struct Arena {
+    values: Vec<f64>,
+    spare: Vec<f64>,
+    width: usize,
+}
+
+impl Arena {
+    pub fn new(columns: &[&[f64]]) -> Self {
+        let count = columns[0].len() * columns.len();
+        let (values, spare) = parallel::join(count >= PARALLEL_VALUES << 6, || columns.concat(), || vec![0.0; count]);
+        Self { values, spare, width: columns.len() }
+    }
+
+    pub fn block(&mut self) -> Block<'_> {
+        Block {
+            len: self.values.len() / self.width,
+            values: &mut self.values,
+            spare: &mut self.spare,
+            width: self.width,
+        }
+    }
+}
+
+/// Some rows, stored column after column, with as much spare room again. A split writes both halves into the
+/// spare room and swaps the two, so each half is contiguous and soon fits the cache.
+pub(crate) struct Block<'a> {
+    values: &'a mut [f64],
+    spare: &'a mut [f64],
+    width: usize,
+    len: usize,
+}
+
+impl<'a> Block<'a> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.values.len() >= PARALLEL_VALUES
+    }
+
+    pub fn column(&self, axis: usize) -> &[f64] {
+        &self.values[axis * self.len..][..self.len]
+    }
+
+    pub fn order_statistic(&mut self, axis: usize, rank: usize) -> Pivot {
+        order_statistic(&self.values[axis * self.len..][..self.len], rank, self.spare)
+    }
+
+    /// Splits into the rows that are at most `cut` on `axis`, and the rest.
+    pub fn split(self, axis: usize, cut: f64) -> (Block<'a>, Block<'a>) {
+        self.split_tied(axis, cut.next_up(), 0)
+    }
+
+    /// Splits into the rows below `cut` with the first `ties` rows that equal it, and the rest.
+    pub fn split_tied(self, axis: usize, cut: f64, ties: usize) -> (Block<'a>, Block<'a>) {
+        let (masks, left_len) = vectorized!(simd => mark(simd, self.column(axis), cut, ties));
+        let Block { values, spare, width, len } = self;
+        let (left, right) = spare.split_at_mut(left_len * width);
+        if values.len() >= PARALLEL_VALUES << 6 && width > 1 {
+            let (first, second) = values.split_at(width / 2 * len);
+            let (left, right) =
+                (left.split_at_mut(width / 2 * left_len), right.split_at_mut(width / 2 * (len - left_len)));
+            parallel::join(
+                true,
+                || vectorized!(simd => scatter(simd, first, len, &masks, left.0, right.0)),
+                || vectorized!(simd => scatter(simd, second, len, &masks, left.1, right.1)),
+            );
+        } else {
+            vectorized!(simd => scatter(simd, values, len, &masks, left, right));
+        }
+        let (left_spare, right_spare) = values.split_at_mut(left.len());
+        (
+            Block { values: left, spare: left_spare, width, len: left_len },
+            Block { values: right, spare: right_spare, width, len: len - left_len },
+        )
+    }
+}
+
+/// One bit a row, set for the rows that go left, and their number.
+#[simd]
+fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usize) {
+    let mut masks = vec![0; keys.len().div_ceil(LANES)];
+    let (chunks, tail) = keys.as_chunks::<LANES>();
+    for (mask, chunk) in masks.iter_mut().zip(chunks) {
+        *mask = f64x8::load_array_ref(simd, chunk).simd_lt(cut).to_bitmask() as u8;
+    }
+    if !tail.is_empty() {
+        masks[chunks.len()] = load(simd, tail, f64::NAN).simd_lt(cut).to_bitmask() as u8;
+    }
+    for row in (0..keys.len()).filter(|&row| keys[row] == cut).take(ties) {
+        masks[row / LANES] |= 1 << (row % LANES);
+    }
+    let mut count = 0;
+    for mask in &masks {
+        count += mask.count_ones() as usize;
+    }
+    (masks, count)
+}
+
+/// Copies the marked rows to `left` and the others to `right`, column after column.
+#[simd]
+fn scatter<S: Simd>(simd: S, values: &[f64], len: usize, masks: &[u8], left: &mut [f64], right: &mut [f64]) {
+    let (mut left_end, mut right_end) = (0, 0);
+    for column in values.chunks_exact(len.max(1)) {
+        let (chunks, tail) = column.as_chunks::<LANES>();
+        for (chunk, &mask) in chunks.iter().zip(masks) {
+            let (chunk, mask) = (f64x8::load_array_ref(simd, chunk), mask64x8::from_bitmask(simd, mask.into()));
+            left_end = store_selected(chunk, mask, left, left_end);
+            right_end = store_selected(chunk, !mask, right, right_end);
+        }
+        if !tail.is_empty() {
+            let (chunk, mask) = (load(simd, tail, 0.0), u64::from(masks[chunks.len()]));
+            left_end = store_selected(chunk, mask64x8::from_bitmask(simd, mask), left, left_end);
+            right_end =
+                store_selected(chunk, mask64x8::from_bitmask(simd, mask ^ ((1 << tail.len()) - 1)), right, right_end);
+        }
+    }
+}
+
+/// For each of the ascending `limits`, how many values are at most that. Quicker than sorting the values.
+pub(crate) fn count_through(values: &[f64], limits: &[f64]) -> Vec<usize> {
+    fn fill(block: Block, limits: &[f64], passed: usize, counts: &mut [usize]) {
+        if limits.len() <= 4 || block.len() * limits.len() <= 2048 {
+            for (limits, counts) in limits.chunks(2).zip(counts.chunks_mut(2)) {
+                let (first, last) = count_below(block.column(0), limits[0].next_up(), limits[limits.len() - 1]);
+                counts[0] = passed + first;
+                counts[counts.len() - 1] = passed + last;
+            }
+            return;
+        }
+        let middle = limits.len() / 2;
+        let (left, right) = block.split(0, limits[middle]);
+        let through = passed + left.len();
+        counts[middle] = through;
+        fill(left, &limits[..middle], passed, &mut counts[..middle]);
+        fill(right, &limits[middle + 1..], through, &mut counts[middle + 1..]);
+    }
+    // Parts that fit the cache, unless they would have too few values for each limit.
+    let parts = parallel::map(values.chunks((32 * limits.len()).max(1 << 15)), |part| {
+        let mut counts = vec![0; limits.len()];
+        fill(Arena::new(&[part]).block(), limits, 0, &mut counts);
+        counts
+    });
+    (0..limits.len()).map(|limit| parts.iter().map(|counts| counts[limit]).sum()).collect()
+}

@@ -1,0 +1,100 @@
+//! Eight-lane vector primitives, compiled for each instruction set and chosen at run time.
+//!
+//! Only code that is inlined into [`vectorized`] or a `#[simd]` function gets those instructions, so kernels use
+//! plain loops in place of iterator adapters.
+
+pub(crate) use fearless_simd::prelude::*;
+pub(crate) use fearless_simd::{f64x8, i64x8, mask64x8};
+pub(crate) use fearless_simd_macros::simd;
+
+pub(crate) const LANES: usize = 8;
+
+/// Evaluates an expression with the best instruction set of this processor.
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
+    };
+}
+pub(crate) use vectorized;
+
+/// The first eight values, with `padding` in place of any that are missing.
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> f64x8<S> {
+    match values.first_chunk() {
+        Some(chunk) => f64x8::load_array_ref(simd, chunk),
+        None => f64x8::load_array(simd, std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(padding))),
+    }
+}
+
+/// Runs a body on each eight values, the last of them padded. The loop over whole chunks has no bounds checks.
+macro_rules! for_chunks {
+    ($simd:expr, $values:expr, $padding:expr, |$chunk:ident| $body:block) => {{
+        let (chunks, tail) = $values.as_chunks::<LANES>();
+        for chunk in chunks {
+            let $chunk = f64x8::load_array_ref($simd, chunk);
+            $body
+        }
+        if !tail.is_empty() {
+            let $chunk = load($simd, tail, $padding);
+            $body
+        }
+    }};
+}
+pub(crate) use for_chunks;
+
+/// Adds one to each lane of `counts` that `mask` selects.
+#[inline(always)]
+pub(crate) fn tally<S: Simd>(counts: i64x8<S>, mask: mask64x8<S>) -> i64x8<S> {
+    mask.select(counts + 1, counts)
+}
+
+/// Writes the selected lanes to `output` from `at`, and returns where they end. Up to seven further values are
+/// overwritten.
+#[inline(always)]
+pub(crate) fn store_selected<S: Simd>(values: f64x8<S>, mask: mask64x8<S>, output: &mut [f64], at: usize) -> usize {
+    // The merging form avoids a false dependency that slows the zeroing one on AMD processors.
+    let (packed, end) = (values.compress_merge(mask, values), at + mask.to_bitmask().count_ones() as usize);
+    match output.get_mut(at..at + LANES) {
+        Some(room) => packed.store_slice(room),
+        None => store_last(packed.to_array(), &mut output[at..end]),
+    }
+    end
+}
+
+#[cold]
+fn store_last(values: [f64; LANES], output: &mut [f64]) {
+    output.copy_from_slice(&values[..output.len()]);
+}
+
+/// The least and greatest of some values, none of them NaN.
+pub(crate) fn extent(values: &[f64]) -> (f64, f64) {
+    vectorized!(simd => extent_with(simd, values))
+}
+
+#[inline(always)]
+pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
+    let (mut low, mut high) = (f64x8::splat(simd, f64::INFINITY), f64x8::splat(simd, f64::NEG_INFINITY));
+    for_chunks!(simd, values, values[0], |chunk| {
+        (low, high) = (low.min(chunk), high.max(chunk));
+    });
+    (low.reduce_min(), high.reduce_max())
+}
+
+/// How many values are below `low`, and how many are at most `high`.
+pub(crate) fn count_below(values: &[f64], low: f64, high: f64) -> (usize, usize) {
+    vectorized!(simd => count_below_with(simd, values, low, high))
+}
+
+#[inline(always)]
+pub(crate) fn count_below_with<S: Simd>(simd: S, values: &[f64], low: f64, high: f64) -> (usize, usize) {
+    let (mut below, mut through) = (i64x8::splat(simd, 0), i64x8::splat(simd, 0));
+    for_chunks!(simd, values, f64::NAN, |chunk| {
+        (below, through) = (tally(below, chunk.simd_lt(low)), tally(through, chunk.simd_le(high)));
+    });
+    (below.reduce_sum() as usize, through.reduce_sum() as usize)
+}
+
+/// Whether no value is NaN or infinite.
+pub(crate) fn all_finite(values: &[f64]) -> bool {
+    count_below(values, f64::MIN, f64::MAX) == (0, values.len())
+}

@@ -1,0 +1,8 @@
+//! Numerical building blocks that know nothing of information theory.
+
+pub(crate) mod block;
+pub(crate) mod lanes;
+pub(crate) mod random;
+pub(crate) mod search;
+pub(crate) mod select;
+pub(crate) mod special;

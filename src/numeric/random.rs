@@ -1,0 +1,36 @@
+//! Random numbers addressed by position, so that neither threads nor batch cuts can change them.
+
+/// The SplitMix64 finalizer: every input bit affects every output bit.
+#[inline(always)]
+pub(crate) fn mix(bits: u64) -> u64 {
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+/// An endless table of random numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Random(u64);
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(0).branch(seed)
+    }
+
+    /// An unrelated table.
+    #[inline(always)]
+    pub fn branch(self, name: u64) -> Self {
+        Self(self.bits(name))
+    }
+
+    #[inline(always)]
+    pub fn bits(self, position: u64) -> u64 {
+        mix(self.0.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    }
+
+    /// Uniform on the open unit interval.
+    #[inline(always)]
+    pub fn uniform(self, position: u64) -> f64 {
+        ((self.bits(position) >> 12) as i64 as f64 + 0.5) / (1u64 << 52) as f64
+    }
+}

@@ -1,0 +1,92 @@
+//! Searching sorted values eight at a time.
+
+use super::lanes::*;
+
+/// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and several
+/// searches advance together so that their loads overlap.
+#[derive(Clone)]
+pub(crate) struct Sorted {
+    /// From the root down. Each value is the greatest of a node in the next level, and each level ends in infinity.
+    levels: Vec<Vec<[f64; LANES]>>,
+    len: usize,
+}
+
+impl Sorted {
+    /// `values` must be ascending.
+    pub fn new(values: &[f64]) -> Self {
+        let nodes = |values: &[f64]| {
+            let mut nodes = vec![[f64::INFINITY; LANES]; values.len() / LANES + 1];
+            nodes.as_flattened_mut()[..values.len()].copy_from_slice(values);
+            nodes
+        };
+        let mut levels = vec![nodes(values)];
+        while let [full @ .., _] = &levels[levels.len() - 1][..]
+            && !full.is_empty()
+        {
+            levels.push(nodes(&full.iter().map(|node| node[LANES - 1]).collect::<Vec<_>>()));
+        }
+        levels.reverse();
+        Self { levels, len: values.len() }
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.levels[self.levels.len() - 1].as_flattened()[..self.len]
+    }
+
+    /// For each of `N` searches, how many leading values satisfy `before(search, values)`. Infinity must not.
+    #[inline(always)]
+    pub fn partition_points<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        before: impl Fn(usize, f64x8<S>) -> mask64x8<S>,
+    ) -> [usize; N] {
+        let mut places = [0; N];
+        for level in &self.levels {
+            for (search, place) in places.iter_mut().enumerate() {
+                let passed = before(search, f64x8::load_array_ref(simd, &level[*place]));
+                *place = *place * LANES + passed.to_bitmask().count_ones() as usize;
+            }
+        }
+        places
+    }
+
+    /// Calls `visit`, for each probe in order, with how many of the values are below it.
+    pub fn visit_places(&self, probes: &[f64], mut visit: impl FnMut(usize)) {
+        vectorized!(simd => {
+            let (chunks, tail) = probes.as_chunks::<LANES>();
+            for chunk in chunks {
+                let places: [usize; LANES] = self.partition_points(simd, #[inline(always)] |i, node| node.simd_lt(chunk[i]));
+                for place in places {
+                    visit(place);
+                }
+            }
+            for &probe in tail {
+                let [place] = self.partition_points(simd, #[inline(always)] |_, node| node.simd_lt(probe));
+                visit(place);
+            }
+        });
+    }
+
+    /// For each probe, how many of the values are below it.
+    pub fn places(&self, probes: &[f64]) -> Vec<usize> {
+        let mut places = Vec::with_capacity(probes.len());
+        self.visit_places(probes, |place| places.push(place));
+        places
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_match_a_binary_search() {
+        for len in [0, 1, 7, 8, 9, 63, 64, 65, 512, 700] {
+            let values: Vec<f64> = (0..len).map(|i| f64::from(i / 3)).collect();
+            let probes: Vec<f64> = (-2..len).map(|i| f64::from(i) / 2.0).collect();
+            let expected: Vec<usize> =
+                probes.iter().map(|probe| values.partition_point(|value| value < probe)).collect();
+            assert_eq!(Sorted::new(&values).places(&probes), expected);
+        }
+    }
+}

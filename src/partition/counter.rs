@@ -1,0 +1,202 @@
+//! Counting rows into frozen cells, as they come and go.
+
+use serde::{Deserialize, Serialize};
+
+use super::cuts::{Cuts, Router};
+use super::masses::{Shadows, masses};
+use crate::error::{Result, intact};
+use crate::numeric::special::LOG;
+use crate::runtime::parallel;
+use crate::sample::{Groups, Margin};
+
+/// Rows counted by one task.
+const CHUNK: usize = 1 << 12;
+
+/// What the counts of the cells are compared with.
+#[derive(Clone, Copy)]
+pub(crate) enum Comparison<'a> {
+    /// The product of their margins, for dependence.
+    Margins(&'a Groups),
+    /// The counts of a reference with these columns, for divergence.
+    Reference(&'a [&'a [f64]]),
+}
+
+/// Integer counts, so that the order and the batching of the rows leave no trace.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CellCounter {
+    cuts: Cuts,
+    /// The cells' counts, and then each margin's.
+    counts: Vec<Vec<u64>>,
+    #[serde(skip)]
+    layout: Layout,
+}
+
+/// What follows from the cuts.
+#[derive(Clone, Default)]
+struct Layout {
+    router: Router,
+    /// A scalar margin counts the intervals between the edges of its shadows, and a vector margin each cell.
+    margins: Vec<(Margin, Option<Shadows>)>,
+    total_weight: f64,
+    /// The log of each cell's share of the reference, or empty.
+    reference: Vec<f64>,
+}
+
+impl Layout {
+    fn new(cuts: &Cuts, comparison: Comparison) -> Self {
+        let mut layout = Self { router: Router::new(cuts), ..Self::default() };
+        match comparison {
+            Comparison::Margins(groups) => {
+                let bounds = cuts.bounds(groups.width());
+                let shadows =
+                    |axes: &[usize]| (axes.len() == 1).then(|| Shadows::new(&bounds, groups.width(), axes[0]));
+                layout.margins =
+                    groups.margins().into_iter().map(|margin| (margin.clone(), shadows(&margin.axes))).collect();
+                layout.total_weight = groups.total_weight();
+            }
+            Comparison::Reference(columns) => {
+                let mut counts = vec![0; cuts.cells()];
+                layout.router.route(columns, |cell| counts[cell] += 1);
+                layout.reference = counts.iter().map(|&count| LOG.at(count) - LOG.at(columns[0].len())).collect();
+                layout.total_weight = -1.0;
+            }
+        }
+        layout
+    }
+
+    fn zeros(&self, cells: usize) -> Vec<Vec<u64>> {
+        let margins =
+            self.margins.iter().map(|(_, shadows)| shadows.as_ref().map_or(cells, |s| s.edges.values().len() + 1));
+        std::iter::once(cells).chain(margins).map(|len| vec![0; len]).collect()
+    }
+
+    /// Adds `step` to the counts of each row: to all of them, or only to those that one descent finds.
+    fn count(&self, columns: &[&[f64]], step: u64, counts: &mut [Vec<u64>], vectors_too: bool) {
+        let add = |count: &mut u64| *count = count.wrapping_add(step);
+        let cells = &mut counts[0][..];
+        self.router.route(columns, |cell| add(&mut cells[cell]));
+        for ((margin, shadows), counts) in self.margins.iter().zip(&mut counts[1..]) {
+            let visit = |place: usize| add(&mut counts[place]);
+            match shadows {
+                Some(shadows) => shadows.edges.visit_places(columns[margin.axes[0]], visit),
+                None if vectors_too => self.router.route_margin(columns, &margin.axes, visit),
+                None => {}
+            }
+        }
+    }
+}
+
+impl CellCounter {
+    /// The most memory that a cell takes, given the number of margins.
+    pub fn bytes_per_cell(margins: usize) -> usize {
+        2 * size_of::<Option<super::cuts::Cut>>() + Router::BYTES_PER_CELL + 16 + 24 * margins
+    }
+
+    pub fn new(mut cuts: Cuts, comparison: Comparison) -> Self {
+        cuts.0.shrink_to_fit();
+        let layout = Layout::new(&cuts, comparison);
+        Self { counts: layout.zeros(cuts.cells()), cuts, layout }
+    }
+
+    /// Checks a decoded counter and rebuilds what is not stored.
+    pub fn restore(&mut self, comparison: Comparison, width: usize) -> Result<()> {
+        intact(self.cuts.is_intact(width) && self.counts.first().map(Vec::len) == Some(self.cuts.cells()), "cuts")?;
+        self.layout = Layout::new(&self.cuts, comparison);
+        let expected = self.layout.zeros(self.cuts.cells());
+        intact(self.counts.iter().map(Vec::len).eq(expected.iter().map(Vec::len)), "cell counts")
+    }
+
+    pub fn cell_counts(&self) -> &[u64] {
+        &self.counts[0]
+    }
+
+    pub fn nbytes(&self) -> usize {
+        self.cuts.cells() * Self::bytes_per_cell(self.layout.margins.len())
+    }
+
+    pub fn add(&mut self, columns: &[&[f64]]) {
+        self.count(columns, 1);
+    }
+
+    pub fn remove(&mut self, columns: &[&[f64]]) {
+        self.count(columns, 1u64.wrapping_neg());
+    }
+
+    fn count(&mut self, columns: &[&[f64]], step: u64) {
+        let (layout, cells, rows) = (&self.layout, self.cuts.cells(), columns[0].len());
+        if rows <= CHUNK / 2 {
+            return layout.count(columns, step, &mut self.counts, true);
+        }
+        let parts = parallel::map_ranges(rows, CHUNK.max(4 * cells), |rows| {
+            let mut counts = layout.zeros(cells);
+            layout.count(
+                &columns.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                step,
+                &mut counts,
+                false,
+            );
+            counts
+        });
+        for part in parts {
+            for (counts, part) in self.counts.iter_mut().zip(part) {
+                counts.iter_mut().zip(part).for_each(|(count, more)| *count = count.wrapping_add(more));
+            }
+        }
+        // For many rows, range counting beats following each row into every cell of its shadow.
+        for ((margin, shadows), counts) in layout.margins.iter().zip(&mut self.counts[1..]) {
+            if shadows.is_none() {
+                let masses = masses(columns, &margin.axes, &self.cuts.bounds(columns.len()));
+                let add =
+                    |(count, mass): (&mut u64, usize)| *count = count.wrapping_add(step.wrapping_mul(mass as u64));
+                counts.iter_mut().zip(masses).for_each(add);
+            }
+        }
+    }
+
+    /// Lets each row counted so far stand for `weight` rows.
+    pub fn scale(&mut self, weight: f64) {
+        self.counts.iter_mut().flatten().for_each(|count| *count = (*count as f64 * weight).round() as u64);
+    }
+
+    /// The plug-in estimate less its first-order bias, for counts whose variance is `dispersion` times their mean.
+    pub fn statistic(&self, dispersion: f64) -> f64 {
+        let (log, counts) = (&*LOG, self.cell_counts());
+        let total = counts.iter().fold(0u64, |total, &count| total.wrapping_add(count));
+        if total == 0 {
+            return 0.0;
+        }
+        // The sum over the cells of count × log(mass), where log(mass) is biased by dispersion / (2 mass).
+        let term = |count: u64, mass: u64| {
+            count as i64 as f64 * (log.at(mass as usize) - 0.5 * dispersion / (mass as i64).max(1) as f64)
+        };
+        let mut sum = sum_of(counts.len(), |cell| term(counts[cell], counts[cell]))
+            + self.layout.total_weight * term(total, total);
+        for ((margin, shadows), masses) in self.layout.margins.iter().zip(&self.counts[1..]) {
+            sum -= margin.weight as f64
+                * match shadows {
+                    None => sum_of(counts.len(), |cell| term(counts[cell], masses[cell])),
+                    Some(Shadows { spans, .. }) => {
+                        let mut passed = 0u64;
+                        let through: Vec<u64> = masses
+                            .iter()
+                            .map(|&mass| {
+                                passed = passed.wrapping_add(mass);
+                                passed
+                            })
+                            .collect();
+                        let mass = |[low, high]: [u32; 2]| through[high as usize].wrapping_sub(through[low as usize]);
+                        sum_of(counts.len(), |cell| term(counts[cell], mass(spans[cell])))
+                    }
+                };
+        }
+        sum -= self.layout.reference.iter().zip(counts).map(|(share, &count)| share * count as f64).sum::<f64>();
+        sum / total as f64
+    }
+}
+
+/// A sum in two chains, which halves the wait for each addition.
+#[inline(always)]
+fn sum_of(len: usize, term: impl Fn(usize) -> f64) -> f64 {
+    let (even, odd) = (0..len / 2).fold((0.0, 0.0), |(even, odd), i| (even + term(2 * i), odd + term(2 * i + 1)));
+    even + odd + if len % 2 == 1 { term(len - 1) } else { 0.0 }
+}

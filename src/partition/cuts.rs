@@ -1,0 +1,132 @@
+//! A partition as a binary tree of axis-parallel cuts, and the descent that finds a row's cell.
+
+use serde::{Deserialize, Serialize};
+
+/// Rows whose value on `axis` is at most `value` go left.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Cut {
+    pub axis: u16,
+    pub value: f64,
+}
+
+/// The tree in preorder. `None` is a cell, and cells are numbered in this order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Cuts(pub Vec<Option<Cut>>);
+
+impl Cuts {
+    pub fn cells(&self) -> usize {
+        self.0.len().div_ceil(2)
+    }
+
+    /// Cell after cell, the closed interval that it spans on each axis.
+    pub fn bounds(&self, width: usize) -> Vec<[f64; 2]> {
+        let mut bounds = Vec::with_capacity(self.cells() * width);
+        let mut pending = vec![[f64::MIN, f64::MAX]; width];
+        for node in &self.0 {
+            let top = pending.len() - width;
+            if let Some(Cut { axis, value }) = *node {
+                pending.extend_from_within(top..);
+                pending[top + usize::from(axis)][0] = value.next_up();
+                pending[top + width + usize::from(axis)][1] = value;
+            } else {
+                bounds.extend(pending.drain(top..));
+            }
+        }
+        bounds
+    }
+
+    pub fn is_intact(&self, width: usize) -> bool {
+        let still_open = |open: usize, node: &Option<Cut>| match node {
+            _ if open == 0 => None,
+            Some(cut) => (usize::from(cut.axis) < width && cut.value.is_finite()).then_some(open + 1),
+            None => Some(open - 1),
+        };
+        self.0.iter().try_fold(1, still_open) == Some(0)
+    }
+}
+
+/// A node whose children are at `left` and `left + 1`. A cell leads to itself, so descents need no branch.
+#[derive(Clone, Copy)]
+struct Step {
+    value: f64,
+    left: u32,
+    axis: u32,
+}
+
+/// [`Cuts`] laid out for descent.
+#[derive(Clone, Default)]
+pub(crate) struct Router {
+    steps: Vec<Step>,
+    /// The cell at each step that is one.
+    cells: Vec<u32>,
+    depth: usize,
+}
+
+impl Router {
+    pub const BYTES_PER_CELL: usize = 2 * (size_of::<Step>() + size_of::<u32>());
+
+    pub fn new(cuts: &Cuts) -> Self {
+        let stay = |place: usize| Step { value: f64::INFINITY, left: place as u32, axis: 0 };
+        let mut router = Self { steps: (0..cuts.0.len()).map(stay).collect(), cells: vec![0; cuts.0.len()], depth: 0 };
+        let (mut pending, mut free, mut cell) = (vec![(0, 0)], 1, 0);
+        for node in &cuts.0 {
+            let Some((place, depth)) = pending.pop() else { break };
+            router.depth = router.depth.max(depth);
+            if let Some(cut) = node {
+                router.steps[place] = Step { value: cut.value, left: free as u32, axis: cut.axis.into() };
+                pending.extend([(free + 1, depth + 1), (free, depth + 1)]);
+                free += 2;
+            } else {
+                router.cells[place] = cell;
+                cell += 1;
+            }
+        }
+        router
+    }
+
+    /// Calls `visit` with the cell of each row, in order.
+    #[inline]
+    pub fn route(&self, columns: &[&[f64]], mut visit: impl FnMut(usize)) {
+        /// Descents that advance together, so that their loads overlap.
+        const TOGETHER: usize = 8;
+        let len = columns[0].len();
+        let mut rows = vec![[0.0; TOGETHER]; columns.len()];
+        for start in (0..len).step_by(TOGETHER) {
+            for (run, column) in rows.iter_mut().zip(columns) {
+                *run = column[start..]
+                    .first_chunk()
+                    .copied()
+                    .unwrap_or_else(|| std::array::from_fn(|lane| column[(start + lane).min(len - 1)]));
+            }
+            let mut places = [0; TOGETHER];
+            for _ in 0..self.depth {
+                for (lane, place) in places.iter_mut().enumerate() {
+                    let step = self.steps[*place];
+                    *place = step.left as usize + usize::from(rows[step.axis as usize][lane] > step.value);
+                }
+            }
+            places.iter().take(len - start).for_each(|&place| visit(self.cells[place] as usize));
+        }
+    }
+
+    /// Calls `visit`, for each row, with every cell that holds it when only the `watched` axes count.
+    pub fn route_margin(&self, columns: &[&[f64]], watched: &[usize], mut visit: impl FnMut(usize)) {
+        let is_watched: Vec<bool> = (0..columns.len()).map(|axis| watched.contains(&axis)).collect();
+        let mut pending = Vec::new();
+        for row in 0..columns[0].len() {
+            pending.push(0);
+            while let Some(mut place) = pending.pop() {
+                while self.steps[place].left as usize != place {
+                    let Step { value, left, axis } = self.steps[place];
+                    place = left as usize;
+                    if is_watched[axis as usize] {
+                        place += usize::from(columns[axis as usize][row] > value);
+                    } else {
+                        pending.push(place + 1);
+                    }
+                }
+                visit(self.cells[place] as usize);
+            }
+        }
+    }
+}

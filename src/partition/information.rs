@@ -1,0 +1,103 @@
+//! Mutual information and total correlation from the cells of a partition.
+
+use super::cuts::Cuts;
+use super::grow::{Hulls, Survey};
+use super::masses::masses;
+use super::rules::{Scheme, slabs};
+use crate::numeric::special::{LOG, digamma};
+use crate::runtime::parallel;
+use crate::sample::{Groups, Margin};
+
+/// A partition, with each cell's share of the estimate.
+pub(crate) struct Cells {
+    pub cuts: Cuts,
+    pub counts: Vec<usize>,
+    /// These sum to the estimate.
+    pub contributions: Vec<f64>,
+}
+
+impl Cells {
+    pub fn value(&self) -> f64 {
+        self.contributions.iter().sum()
+    }
+}
+
+/// The dependence among `groups`, which have no conditions.
+pub(crate) fn information(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+    if scheme.is_corrected() { corrected(columns, groups, scheme) } else { plain(columns, groups, scheme) }
+}
+
+/// Equation 12 of the paper.
+fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+    let grown = scheme.grow(columns, groups, None);
+    let (rows, bounds, log) = (columns[0].len(), grown.cuts.bounds(columns.len()), &*LOG);
+    let masses = parallel::map(groups.margins(), |margin| masses(columns, &margin.axes, &bounds));
+    let contribution = |(cell, &count): (usize, &usize)| {
+        let margins: f64 = masses.iter().map(|masses| log.at(masses[cell]) - log.at(rows)).sum();
+        count as f64 / rows as f64 * (log.at(count) - log.at(rows) - margins)
+    };
+    let contributions = grown.fine.counts.iter().enumerate().map(contribution).collect();
+    Cells { cuts: grown.cuts, counts: grown.fine.counts, contributions }
+}
+
+/// Shrinks each cell to its rows, and extrapolates from a coarser partition to cells of no size.
+fn corrected(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+    let (rows, width, margins) = (columns[0].len(), columns.len(), groups.margins());
+    let survey = |coarse_below| Survey { margins: &margins, coarse_below };
+    let (grown, refinement) = match scheme {
+        Scheme::Gessaman { min_cell, corrected } => {
+            let fine = slabs(rows / min_cell, width);
+            let halved = Scheme::Gessaman { min_cell: rows / fine.div_ceil(2).pow(width as u32), corrected };
+            let mut grown = scheme.grow(columns, groups, Some(&survey(0)));
+            grown.coarse = halved.grow(columns, groups, Some(&survey(0))).fine;
+            (grown, f64::max(fine as f64 / fine.div_ceil(2) as f64, 1.5))
+        }
+        Scheme::Tree { min_cell, .. } => {
+            let coarse_below = (2 * min_cell).saturating_mul(1 << width.min(32));
+            (scheme.grow(columns, groups, Some(&survey(coarse_below))), 2.0)
+        }
+        Scheme::Grid { .. } => unreachable!("a grid has no corrected form"),
+    };
+    let (fine, coarse) = (grown.fine, grown.coarse);
+    let bounds = [&fine.bounds[..], &coarse.bounds].concat();
+    let masses = parallel::map(&margins, |margin| masses(columns, &margin.axes, &bounds));
+    let mut contributions = shrunk(&fine, &margins, &masses, 0, rows);
+    let coarse_value: f64 = shrunk(&coarse, &margins, &masses, fine.counts.len(), rows).iter().sum();
+    let gain = contributions.iter().sum::<f64>() - coarse_value;
+    let remainder = gain / (refinement.powf(convergence_order(rows / scheme.resolution(rows, width), width)) - 1.0);
+    for ((contribution, &count), hull) in contributions.iter_mut().zip(&fine.counts).zip(fine.bounds.chunks(width)) {
+        // A cell that is a single point has nothing left to resolve.
+        if hull.iter().any(|[low, high]| low < high) {
+            *contribution += remainder * count as f64 / rows as f64;
+        }
+    }
+    Cells { cuts: grown.cuts, counts: fine.counts, contributions }
+}
+
+/// The power of a cell's side with which the shrunk sum's error falls. It is near 2 for cells of few rows, whose
+/// hulls trim their thin corners, and falls as cells fill up. The constants are fitted to simulations.
+fn convergence_order(cell_rows: usize, width: usize) -> f64 {
+    let remainder_per_gain = 0.75 - 0.48 * ((6 * width) as f64 / cell_rows as f64).sqrt();
+    (1.0 + 1.0 / remainder_per_gain.max(0.25)).log2()
+}
+
+/// Each hull's share of the estimate. Their marginal masses start at `first` in `masses`.
+fn shrunk(hulls: &Hulls, margins: &[Margin], masses: &[Vec<usize>], first: usize, rows: usize) -> Vec<f64> {
+    // The expected log of the mass of a region that holds `count` rows is ψ(count + 1) where rows place its
+    // edges, as with continuous values, and ψ(count) where the edges are fixed, as between tied values. A cut
+    // meets a tie more often than a face does, since it picks a row and not a value.
+    let tied = 1.0 - (hulls.lone_faces as f64 / (2 * hulls.bounds.len()) as f64).powf(1.5);
+    let log_mass = |count: usize| digamma(count + 1) - tied / count as f64;
+    let contribution = |(cell, (&count, pins)): (usize, (&usize, &[usize]))| {
+        // Given the rows that pin a hull, the others are a fair sample of it, so leaving those out of both
+        // counts undoes the shrinkage that chance alone causes.
+        let log_share = |(masses, &pins): (&Vec<usize>, &usize)| {
+            let mass = masses[first + cell];
+            let unpinned = |count: usize| digamma(count + 1) - digamma(count + 1 - pins);
+            log_mass(mass) - unpinned(mass) + unpinned(count) - log_mass(rows)
+        };
+        let margins: f64 = masses.iter().zip(pins).map(log_share).sum();
+        count as f64 / rows as f64 * (log_mass(count) - log_mass(rows) - margins)
+    };
+    hulls.counts.iter().zip(hulls.pins.chunks(margins.len())).enumerate().map(contribution).collect()
+}

@@ -1,0 +1,13 @@
+//! Data-dependent partitions (Silva and Narayanan) and the estimates made by counting rows in their cells.
+
+mod counter;
+mod cuts;
+mod grow;
+mod information;
+pub(crate) mod kernel;
+mod masses;
+mod rules;
+
+pub(crate) use counter::{CellCounter, Comparison};
+pub(crate) use information::information;
+pub(crate) use rules::{Scheme, slabs};

@@ -1,0 +1,70 @@
+//! Cancelling a long call.
+//!
+//! A cancelled job unwinds from its next [`checkpoint`], so the estimators need no error path for it.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Shared by all the tasks of one job on the pool; set to cancel them.
+pub(super) type Token = Arc<AtomicBool>;
+
+struct Cancelled;
+
+thread_local! {
+    static POLL: Cell<Option<fn() -> bool>> = const { Cell::new(None) };
+    static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
+}
+
+/// Runs `job`, asking `should_stop` on this thread many times a second while long work is under way.
+///
+/// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let it work on
+/// a clone of anything that must survive.
+pub fn interruptible<T>(should_stop: fn() -> bool, job: impl FnOnce() -> T) -> Option<T> {
+    let outer = POLL.replace(Some(should_stop));
+    let outcome = catch_unwind(AssertUnwindSafe(job));
+    POLL.set(outer);
+    match outcome {
+        Ok(value) => Some(value),
+        Err(cause) if cause.is::<Cancelled>() => None,
+        Err(cause) => resume_unwind(cause),
+    }
+}
+
+/// Unwinds if the current job has been cancelled.
+pub(crate) fn checkpoint() {
+    if TOKEN.with_borrow(|token| token.as_ref().is_some_and(|token| token.load(Ordering::Relaxed))) {
+        cancel();
+    }
+}
+
+pub(super) fn cancel() -> ! {
+    resume_unwind(Box::new(Cancelled))
+}
+
+pub(super) fn should_stop() -> bool {
+    // Taken while it runs: it may call back into this crate, and that call must not be stopped by it.
+    let poll = POLL.take();
+    let stop = poll.is_some_and(|poll| poll());
+    POLL.set(poll);
+    stop
+}
+
+/// The token of the job that this thread is working on, if it is a pool thread.
+pub(super) fn token() -> Option<Token> {
+    TOKEN.with_borrow(Clone::clone)
+}
+
+/// Runs one task of the job that `token` belongs to.
+pub(super) fn as_task<T>(token: &Token, task: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Token>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            TOKEN.set(self.0.take());
+        }
+    }
+    let _restore = Restore(TOKEN.replace(Some(token.clone())));
+    checkpoint();
+    task()
+}

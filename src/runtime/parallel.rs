@@ -1,0 +1,65 @@
+//! Fork-join helpers that are parallel inside [`run`] and serial outside it.
+//!
+//! Tasks are cut the same way at any thread count and results come back in order, so sums are reproducible.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::interrupt::{self, Token};
+use super::pool;
+
+/// Shorter jobs stay on the calling thread: waking the pool would cost more than it saves.
+const WORTH_WAKING_NANOS: f64 = 250_000.0;
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Runs a job of about `nanos` nanoseconds on the pool, while the caller watches for an interrupt.
+pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
+    if nanos < WORTH_WAKING_NANOS || interrupt::token().is_some() {
+        return job();
+    }
+    let Some(pool) = pool::current() else { return job() };
+    let token = Token::default();
+    let (sender, receiver) = channel();
+    let outcome = pool.threads.in_place_scope(|scope| {
+        let token = &token;
+        scope.spawn(move |_| drop(sender.send(interrupt::as_task(token, job))));
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Err(RecvTimeoutError::Timeout) if interrupt::should_stop() => break,
+                Err(RecvTimeoutError::Timeout) => {}
+                finished => return finished.ok(),
+            }
+        }
+        token.store(true, Ordering::Relaxed);
+        None
+    });
+    outcome.unwrap_or_else(|| interrupt::cancel())
+}
+
+/// Runs two tasks, side by side if they are `large`.
+pub(crate) fn join<A: Send, B: Send>(
+    large: bool,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    match large.then(interrupt::token).flatten() {
+        Some(token) => rayon::join(|| interrupt::as_task(&token, first), || interrupt::as_task(&token, second)),
+        None => (first(), second()),
+    }
+}
+
+/// Applies `task` to each item.
+pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
+    let Some(token) = interrupt::token() else { return items.into_iter().map(task).collect() };
+    let items: Vec<I> = items.into_iter().collect();
+    items.into_par_iter().with_max_len(1).map(|item| interrupt::as_task(&token, || task(item))).collect()
+}
+
+/// Applies `task` to consecutive ranges of at most `size` that cover `0..len`.
+pub(crate) fn map_ranges<T: Send>(len: usize, size: usize, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+    map((0..len).step_by(size), |start| task(start..len.min(start + size)))
+}

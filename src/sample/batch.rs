@@ -1,0 +1,54 @@
+//! Rows as a caller hands them over.
+
+use super::Column;
+
+/// One argument of a measure, such as X: a scalar or a vector for each row.
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    /// The columns, all of one length.
+    pub columns: Vec<Column>,
+    /// A name for each column, or none at all. Later batches are matched to the first by these.
+    pub names: Vec<String>,
+    /// The positions of the columns that hold codes of labels, whose order and spacing mean nothing.
+    pub labels: Vec<usize>,
+}
+
+impl<C: Into<Column>> FromIterator<C> for Argument {
+    fn from_iter<I: IntoIterator<Item = C>>(columns: I) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+}
+
+/// Some rows of every argument of a measure, in the order that [`Measure`](crate::Measure) gives.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// The arguments, all of one length.
+    pub arguments: Vec<Argument>,
+    /// Each row's time in nanoseconds, for a time window. [`Batch::NO_TIME`] marks a missing one.
+    pub times: Option<Vec<i64>>,
+}
+
+impl Batch {
+    /// A missing timestamp.
+    pub const NO_TIME: i64 = i64::MIN;
+
+    /// A batch whose arguments are each one column.
+    pub fn scalars(columns: &[&[f64]]) -> Self {
+        Self { arguments: columns.iter().map(|&column| Argument::from_iter([column])).collect(), times: None }
+    }
+
+    /// A batch whose one argument is a table of these columns.
+    pub fn table(columns: &[&[f64]]) -> Self {
+        Self { arguments: vec![columns.iter().copied().collect()], times: None }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.arguments.iter().flat_map(|argument| &argument.columns).next().map_or(0, Column::len)
+    }
+
+    /// The number of columns, over all arguments.
+    pub fn width(&self) -> usize {
+        self.arguments.iter().map(|argument| argument.columns.len()).sum()
+    }
+}

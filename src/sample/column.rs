@@ -1,0 +1,112 @@
+//! One column of numbers, exact even for 64-bit integers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::numeric::select::median;
+
+/// A column of readings. NaN marks a missing one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Column {
+    pub(crate) values: Vec<f64>,
+    /// What rounding to a float took from each integer. Empty when that is nothing, as it is up to 2^53.
+    residues: Vec<i16>,
+}
+
+impl From<Vec<f64>> for Column {
+    fn from(values: Vec<f64>) -> Self {
+        Self { values, residues: Vec::new() }
+    }
+}
+
+impl From<&[f64]> for Column {
+    fn from(values: &[f64]) -> Self {
+        values.to_vec().into()
+    }
+}
+
+impl Column {
+    /// A column of 64-bit integers, signed or not, that loses no digit. `None` marks a missing one.
+    pub fn from_integers(integers: impl IntoIterator<Item = Option<i128>>) -> Self {
+        let split = |integer: i128| (integer as f64, (integer - integer as f64 as i128) as i16);
+        let (values, residues) = integers.into_iter().map(|integer| integer.map_or((f64::NAN, 0), split)).unzip();
+        Self { values, residues }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The value to subtract so that the differences between these rows survive as floats.
+    pub(crate) fn origin(&self, rows: Range<usize>) -> f64 {
+        if self.residues.get(rows.clone()).is_none_or(|residues| residues.iter().all(|&residue| residue == 0)) {
+            return 0.0;
+        }
+        median(&self.values[rows].iter().copied().filter(|value| !value.is_nan()).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn centered(&self, rows: Range<usize>, origin: f64) -> Cow<'_, [f64]> {
+        if origin == 0.0 && self.residues.is_empty() {
+            return Cow::Borrowed(&self.values[rows]);
+        }
+        rows.map(|row| self.values[row] - origin + f64::from(self.residue(row))).collect()
+    }
+
+    fn residue(&self, row: usize) -> i16 {
+        self.residues.get(row).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn extend(&mut self, other: &Column, rows: impl Iterator<Item = usize> + Clone) {
+        if !(self.residues.is_empty() && other.residues.is_empty()) {
+            self.residues.reserve_exact(self.values.capacity() - self.residues.len());
+            self.residues.resize(self.len(), 0);
+            self.residues.extend(rows.clone().map(|row| other.residue(row)));
+        }
+        self.values.extend(rows.map(|row| other.values[row]));
+    }
+
+    /// Makes a value missing.
+    pub(crate) fn blank(&mut self, row: usize) {
+        self.values[row] = f64::NAN;
+        if let Some(residue) = self.residues.get_mut(row) {
+            *residue = 0;
+        }
+    }
+
+    /// Whether the values that are present in these rows are all equal.
+    pub(crate) fn is_constant(&self, rows: Range<usize>) -> bool {
+        let mut present =
+            rows.filter(|&row| !self.values[row].is_nan()).map(|row| (self.values[row], self.residue(row)));
+        present.next().is_none_or(|first| present.all(|value| value == first))
+    }
+
+    pub(crate) fn keep(&mut self, rows: &[usize]) {
+        keep(&mut self.values, rows);
+        keep(&mut self.residues, rows);
+    }
+
+    pub(crate) fn forget_first(&mut self, count: usize) {
+        self.values.drain(..count);
+        self.residues.drain(..count.min(self.residues.len()));
+    }
+
+    pub(crate) fn nbytes(&self) -> usize {
+        self.values.capacity() * size_of::<f64>() + self.residues.capacity() * size_of::<i16>()
+    }
+
+    pub(crate) fn is_intact(&self, len: usize) -> bool {
+        self.len() == len
+            && [0, len].contains(&self.residues.len())
+            && (0..len).all(|row| self.values[row].is_finite() || (self.values[row].is_nan() && self.residue(row) == 0))
+    }
+}
+
+/// Keeps only the ascending `rows`, in place. An empty vector stays so.
+pub(super) fn keep<T: Copy>(values: &mut Vec<T>, rows: &[usize]) {
+    if !values.is_empty() {
+        rows.iter().enumerate().for_each(|(place, &row)| values[place] = values[row]);
+        values.truncate(rows.len());
+    }
+}

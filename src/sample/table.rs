@@ -1,0 +1,122 @@
+//! Validated rows that remember their place in the series.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::column::keep;
+use super::{Column, Sample};
+use crate::numeric::lanes::all_finite;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Table {
+    pub columns: Vec<Column>,
+    /// Each row's position among all the rows given, dropped ones included. Ascending.
+    pub numbers: Vec<u64>,
+    /// Each row's time, or empty.
+    pub times: Vec<i64>,
+}
+
+impl Table {
+    /// Consecutive rows, of which the first has number `first`.
+    pub fn new(columns: Vec<Column>, first: u64) -> Self {
+        let numbers = (0..columns[0].len()).map(|row| first + row as u64).collect();
+        Self { columns, numbers, times: Vec::new() }
+    }
+
+    pub fn empty(width: usize) -> Self {
+        Self { columns: vec![Column::default(); width], ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn extend(&mut self, other: &Table, rows: impl Iterator<Item = usize> + Clone) {
+        for (column, source) in self.columns.iter_mut().zip(&other.columns) {
+            column.extend(source, rows.clone());
+        }
+        if !other.times.is_empty() {
+            self.times.reserve_exact(self.numbers.capacity().saturating_sub(self.times.len()));
+            self.times.extend(rows.clone().map(|row| other.times[row]));
+        }
+        self.numbers.extend(rows.map(|row| other.numbers[row]));
+    }
+
+    pub fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Table {
+        let mut selected = Table::empty(self.width());
+        selected.extend(self, rows);
+        selected
+    }
+
+    /// The rows with no missing value.
+    pub fn complete(mut self) -> Table {
+        if self.columns.iter().all(|column| all_finite(&column.values)) {
+            return self;
+        }
+        let is_complete = |&row: &usize| self.columns.iter().all(|column| !column.values[row].is_nan());
+        self.keep(&(0..self.len()).filter(is_complete).collect::<Vec<_>>());
+        self
+    }
+
+    /// How many of these rows have a value in every one of the columns `axes`.
+    pub fn count_complete(&self, rows: Range<usize>, axes: &[usize]) -> usize {
+        if rows.is_empty() || axes.iter().all(|&axis| all_finite(&self.columns[axis].values[rows.clone()])) {
+            return rows.len();
+        }
+        rows.filter(|&row| axes.iter().all(|&axis| !self.columns[axis].values[row].is_nan())).count()
+    }
+
+    /// Keeps only the ascending `rows`.
+    pub fn keep(&mut self, rows: &[usize]) {
+        self.columns.iter_mut().for_each(|column| column.keep(rows));
+        keep(&mut self.numbers, rows);
+        keep(&mut self.times, rows);
+    }
+
+    pub fn forget_first(&mut self, count: usize) {
+        self.columns.iter_mut().for_each(|column| column.forget_first(count));
+        self.numbers.drain(..count);
+        self.times.drain(..count.min(self.times.len()));
+    }
+
+    /// Makes room for exactly `rows` rows in all, unless there is more already.
+    pub fn reserve(&mut self, rows: usize) {
+        let extra = rows.saturating_sub(self.len());
+        self.columns.iter_mut().for_each(|column| column.values.reserve_exact(extra));
+        self.numbers.reserve_exact(extra);
+    }
+
+    pub fn origins(&self, rows: Range<usize>, axes: &[usize]) -> Vec<f64> {
+        axes.iter().map(|&axis| self.columns[axis].origin(rows.clone())).collect()
+    }
+
+    /// Some rows of some columns as floats, less their `origins`. Missing values are still there.
+    pub fn view(&self, rows: Range<usize>, axes: &[usize], origins: &[f64]) -> Sample<'_> {
+        let centered = |(&axis, &origin): (&usize, &f64)| self.columns[axis].centered(rows.clone(), origin);
+        Sample { columns: axes.iter().zip(origins).map(centered).collect(), numbers: self.numbers[rows].into() }
+    }
+
+    /// The whole table as floats.
+    pub fn sample(&self) -> Sample<'_> {
+        let axes: Vec<usize> = (0..self.width()).collect();
+        self.view(0..self.len(), &axes, &self.origins(0..self.len(), &axes))
+    }
+
+    pub fn nbytes(&self) -> usize {
+        let columns: usize = self.columns.iter().map(Column::nbytes).sum();
+        columns + (self.numbers.capacity() + self.times.capacity()) * size_of::<u64>()
+    }
+
+    pub fn is_intact(&self, width: usize, timed: bool) -> bool {
+        self.width() == width
+            && self.columns.iter().all(|column| column.is_intact(self.len()))
+            && self.numbers.is_sorted_by(|a, b| a < b)
+            && self.times.len() == if timed { self.len() } else { 0 }
+            && self.times.is_sorted()
+    }
+}

@@ -1,0 +1,76 @@
+//! Following an estimate between refreshes by counting rows into frozen cells.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, intact};
+use crate::estimator::CellSize;
+use crate::measure::Task;
+use crate::partition::{CellCounter, Comparison, Scheme};
+use crate::sample::Sample;
+
+/// Cells of a tree that is grown only to follow the change.
+const TREE_CELLS: usize = 1 << 10;
+/// Rows that are enough to place the cuts of that tree.
+const TREE_ROWS: usize = 1 << 14;
+/// A change of so many nats beyond chance calls for a refresh: in the statistic, or as the divergence of the
+/// cells' shares from what they were.
+const DRIFT_LIMIT: f64 = 0.005;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct CellTracker {
+    pub counter: CellCounter,
+    /// The cell counts at the refresh.
+    fitted: Vec<u64>,
+    /// How many rows each retained row stood for then.
+    weight: f64,
+    /// Whether the cells are the estimator's own, and its formula is the plug-in one.
+    pub plain: bool,
+}
+
+impl CellTracker {
+    pub fn new(task: &Task, sample: &Sample, weight: f64, stride: u64, max_cells: usize) -> Self {
+        let (rows, width) = (sample.len(), sample.width());
+        let own = task.query.estimator.as_ref().and_then(|estimator| estimator.scheme(rows, width));
+        // A plain estimate has a bias of its own, which only its own cells can follow.
+        let own = own.filter(|scheme| !scheme.is_corrected() && 2 * scheme.resolution(rows, width) <= max_cells);
+        let cuts = match own {
+            Some(scheme) => scheme.cuts(&sample.views(), &task.groups),
+            None => {
+                let effective = rows / stride as usize;
+                let cells =
+                    (effective / CellSize::default().min_cell(effective, width)).clamp(1, TREE_CELLS.min(max_cells));
+                let placed = rows.min(TREE_ROWS);
+                let probe = sample.select(&(0..placed).map(|i| i * rows / placed).collect::<Vec<_>>());
+                Scheme::Tree { min_cell: placed.div_ceil(cells), corrected: true }.cuts(&probe.views(), &task.groups)
+            }
+        };
+        let mut counter = CellCounter::new(cuts, Comparison::Margins(&task.groups));
+        counter.add(&sample.views());
+        counter.scale(weight);
+        Self { fitted: counter.cell_counts().to_vec(), counter, weight, plain: own.is_some() }
+    }
+
+    pub fn restore(&mut self, task: &Task) -> Result<()> {
+        self.counter.restore(Comparison::Margins(&task.groups), task.width())?;
+        intact(self.fitted.len() == self.counter.cell_counts().len(), "cell counts")
+    }
+
+    /// The statistic, now that the rows have grown by the factor `growth` since the refresh.
+    pub fn statistic(&self, growth: f64, stride: u64) -> f64 {
+        // Sampled rows and rows that resemble their predecessors both make the counts noisier than Poisson.
+        let dispersion = (stride as f64 / 2.0).max(1.0) + (self.weight - 1.0) / growth;
+        self.counter.statistic(if self.plain { 0.0 } else { dispersion })
+    }
+
+    pub fn has_drifted(&self, base: f64, growth: f64, stride: u64) -> bool {
+        let total = |counts: &[u64]| counts.iter().map(|&count| count as f64).sum::<f64>();
+        let counts = self.counter.cell_counts();
+        let (now, then) = (total(counts), total(&self.fitted));
+        let term = |(&count, &fitted): (&u64, &u64)| {
+            count as f64 / now * (count.max(1) as f64 * then / (now * (fitted as f64).max(0.5))).ln()
+        };
+        let (effective_rows, cells) = (now.min(then) / self.weight.max(stride as f64), counts.len() as f64);
+        (self.statistic(growth, stride) - base).abs() > DRIFT_LIMIT + 4.0 / effective_rows.sqrt()
+            || counts.iter().zip(&self.fitted).map(term).sum::<f64>() > DRIFT_LIMIT + 2.0 * cells / effective_rows
+    }
+}

@@ -1,0 +1,257 @@
+//! Feeding validated rows to the retained sample and the tracks, and refreshing at rows that the data alone decides.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::retained::Retained;
+use super::retention::{Budget, COLUMN_BYTES, Retention, Window};
+use super::track::Track;
+use crate::error::{Result, intact};
+use crate::estimate::{Estimate, Flag};
+use crate::measure::{Fit, Task};
+use crate::numeric::random::Random;
+use crate::runtime::{checkpoint, parallel};
+use crate::sample::Table;
+
+/// The least and the most rows between two checks of the tracks.
+const CHECK_ROWS: (u64, u64) = (16, 1 << 16);
+/// About what counting one row into one track takes.
+const COUNTING_NANOS: f64 = 15.0;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Engine {
+    /// The rows given, and so the number of the next one.
+    pub seen: u64,
+    /// The rows dropped before they reached any track.
+    pub dropped: u64,
+    next_check: u64,
+    /// The newest time, and the time of the newest row that a full time window gave up.
+    pub clock: Option<i64>,
+    pub truncated: Option<i64>,
+    pub retained: Retained,
+    pub tracks: Vec<Track>,
+    #[serde(skip)]
+    pub setup: Setup,
+}
+
+/// What follows from the query and the schema.
+#[derive(Clone, Default)]
+pub(super) struct Setup {
+    pub tasks: Vec<Task>,
+    pub window: Option<Window>,
+    pub budget: Budget,
+}
+
+impl Setup {
+    pub fn new(tasks: Vec<Task>, retention: Retention) -> Result<Self> {
+        let mut setup = Self { tasks, window: retention.window, budget: Budget::default() };
+        setup.budget = retention.budget(&setup.tasks, setup.width())?;
+        Ok(setup)
+    }
+
+    fn width(&self) -> usize {
+        self.tasks.iter().flat_map(|task| &task.axes).max().map_or(0, |axis| axis + 1)
+    }
+}
+
+/// Validated rows on their way in.
+pub(super) struct Arrivals {
+    /// The rows that were not dropped.
+    pub table: Table,
+    /// The numbers of all the rows.
+    pub numbers: Range<u64>,
+    /// For a time window, the newest time as of each of those.
+    pub clock: Vec<Option<i64>>,
+}
+
+impl Engine {
+    pub fn new(setup: Setup) -> Self {
+        let (retained, tracks) = (Retained::new(setup.width()), vec![Track::default(); setup.tasks.len()]);
+        let mut engine =
+            Self { seen: 0, dropped: 0, next_check: 0, clock: None, truncated: None, retained, tracks, setup };
+        engine.schedule();
+        engine
+    }
+
+    pub fn random(&self) -> Random {
+        Random::new(self.setup.tasks[0].query.seed)
+    }
+
+    /// Takes the arrivals up to row number `until`.
+    pub fn advance(&mut self, arrivals: &Arrivals, until: u64) {
+        let numbers = &arrivals.table.numbers;
+        let mut start = numbers.partition_point(|&number| number < self.seen);
+        while self.seen < until {
+            checkpoint();
+            let mut stop = until.min(self.next_check);
+            let era = self.era(self.seen, self.clock);
+            if !arrivals.clock.is_empty() {
+                let first = arrivals.numbers.start;
+                let clocks = &arrivals.clock[(self.seen - first) as usize..(stop - first) as usize];
+                stop = stop.min(self.seen + 1 + clocks.partition_point(|&clock| self.era(0, clock) == era) as u64);
+                self.clock = arrivals.clock[(stop - 1 - first) as usize];
+            }
+            let reach = numbers.len().min(start + (stop - self.seen) as usize);
+            let end = start + numbers[start..reach].partition_point(|&number| number < stop);
+            self.seen = stop;
+            self.take(&arrivals.table, start..end);
+            start = end;
+            let new_era = self.era(self.seen, self.clock) != era;
+            if new_era || self.seen == self.next_check {
+                self.refresh(new_era);
+            }
+        }
+    }
+
+    /// A window refreshes every half of its length, so that nothing fitted to a glitch outlives it for long.
+    fn era(&self, seen: u64, clock: Option<i64>) -> Option<i64> {
+        match self.setup.window? {
+            Window::Rows(rows) => Some((seen / rows.div_ceil(2)) as i64),
+            Window::Nanos(nanos) => clock.map(|clock| clock.div_euclid(nanos - nanos / 2)),
+        }
+    }
+
+    fn take(&mut self, table: &Table, rows: Range<usize>) {
+        let budget = self.setup.budget;
+        let (held, new) =
+            (self.count_expired(&self.retained.table, self.retained.rows()), self.count_expired(table, rows.clone()));
+        let (mut gone, total) = (held + new, self.retained.rows().len() + rows.len());
+        if self.setup.window.is_some() && total - gone > budget.rows {
+            gone = total - budget.rows;
+            let times = self.retained.table.times[self.retained.rows()].iter().chain(&table.times[rows.clone()]);
+            self.truncated = times.copied().nth(gone - 1);
+        }
+        let expired = self.retained.expire(gone.min(self.retained.rows().len()));
+        let stillborn = rows.start..rows.start + gone - expired.len();
+        let step = |(track, task): (&mut Track, &Task)| {
+            track.add(task, table, rows.clone());
+            track.remove(task, table, stillborn.clone());
+            track.remove(task, &self.retained.table, expired.clone());
+        };
+        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
+        if tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10 {
+            parallel::map(tracks, step);
+        } else {
+            tracks.for_each(step);
+        }
+        match self.setup.window {
+            Some(_) => self.retained.push(table, stillborn.end..rows.end, budget),
+            None => self.retained.offer(table, rows, budget, self.random()),
+        }
+    }
+
+    /// How many of these rows are outside the window.
+    fn count_expired(&self, table: &Table, rows: Range<usize>) -> usize {
+        match self.setup.window {
+            None => 0,
+            Some(Window::Rows(_)) => {
+                let oldest = self.seen.saturating_sub(self.setup.budget.rows as u64);
+                table.numbers[rows].iter().take_while(|&&number| number < oldest).count()
+            }
+            Some(Window::Nanos(_)) => table.times[rows].iter().take_while(|&&time| !self.is_current(time)).count(),
+        }
+    }
+
+    fn is_current(&self, time: i64) -> bool {
+        matches!((self.setup.window, self.clock), (Some(Window::Nanos(nanos)), Some(now)) if now.saturating_sub(time) < nanos)
+    }
+
+    /// Refreshes every track, or only the stale ones.
+    pub fn refresh(&mut self, all: bool) {
+        let nanos = self.setup.tasks[0].nanos(self.retained.rows().len());
+        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
+        let stale: Vec<_> = tracks
+            .filter_map(|(track, task)| track.calls_for_refresh(task, self.seen, all).then_some((track, task)))
+            .collect();
+        parallel::run(nanos * stale.len() as f64, || {
+            parallel::map(stale, |(track, task)| track.refresh(task, &self.retained, self.setup.budget))
+        });
+        self.schedule();
+    }
+
+    /// Checks fall on multiples of a power of two, so two streams that come to hold the same rows fall into step.
+    fn schedule(&mut self) {
+        let fullest = self.tracks.iter().max_by_key(|track| track.rows).expect("a stream has a track");
+        let next_multiple = |step: u64| (self.seen / step + 1) * step;
+        // With few rows, chance hides a change that is a small share of them, and a check would cost more than they do.
+        let step = (fullest.rows / 8).min(2048).max(fullest.rows / 64);
+        let mut next = next_multiple(1 << step.clamp(CHECK_ROWS.0, CHECK_ROWS.1).ilog2());
+        match self.setup.window {
+            Some(Window::Rows(rows)) => next = next.min(next_multiple(rows.div_ceil(2))),
+            Some(Window::Nanos(_)) => {}
+            None => {
+                next =
+                    next.min(self.seen.saturating_add(fullest.rows_until_due().unwrap_or(u64::MAX).max(CHECK_ROWS.0)))
+            }
+        }
+        self.next_check = next;
+    }
+
+    pub fn read(&mut self) -> Vec<Estimate> {
+        let nanos = self.read_nanos();
+        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
+        let read = |(track, task): (&mut Track, &Task)| track.read(task, &self.retained);
+        let fits = if tracks.len() == 1 {
+            tracks.map(read).collect()
+        } else {
+            parallel::run(nanos, || parallel::map(tracks, read))
+        };
+        self.report(fits)
+    }
+
+    /// Turns one fit for each track into estimates that stand for the stream's rows.
+    pub fn report(&self, fits: Vec<Fit>) -> Vec<Estimate> {
+        let (sampled, truncated) = (self.retained.rate < 1.0, self.truncated.is_some_and(|time| self.is_current(time)));
+        let report = |(fit, track): (Fit, &Track)| {
+            let fit = fit.flagged(Flag::Sampled, sampled).flagged(Flag::Truncated, truncated);
+            fit.into_estimate(track.rows, self.dropped + track.dropped)
+        };
+        fits.into_iter().zip(&self.tracks).map(report).collect()
+    }
+
+    /// About how long the one-shot procedure takes on the retained rows and so many more.
+    pub fn refresh_nanos(&self, rows: usize) -> f64 {
+        let held = (self.retained.rows().len() + rows).min(self.setup.budget.rows);
+        self.setup.tasks[0].nanos(held) * self.tracks.len() as f64
+    }
+
+    pub fn counting_nanos(&self, rows: usize) -> f64 {
+        rows as f64 * self.tracks.len() as f64 * COUNTING_NANOS
+    }
+
+    /// Whether so many more rows could bring a refresh.
+    pub fn may_refresh(&self, rows: usize) -> bool {
+        rows > 0 && (self.clock.is_some() || self.seen + rows as u64 >= self.next_check)
+    }
+
+    pub fn read_nanos(&self) -> f64 {
+        let unfollowed = self.tracks.iter().filter(|track| !track.is_followed()).count();
+        self.tracks.len() as f64 * 2e3 + self.refresh_nanos(0) * unfollowed as f64 / self.tracks.len() as f64
+    }
+
+    pub fn nbytes(&self) -> usize {
+        let tracks: usize = self.tracks.iter().zip(&self.setup.tasks).map(|(track, task)| track.nbytes(task)).sum();
+        tracks + self.retained.table.width() * COLUMN_BYTES + self.retained.table.nbytes()
+    }
+
+    /// Checks a decoded engine and rebuilds what is not stored.
+    pub fn restore(&mut self, setup: Setup) -> Result<()> {
+        let (table, timed) = (&self.retained.table, matches!(setup.window, Some(Window::Nanos(_))));
+        intact(table.is_intact(setup.width(), timed) && table.len() <= setup.budget.rows, "rows")?;
+        intact(
+            self.seen < 1 << 53 && self.dropped <= self.seen && table.numbers.last() < Some(&self.seen),
+            "row counts",
+        )?;
+        intact((self.seen + 1..=self.seen + CHECK_ROWS.1).contains(&self.next_check), "schedule")?;
+        intact(table.times.last() <= self.clock.as_ref(), "times")?;
+        let (rate, thinnings) = (self.retained.rate, self.retained.thinnings);
+        intact(
+            rate > 0.0 && rate <= 1.0 && thinnings <= self.seen && self.tracks.len() == setup.tasks.len(),
+            "sample",
+        )?;
+        self.tracks.iter_mut().zip(&setup.tasks).try_for_each(|(track, task)| track.restore(task, self.seen))?;
+        self.setup = setup;
+        Ok(())
+    }
+}

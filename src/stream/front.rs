@@ -1,0 +1,245 @@
+//! The stream that callers hold: it validates what they give, and passes it to the engine.
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::{Arrivals, Engine, Setup};
+use super::retention::{Retention, STREAM_BYTES, WAITING_BYTES};
+use super::snapshot::Snapshot;
+use super::{Accumulator, track};
+use crate::error::{Error, Result, ensure, intact};
+use crate::estimate::Estimate;
+use crate::measure::{Fit, Query};
+use crate::runtime::parallel;
+use crate::sample::{Batch, Column, Missing, Schema, Table};
+
+/// The running estimate of any measure. See [`Accumulator`] for its main verbs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stream {
+    pub(super) query: Query,
+    pub(super) retention: Retention,
+    /// Set by the first batch.
+    pub(super) running: Option<Running>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Running {
+    pub schema: Schema,
+    pub engine: Engine,
+    /// Rows from [`Stream::push_row`], one after another, that the engine has yet to see.
+    #[serde(skip)]
+    waiting: Vec<f64>,
+}
+
+impl Stream {
+    /// An empty stream.
+    pub fn new(query: Query, retention: Retention) -> Result<Self> {
+        query.validate()?;
+        retention.validate()?;
+        Ok(Self { query, retention, running: None })
+    }
+
+    /// What the stream estimates.
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// Which rows it answers for.
+    pub fn retention(&self) -> Retention {
+        self.retention
+    }
+
+    /// The column names of its first argument, and the width of each argument.
+    pub fn columns(&self) -> (&[String], Vec<usize>) {
+        self.running.as_ref().map_or((&[], Vec::new()), |running| (running.schema.names(), running.schema.widths()))
+    }
+
+    /// Takes one row of scalar arguments in a few nanoseconds, if it can. If this returns false, nothing has
+    /// changed, and the row must go to [`Accumulator::update`].
+    #[inline]
+    pub fn push_row(&mut self, row: &[f64]) -> bool {
+        let Some(running) = &mut self.running else { return false };
+        let fits = (running.waiting.len() + row.len()) * size_of::<f64>() <= WAITING_BYTES
+            && running.schema.takes_scalars(row.len())
+            && !self.retention.is_timed()
+            && row.iter().all(|value| value.is_finite());
+        if fits {
+            row.iter().for_each(|&value| running.waiting.push(value));
+        }
+        fits
+    }
+
+    /// Updates, and returns the values each time [`Accumulator::seen`] reaches a multiple of `every`.
+    pub fn trace(&mut self, batch: Batch, every: u64) -> Result<Vec<f64>> {
+        ensure!(every > 0, "every is 0; it must be at least 1");
+        let nanos = self.nanos(batch.rows(), batch.rows().div_ceil(every as usize));
+        let (engine, arrivals) = self.admit(batch)?;
+        Ok(parallel::run(nanos, || {
+            let mut values = Vec::new();
+            while engine.seen < arrivals.numbers.end {
+                engine.advance(&arrivals, (engine.seen / every + 1).saturating_mul(every).min(arrivals.numbers.end));
+                if engine.seen % every == 0 {
+                    values.extend(engine.read().iter().map(|estimate| estimate.value));
+                }
+            }
+            values
+        }))
+    }
+
+    /// Runs the one-shot procedure on the retained rows.
+    pub fn recompute(&mut self) -> Vec<Estimate> {
+        let Some(engine) = self.settled().map(|running| &running.engine) else { return self.estimates() };
+        let fit = |task| crate::measure::Task::fit(task, &track::sample(task, &engine.retained).0);
+        engine.report(parallel::run(engine.refresh_nanos(0), || parallel::map(&engine.setup.tasks, fit)))
+    }
+
+    /// About the longest that it could take, in nanoseconds, to take so many rows and be read so many times.
+    pub fn nanos(&self, rows: usize, reads: usize) -> f64 {
+        // The widths are not known yet, so allow for wide rows.
+        let Some(running) = &self.running else { return 1e3 * (rows as f64).powf(1.5) };
+        let (engine, rows) = (&running.engine, rows + running.waiting_rows());
+        let refreshes = match (engine.may_refresh(rows), self.retention.window) {
+            (false, _) => 0.0,
+            (true, None) => 2.0,
+            (true, Some(_)) => 1.0 + 2.0 * rows as f64 / engine.retained.rows().len().max(1) as f64,
+        };
+        engine.counting_nanos(rows) + refreshes * engine.refresh_nanos(rows) + reads as f64 * engine.read_nanos()
+    }
+
+    /// About how long [`Stream::recompute`] takes, in nanoseconds.
+    pub fn recompute_nanos(&self) -> f64 {
+        self.nanos(0, 0) + self.running.as_ref().map_or(0.0, |running| running.engine.refresh_nanos(0))
+    }
+
+    /// The state, once the engine has seen every waiting row.
+    pub(super) fn settled(&mut self) -> Option<&mut Running> {
+        let running = self.running.as_mut()?;
+        if !running.waiting.is_empty() {
+            let width = running.schema.widths().len();
+            let column = |axis| running.waiting.iter().copied().skip(axis).step_by(width).collect::<Vec<_>>().into();
+            let arrivals = running.receive((0..width).map(column).collect(), None);
+            running.waiting.clear();
+            running.engine.advance(&arrivals, arrivals.numbers.end);
+        }
+        Some(running)
+    }
+
+    /// Validates a batch. Nothing can fail after this, and nothing changes before it succeeds.
+    fn admit(&mut self, batch: Batch) -> Result<(&mut Engine, Arrivals)> {
+        self.check_times(&batch)?;
+        let mut schema = match &self.running {
+            Some(running) => running.schema.clone(),
+            None => self.query.schema(&batch)?,
+        };
+        let columns = schema.admit(batch.arguments, self.query.measure.roles().0, self.query.missing)?;
+        let running = self.adopt(schema)?;
+        let arrivals = running.receive(columns, batch.times);
+        Ok((&mut running.engine, arrivals))
+    }
+
+    /// Starts on this schema, or takes on what it adds to the one in use.
+    pub(super) fn adopt(&mut self, schema: Schema) -> Result<&mut Running> {
+        if self.running.as_ref().is_none_or(|running| running.schema != schema) {
+            let setup = Setup::new(self.query.tasks(&schema)?, self.retention)?;
+            match self.settled() {
+                Some(running) => (running.schema, running.engine.setup) = (schema, setup),
+                None => self.running = Some(Running { schema, engine: Engine::new(setup), waiting: Vec::new() }),
+            }
+        }
+        Ok(self.settled().expect("the stream has started"))
+    }
+
+    fn check_times(&self, batch: &Batch) -> Result<()> {
+        let Some(times) = &batch.times else {
+            ensure!(!self.retention.is_timed(), "this stream has a time window, so every update needs time=");
+            return Ok(());
+        };
+        ensure!(self.retention.is_timed(), "time is only used by a time window; pass a timedelta as window");
+        ensure!(
+            times.len() == batch.rows(),
+            "there are {} rows and {} times; they must be equal",
+            batch.rows(),
+            times.len()
+        );
+        match times.iter().position(|&time| time == Batch::NO_TIME) {
+            Some(row) if self.query.missing == Missing::Raise => {
+                Err(Error::Input(format!("time has a missing value at row {row}; fill it, or pass missing=\"drop\"")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Running {
+    fn waiting_rows(&self) -> usize {
+        self.waiting.len() / self.schema.arguments()
+    }
+
+    /// Numbers validated rows, and drops and counts the unusable ones.
+    fn receive(&mut self, mut columns: Vec<Column>, times: Option<Vec<i64>>) -> Arrivals {
+        let numbers = self.engine.seen..self.engine.seen + columns[0].len() as u64;
+        let (times, mut newest) = (times.unwrap_or_default(), self.engine.clock);
+        let mut clock = Vec::with_capacity(times.len());
+        for (row, &time) in times.iter().enumerate() {
+            if time == Batch::NO_TIME || Some(time) < newest {
+                columns.iter_mut().for_each(|column| column.blank(row));
+            } else {
+                newest = Some(time);
+            }
+            clock.push(newest);
+        }
+        let table = Table { times, ..Table::new(columns, numbers.start) };
+        let given = table.len();
+        let table = table.complete();
+        self.engine.dropped += (given - table.len()) as u64;
+        Arrivals { table, numbers, clock }
+    }
+}
+
+impl Accumulator for Stream {
+    fn update(&mut self, batch: Batch) -> Result<()> {
+        let nanos = self.nanos(batch.rows(), 0);
+        let (engine, arrivals) = self.admit(batch)?;
+        parallel::run(nanos, || engine.advance(&arrivals, arrivals.numbers.end));
+        Ok(())
+    }
+
+    fn estimates(&mut self) -> Vec<Estimate> {
+        self.settled().map_or_else(|| vec![Fit::not_ready().into_estimate(0, 0)], |running| running.engine.read())
+    }
+
+    fn seen(&self) -> u64 {
+        self.running.as_ref().map_or(0, |running| running.engine.seen + running.waiting_rows() as u64)
+    }
+
+    fn retained(&mut self) -> usize {
+        self.settled().map_or(0, |running| running.engine.retained.rows().len())
+    }
+
+    fn nbytes(&self) -> usize {
+        let held = |running: &Running| running.engine.nbytes() + running.waiting.capacity() * size_of::<f64>();
+        STREAM_BYTES + self.running.as_ref().map_or(0, held)
+    }
+
+    fn reset(&mut self) {
+        self.running = None;
+    }
+}
+
+impl Snapshot for Stream {
+    const KIND: u8 = 1;
+
+    fn settle(&mut self) {
+        if let Some(running) = self.settled() {
+            running.engine.retained.compact();
+        }
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        self.query.validate()?;
+        self.retention.validate()?;
+        let Some(running) = &mut self.running else { return Ok(()) };
+        intact(running.schema.is_intact(), "names")?;
+        self.query.check_widths(&running.schema.widths())?;
+        running.engine.restore(Setup::new(self.query.tasks(&running.schema)?, self.retention)?)
+    }
+}

@@ -1,0 +1,18 @@
+//! Estimates kept up to date as rows arrive.
+//!
+//! At a *refresh* a stream runs the one-shot procedure on the rows that it retains. Until the next one, its
+//! estimate is that value plus the change in a statistic that is cheap to update.
+
+mod accumulator;
+mod cells;
+mod engine;
+mod front;
+mod retained;
+mod retention;
+mod snapshot;
+mod track;
+
+pub use accumulator::Accumulator;
+pub use front::Stream;
+pub use retention::{Retention, Window};
+pub use snapshot::{Snapshot, read_snapshot};

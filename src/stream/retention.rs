@@ -1,0 +1,103 @@
+//! Which rows a stream answers for, and how it shares out its memory.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, ensure};
+use crate::measure::Task;
+use crate::partition::CellCounter;
+
+const MAX_WINDOW_ROWS: u64 = 100_000_000;
+const MIN_BYTES: u64 = 1 << 14;
+/// More cells would slow every read and add little: they follow only the change since the last refresh.
+const MAX_CELLS: usize = 1 << 12;
+/// What a stream and each of its tracks hold besides rows and cells, generously.
+pub(super) const STREAM_BYTES: usize = 1 << 10;
+pub(super) const TRACK_BYTES: usize = 768;
+pub(super) const COLUMN_BYTES: usize = 96;
+/// The most that rows given one at a time may take while they wait to be counted together.
+pub(super) const WAITING_BYTES: usize = 1 << 12;
+
+/// The most recent rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Window {
+    /// The last so many rows given, dropped ones included.
+    Rows(u64),
+    /// The rows less than so many nanoseconds older than the newest.
+    Nanos(i64),
+}
+
+/// Which rows a stream answers for, and the memory it may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Retention {
+    /// `None` answers for every row so far.
+    pub window: Option<Window>,
+    /// When full, a stream with no window keeps a uniform sample, and a time window its newest rows.
+    /// A row window holds its rows whatever this is.
+    pub max_bytes: Option<u64>,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { window: None, max_bytes: Some(16 << 20) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Budget {
+    /// The most rows to retain.
+    pub rows: usize,
+    /// The most rows to make room for. A window needs some slack, or it would move all its rows for each new one.
+    pub room: usize,
+    /// The most cells for each track.
+    pub cells: usize,
+}
+
+impl Retention {
+    pub(super) fn validate(&self) -> Result<()> {
+        match self.window {
+            Some(Window::Rows(rows)) => {
+                ensure!(
+                    (2..=MAX_WINDOW_ROWS).contains(&rows),
+                    "window is {rows}; it must be from 2 to {MAX_WINDOW_ROWS} rows"
+                );
+            }
+            Some(Window::Nanos(nanos)) => ensure!(nanos > 0, "window is {nanos} ns; it must be a positive duration"),
+            None => {}
+        }
+        let bytes = self.max_bytes.unwrap_or(MIN_BYTES);
+        ensure!(bytes >= MIN_BYTES, "max_bytes is {bytes}; it must be at least {MIN_BYTES}, or None for no bound");
+        Ok(())
+    }
+
+    pub(super) fn is_timed(&self) -> bool {
+        matches!(self.window, Some(Window::Nanos(_)))
+    }
+
+    pub(super) fn budget(&self, tasks: &[Task], width: usize) -> Result<Budget> {
+        let (least, most) = tasks[0].row_limits();
+        if let Some(Window::Rows(rows)) = self.window {
+            let rows = rows as usize;
+            ensure!(
+                (least..=most).contains(&rows),
+                "window is {rows}; this estimate needs from {least} to {most} rows"
+            );
+            return Ok(Budget { rows, room: rows + rows / 4, cells: MAX_CELLS });
+        }
+        let bytes = self.max_bytes.map_or(usize::MAX, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
+        let cell_bytes = tasks.len() * CellCounter::bytes_per_cell(tasks[0].groups.margins().len());
+        let cells = (bytes / 4 / cell_bytes).clamp(4, MAX_CELLS);
+        let track_bytes = TRACK_BYTES + tasks[0].width() * COLUMN_BYTES;
+        let fixed =
+            STREAM_BYTES + WAITING_BYTES + width * COLUMN_BYTES + tasks.len() * track_bytes + cells * cell_bytes;
+        // A float and an integer's residue for each column, a row number, and perhaps a time.
+        let row_bytes = 10 * width + if self.is_timed() { 16 } else { 8 };
+        let (room, least) = (bytes.saturating_sub(fixed) / row_bytes, (2 * least).max(32));
+        ensure!(
+            room >= least,
+            "max_bytes is too small for these columns; make it at least {}",
+            2 * (fixed + least * row_bytes)
+        );
+        let rows = if self.is_timed() { room - room / 8 } else { room };
+        Ok(Budget { rows: rows.min(most), room, cells })
+    }
+}
