@@ -17,6 +17,10 @@ pub struct Estimate {
     pub stride: u64,
     /// What to know before relying on the value.
     pub flags: Flags,
+    /// On request, a confidence interval.
+    pub interval: Option<(f64, f64)>,
+    /// On request, a value for each row used, whose mean is `value`.
+    pub local: Option<Vec<f64>>,
 }
 
 /// What made an estimate.

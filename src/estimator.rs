@@ -7,6 +7,8 @@ use crate::partition::Scheme;
 
 const MAX_GRID_CELLS: usize = 1 << 22;
 const MAX_KERNEL_ROWS: usize = 100_000;
+const MAX_NEIGHBOR: usize = 256;
+const MAX_THEILER: usize = 10_000;
 
 /// How to estimate. Each computes exactly what it states, and assumes independent rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +17,11 @@ pub enum Estimator {
     Tree(CellSize),
     /// Nested slabs of equal mass.
     Gessaman(CellSize),
+    /// The lengths of the edges of a nearest-neighbor graph.
+    NeighborGraph(NeighborGraph),
+    /// The neighbor counts of Kraskov, Stögbauer and Grassberger.
+    #[serde(rename = "KSG")]
+    Ksg(Ksg),
     /// Bins of equal width.
     Grid {
         /// Bins on each axis; by default the root of order (columns + 1) of the number of rows.
@@ -66,11 +73,77 @@ impl CellSize {
     }
 }
 
+/// The options of a neighbor graph.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NeighborGraph {
+    /// The set S: each row has an edge to its i-th nearest neighbor for each i in it.
+    pub neighbors: Vec<usize>,
+    /// Whether to remove the bias of boundaries and dimension, and to break ties.
+    pub corrected: bool,
+}
+
+impl Default for NeighborGraph {
+    fn default() -> Self {
+        Self { neighbors: vec![1, 2, 3], corrected: true }
+    }
+}
+
+impl NeighborGraph {
+    pub(crate) fn ascending(&self) -> Vec<usize> {
+        self.neighbors.iter().copied().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// The options of KSG.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ksg {
+    /// Which neighbor sets the radius.
+    pub k: usize,
+    /// 1 counts within a cube, and 2 within the box that holds the neighbors.
+    pub algorithm: usize,
+    /// How each column is scaled first.
+    pub scale: Scale,
+    /// Rows at most this far apart in the series are neither neighbors nor counted.
+    pub theiler: usize,
+}
+
+impl Default for Ksg {
+    fn default() -> Self {
+        Self { k: 4, algorithm: 1, scale: Scale::Robust, theiler: 0 }
+    }
+}
+
+/// How KSG scales a column.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scale {
+    /// To normal scores, linearly between about 20 quantiles.
+    Robust,
+    /// To unit standard deviation.
+    Std,
+    /// Not at all.
+    None,
+}
+
 impl Estimator {
     /// Checks the options that do not depend on the data.
     pub fn validate(&self) -> Result<()> {
         match self {
             Self::Tree(size) | Self::Gessaman(size) => size.validate(),
+            Self::NeighborGraph(graph) => {
+                let neighbors = graph.ascending();
+                ensure!(
+                    neighbors.first() >= Some(&1) && neighbors.last() <= Some(&MAX_NEIGHBOR),
+                    "neighbors must be one or more ranks from 1 to {MAX_NEIGHBOR}"
+                );
+                Ok(())
+            }
+            &Self::Ksg(Ksg { k, algorithm, theiler, .. }) => {
+                ensure!((1..=MAX_NEIGHBOR).contains(&k), "k is {k}; it must be from 1 to {MAX_NEIGHBOR}");
+                ensure!((1..=2).contains(&algorithm), "algorithm is {algorithm}; it must be 1 or 2");
+                ensure!(theiler <= MAX_THEILER, "theiler is {theiler}; it must be from 0 to {MAX_THEILER}");
+                Ok(())
+            }
             Self::Grid { bins } => {
                 let (bins, most) = (bins.unwrap_or(2), MAX_GRID_CELLS.isqrt());
                 ensure!((2..=most).contains(&bins), "bins is {bins}; it must be from 2 to {most}");
@@ -84,9 +157,23 @@ impl Estimator {
         match self {
             Self::Tree(_) => "Tree",
             Self::Gessaman(_) => "Gessaman",
+            Self::NeighborGraph(_) => "NeighborGraph",
+            Self::Ksg(_) => "KSG",
             Self::Grid { .. } => "Grid",
             Self::Kernel { .. } => "Kernel",
         }
+    }
+
+    /// Checks the options against the Rényi order.
+    pub(crate) fn validate_order(&self, alpha: f64) -> Result<()> {
+        if let Self::NeighborGraph(graph) = self {
+            let limit = 1.0 + graph.ascending()[0] as f64 / 2.0;
+            ensure!(
+                alpha < limit,
+                "alpha is {alpha}; with these neighbors it must be above 0 and below {limit}, where the variance becomes infinite; raise the least neighbor"
+            );
+        }
+        Ok(())
     }
 
     /// Checks the options against the number of columns in one estimate.
@@ -112,6 +199,11 @@ impl Estimator {
     pub(crate) fn row_limits(&self, width: usize) -> (usize, usize) {
         match self {
             Self::Tree(size) | Self::Gessaman(size) if size.corrected => (4 * width, MAX_ROWS),
+            Self::NeighborGraph(graph) => {
+                let edges = graph.neighbors.iter().max().map_or(0, |farthest| farthest + 1);
+                (if graph.corrected { edges.max(2 * width) + 2 } else { edges }, MAX_ROWS)
+            }
+            Self::Ksg(ksg) => (ksg.k + 2 * ksg.theiler + 1, MAX_ROWS),
             Self::Kernel { .. } => (2, MAX_KERNEL_ROWS),
             _ => (2, MAX_ROWS),
         }
@@ -128,7 +220,7 @@ impl Estimator {
                 let root = crate::partition::slabs(rows, width + 1).min(crate::partition::slabs(MAX_GRID_CELLS, width));
                 Some(Scheme::Grid { bins: bins.unwrap_or(root.max(2)) })
             }
-            Self::Kernel { .. } => None,
+            Self::NeighborGraph(_) | Self::Ksg(_) | Self::Kernel { .. } => None,
         }
     }
 }

@@ -39,12 +39,15 @@ mod plan;
 
 mod measure;
 
+mod inference;
+
 mod stream;
 
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
-pub use estimator::{CellSize, Estimator};
-pub use measure::{Measure, Partition, Query};
-pub use runtime::{interruptible, set_threads};
+pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
+pub use inference::{Details, Significance, adjust_pvalues};
+pub use measure::{GraphSum, Measure, Partition, Query, empirical_copula};
+pub use runtime::{Progress, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing};
 pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, read_snapshot};

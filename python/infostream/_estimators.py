@@ -1,11 +1,11 @@
 """The named estimators. Each computes exactly what it states, and assumes independent rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from . import _native
-from ._checks import count, number, switch
+from ._checks import choice, count, counts, number, switch
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,49 @@ class Tree(_AdaptivePartition):
 @dataclass(frozen=True)
 class Gessaman(_AdaptivePartition):
     """Nested slabs of equal mass, as many on each axis. The options are those of `Tree`."""
+
+
+@dataclass(frozen=True)
+class NeighborGraph(Estimator):
+    """The lengths of the edges of a nearest-neighbor graph, in the Euclidean norm.
+
+    Args:
+        neighbors: Each row has an edge to its i-th nearest neighbor for each i in this set, from 1 to 256.
+            The order ``alpha`` must be below ``1 + min(neighbors) / 2``.
+        corrected: Whiten, break ties, and subtract the error that the same graph makes on a simulated sample of
+            a like shape. ``False`` is the estimator of Pál, Póczos and Szepesvári to the letter.
+    """
+
+    neighbors: Iterable[int] = (1, 2, 3)
+    corrected: bool = True
+
+    _checks: ClassVar = {"neighbors": counts, "corrected": switch}
+
+
+@dataclass(frozen=True)
+class KSG(Estimator):
+    """The neighbor counts of Kraskov, Stögbauer and Grassberger, in the max norm. It does not break ties.
+
+    Args:
+        k: Which neighbor sets the radius, from 1 to 256.
+        algorithm: 1 counts strictly within that radius. 2 counts within each group's largest distance to the
+            rows at that radius or nearer.
+        scale: How each column is scaled first: "robust" to normal scores, linearly between about 20 quantiles,
+            "std" to unit standard deviation, or "none".
+        theiler: Rows at most this far apart in the series are neither neighbors nor counted.
+    """
+
+    k: int = 4
+    algorithm: int = 1
+    scale: Literal["robust", "std", "none"] = "robust"
+    theiler: int = 0
+
+    _checks: ClassVar = {
+        "k": count,
+        "algorithm": count,
+        "scale": lambda name, value: choice(name, value, "robust", "std", "none"),
+        "theiler": count,
+    }
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Rows:
     def argument(self, role: str, data: Data) -> Argument:
         if isinstance(data, Mapping):
             parts = [self.argument(f"{role} (column {name!r})", values) for name, values in data.items()]
-            if any(_width(blocks) != 1 for blocks, _, _ in parts):
+            if any(column_count(blocks) != 1 for blocks, _, _ in parts):
                 raise InputError(f"{role} maps a name to several columns; give each column its own name")
             return _from_columns(((blocks[0], bool(labels)) for blocks, _, labels in parts), data)
         if not isinstance(data, np.ndarray | np.generic | list | tuple | range | float | int | str | None):
@@ -48,12 +48,19 @@ class Rows:
             return self.argument(role, {name: [record.get(name) for record in data] for name in names})
         return _from_array(role, _as_array(role, data))
 
+    def table(self, data: Data) -> list[Argument]:
+        """Converts the one argument of a measure over a table, where a 1-D array could be a row or a column."""
+        argument = self.argument("data", data)
+        if column_count(argument[0]) == 1 and not argument[1] and np.ndim(data) < 2:
+            raise InputError("data is 1-D; give rows by columns, and one row as a mapping or with shape (1, d)")
+        return [argument]
+
     def times(self, time: Data) -> NDArray[np.int64] | None:
         """Nanoseconds since the epoch, from datetimes or from plain numbers of seconds."""
         if time is None:
             return None
         blocks, _, labels = self.argument("time", time)
-        if _width(blocks) != 1 or labels:
+        if column_count(blocks) != 1 or labels:
             raise InputError("time must be one column of datetimes, or of numbers of seconds")
         values, missing = (
             blocks[0] if isinstance(blocks[0], tuple) else (blocks[0].ravel(), np.isnan(blocks[0].ravel()))
@@ -82,7 +89,7 @@ class Rows:
         return _from_columns(*_frames.columns(role, frame))
 
 
-def _width(blocks: list[Block]) -> int:
+def column_count(blocks: list[Block]) -> int:
     return sum(1 if isinstance(block, tuple) or block.ndim == 1 else block.shape[1] for block in blocks)
 
 

@@ -5,26 +5,39 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._checks import choice, count
+from ._checks import choice, count, number, optional_number
 from ._estimators import Estimator
+from ._inputs import Argument, Data, Rows
 from ._native import InputError
 
 Missing: TypeAlias = Literal["drop", "raise"]
 Window: TypeAlias = int | timedelta | np.timedelta64 | None
-Query: TypeAlias = dict[str, Any]
+Query: TypeAlias = tuple[dict[str, Any], Argument | None]
 
 DEFAULT_MAX_BYTES = 16 * 2**20
 
+_OPTION_CHECKS = {
+    "alpha": number,
+    "resolution": optional_number,
+    "delay": count,
+    "history": count,
+    "source_history": count,
+}
 
-def query(measure: str, options: dict[str, Any], estimator: Estimator | None, missing: str, seed: int) -> Query:
+
+def query(
+    measure: str, estimator: Estimator | None, missing: str, seed: int, reference: Data = None, **options: object
+) -> Query:
     if estimator is not None and not isinstance(estimator, Estimator):
         raise TypeError(f"estimator must be None or an instance such as infostream.Tree(), not {estimator!r}")
-    return {
-        "measure": {measure: options},
+    checked = {name: _OPTION_CHECKS[name](name, value) for name, value in options.items()}
+    fields = {
+        "measure": {measure: checked},
         "estimator": None if estimator is None else estimator._encode(),
         "missing": choice("missing", missing, "drop", "raise"),
         "seed": count("seed", seed),
     }
+    return fields, Rows().argument("reference", reference) if measure == "Divergence" else None
 
 
 def retention(window: Window, max_bytes: int | None) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """What the functions and streams return."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,8 @@ class Estimate:
         dropped: The rows left out for a missing value or an unusable time.
         estimator: The one that was named, or what was chosen.
         flags: What to know before relying on the value.
+        interval: On request, a confidence interval.
+        local: On request, a value for each row used, in order. Their mean is ``value``.
     """
 
     value: float
@@ -63,6 +66,8 @@ class Estimate:
     dropped: int
     estimator: Estimator | Automatic
     flags: frozenset[Flag]
+    interval: tuple[float, float] | None = None
+    local: NDArray[np.float64] | None = field(default=None, compare=False)
 
     @property
     def bits(self) -> float:
@@ -74,7 +79,13 @@ class Estimate:
 
     def __repr__(self) -> str:
         name = str(self.estimator) if isinstance(self.estimator, Automatic) else type(self.estimator).__name__
-        parts = [f"{self.value:.4f} nats", f"n={self.n}", f"dropped={self.dropped}" if self.dropped else "", name]
+        interval = " [{:.4f}, {:.4f}]".format(*self.interval) if self.interval else ""
+        parts = [
+            f"{self.value:.4f} nats{interval}",
+            f"n={self.n}",
+            f"dropped={self.dropped}" if self.dropped else "",
+            name,
+        ]
         return f"Estimate({', '.join(filter(None, [*parts, *sorted(self.flags)]))})"
 
 
@@ -106,11 +117,46 @@ class Partition:
         return f"Partition({len(self)} cells, {self.value:.4f} nats)"
 
 
+@dataclass(frozen=True)
+class GraphSum:
+    """The sum over a neighbor graph's edges of their lengths to the power p.
+
+    Attributes:
+        value: The sum, L.
+        gamma: The limit of ``L / n ** (1 - p / d)`` for uniform rows on the unit cube.
+        n: The rows used.
+    """
+
+    value: float
+    gamma: float
+    n: int
+
+    def __float__(self) -> float:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Significance:
+    """The outcome of a test.
+
+    Attributes:
+        pvalue: The chance that independent series would seem as dependent.
+        resamples: The shifts that were tried: as many as asked, unless the rows allow fewer.
+        estimate: The measure itself, on the rows as given.
+    """
+
+    pvalue: float
+    resamples: int
+    estimate: Estimate
+
+
+PlainEstimate: TypeAlias = tuple[float, int, int, int, int, int]
+
 _METHODS = ("Named", "Trivial", "Tree", "Counts", "KSG", "NeighborGraph")
 
 
 @cache
-def decode_flags(bits: int) -> frozenset[Flag]:
+def _flags(bits: int) -> frozenset[Flag]:
     return frozenset(flag for place, flag in enumerate(Flag) if bits >> place & 1)
 
 
@@ -119,6 +165,11 @@ def _automatic(method: int, stride: int) -> Automatic:
     return Automatic(_METHODS[method], stride)
 
 
-def decode_estimate(plain: tuple[float, int, int, int, int, int], named: Estimator | None) -> Estimate:
+def decode_estimate(
+    named: Estimator | None,
+    plain: PlainEstimate,
+    interval: tuple[float, float] | None = None,
+    local: NDArray[np.float64] | None = None,
+) -> Estimate:
     value, n, dropped, method, stride, flags = plain
-    return Estimate(value, n, dropped, named or _automatic(method, stride), decode_flags(flags))
+    return Estimate(value, n, dropped, named or _automatic(method, stride), _flags(flags), interval, local)

@@ -22,6 +22,6 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def _wrap(core: _native.Stream) -> Stream:
-    [measure] = core.options()[0]["measure"]
+    [measure] = core.options()[0]
     stream: Stream = object.__new__(getattr(_streams, measure))
     return stream._hold(core)

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import count
+from ._checks import count, optional_number, switch
 from ._estimators import Estimator, decode_estimator
-from ._inputs import Data, Rows
+from ._inputs import Argument, Data, Rows
+from ._native import InputError
 from ._query import Query, Window, retention
 from ._results import Estimate, decode_estimate
 
@@ -31,24 +32,21 @@ class Stream:
         self._hold(_native.Stream(query, retention(window, max_bytes)))
 
     def _hold(self, core: _native.Stream) -> Self:
-        self._core, self._estimator = core, decode_estimator(core.options()[0]["estimator"])
+        self._core, self._estimator = core, decode_estimator(core.options()[1])
         return self
 
-    def _update(self, time: Data, **data: Data) -> None:
-        rows = Rows()
-        self._core.update(rows.arguments(**data), rows.times(time))
+    def _update(self, rows: Rows, arguments: list[Argument], time: Data) -> None:
+        self._core.update(arguments, rows.times(time))
 
-    def _trace(self, time: Data, every: int, **data: Data) -> NDArray[np.float64]:
-        rows = Rows()
-        return self._core.trace(rows.arguments(**data), rows.times(time), count("every", every))
+    def _trace(self, rows: Rows, arguments: list[Argument], time: Data, every: int) -> NDArray[np.float64]:
+        return self._core.trace(arguments, rows.times(time), count("every", every))
 
-    def estimate(self, recompute: bool = False) -> Estimate:
-        """The current value: NaN, flagged ``not_ready``, while there are too few rows.
-
-        Args:
-            recompute: Run the one-shot procedure on the retained rows, in place of the incremental value.
-        """
-        return decode_estimate((self._core.recompute() if recompute else self._core.estimates())[0], self._estimator)
+    def _read(self, recompute: bool, interval: float | None, local: bool) -> list[Any]:
+        if recompute:
+            return self._core.recompute(optional_number("interval", interval), switch("local", local))
+        if interval is not None or local:
+            raise InputError("interval and local come from the one-shot procedure; pass recompute=True with them")
+        return [(plain,) for plain in self._core.estimates()]
 
     @property
     def seen(self) -> int:
@@ -84,3 +82,35 @@ class Stream:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} stream, {self.seen} rows seen>"
+
+
+class MeasureStream(Stream):
+    """A stream with one estimate."""
+
+    __slots__ = ()
+
+    def estimate(self, recompute: bool = False, *, interval: float | None = None, local: bool = False) -> Estimate:
+        """The current value: NaN, flagged ``not_ready``, while there are too few rows.
+
+        Args:
+            recompute: Run the one-shot procedure on the retained rows, in place of the incremental value.
+            interval: With ``recompute``, a confidence level for the result's ``interval``.
+            local: With ``recompute``, whether to give a value for each retained row.
+        """
+        return decode_estimate(self._estimator, *self._read(recompute, interval, local)[0])
+
+
+_Kind = TypeVar("_Kind", bound=Stream)
+
+
+def merge(*streams: _Kind) -> _Kind:
+    """A new stream for the rows of all these, which must be of one class with the same options. None changes.
+
+    While every row is retained, it equals giving their rows to one stream in order. After that it holds a
+    uniform sample of them all. Time windows are interleaved by time, and row windows are refused.
+    """
+    for stream in streams:
+        if not isinstance(stream, Stream):
+            raise TypeError(f"merge takes streams, not {type(stream).__name__}; unpack a list with merge(*streams)")
+    core = _native.merge([stream._core for stream in streams])
+    return object.__new__(type(streams[0]))._hold(core)

@@ -1,37 +1,64 @@
-//! Shannon mutual information by a named estimator.
+//! Shannon mutual information, conditional or not, and total correlation, by a named estimator.
 
+use std::borrow::Cow;
+
+use super::fit::mean;
 use super::{Fit, Task};
 use crate::estimate::Method;
-use crate::estimator::{CellSize, Estimator};
-use crate::partition::{self, kernel};
-use crate::plan::scale::moments;
+use crate::estimator::{Estimator, Ksg, Scale};
+use crate::neighbors::ksg::{self, Formula};
+use crate::numeric::search::Sorted;
+use crate::partition::{self, Scheme, kernel};
+use crate::plan::{Chart, Warp};
+use crate::runtime::parallel;
 use crate::sample::{Groups, Sample, views};
 
-pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
-    match &task.query.estimator {
-        None => {
-            Fit { method: Method::Tree, ..by_partition(&Estimator::Tree(CellSize::default()), &task.groups, sample) }
+pub(super) fn fit(task: &Task, estimator: &Estimator, sample: &Sample) -> Fit {
+    match (estimator, estimator.scheme(sample.len(), sample.width())) {
+        (_, Some(scheme)) => by_partition(scheme, &task.groups, sample),
+        (Estimator::Ksg(options), _) => by_ksg(task, options, sample),
+        (Estimator::Kernel { bandwidth }, _) => {
+            Fit::new(mean(&by_kernel(*bandwidth, &task.groups, sample)), Method::Named)
         }
-        Some(Estimator::Kernel { bandwidth }) => by_kernel(*bandwidth, &task.groups, sample),
-        Some(estimator) => by_partition(estimator, &task.groups, sample),
+        _ => unreachable!("a graph estimates dependence through the copula"),
     }
 }
 
-fn by_partition(estimator: &Estimator, groups: &Groups, sample: &Sample) -> Fit {
+pub(super) fn by_partition(scheme: Scheme, groups: &Groups, sample: &Sample) -> Fit {
     let (rows, width) = (sample.len(), sample.width());
-    let scheme = estimator.scheme(rows, width).expect("the estimator makes a partition");
     let cells = partition::information(&sample.views(), groups, scheme);
-    Fit::new(cells.value(), Method::Named).limited_by(rows, rows.div_ceil(scheme.resolution(rows, width)))
+    Fit::new(cells.value(), Method::Tree).limited_by(rows, rows.div_ceil(scheme.resolution(rows, width)))
 }
 
-fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample) -> Fit {
+/// Each row's value.
+pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample) -> Vec<f64> {
     let (rows, width) = (sample.len() as f64, sample.width() as f64);
     let bandwidth = bandwidth.unwrap_or((4.0 / ((width + 2.0) * rows)).powf(1.0 / (width + 4.0)));
-    let scaled = |column: &[f64]| {
-        let (mean, deviation) = moments(column);
-        let scale = if deviation > 0.0 { deviation } else { 1.0 };
-        column.iter().map(|value| (value / scale - mean / scale) / bandwidth).collect()
-    };
+    let scaled = |column: &[f64]| Warp::standard(column).apply(column).iter().map(|value| value / bandwidth).collect();
     let columns: Vec<Vec<f64>> = sample.views().into_iter().map(scaled).collect();
-    Fit::new(kernel::local_information(&views(&columns), groups).iter().sum::<f64>() / rows, Method::Named)
+    kernel::local_information(&views(&columns), groups)
+}
+
+fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
+    let sorted = parallel::map(0..sample.width(), |axis| (options.scale == Scale::Robust).then(|| sample.sorted(axis)));
+    let warp = |axis: usize| match (&sorted[axis], options.scale) {
+        (Some(sorted), _) => Warp::normal_scores(sorted.values()),
+        (None, Scale::Std) => {
+            task.series_scales.get(axis).cloned().unwrap_or_else(|| Warp::standard(&sample.columns[axis]))
+        }
+        (None, _) => Warp::Identity,
+    };
+    let chart = Chart::of((0..sample.width()).map(warp).collect());
+    // A warp keeps the order, so a sorted column need not be sorted again.
+    let scaled_and_sorted = |axis: usize| {
+        let ascending = sorted[axis].as_deref().map_or_else(|| sample.sorted(axis), Cow::Borrowed);
+        match &chart.warps[axis] {
+            Warp::Identity => ascending,
+            warp => Cow::Owned(Sorted::new(&warp.apply(ascending.values()))),
+        }
+    };
+    let formula = Formula::new(&task.groups, options.algorithm == 2, options.theiler as u64);
+    let scaled = chart.apply(sample, task.random());
+    let value = ksg::Ksg::new(&formula, &scaled.views(), &sample.numbers, scaled_and_sorted).values(&[options.k])[0];
+    Fit::new(value, Method::Ksg).limited_by(sample.len(), options.k).followed_in(chart, options.scale == Scale::None)
 }

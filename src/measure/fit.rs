@@ -1,17 +1,38 @@
 //! The outcome of one estimator on one sample.
 
+use serde::{Deserialize, Serialize};
+
 use crate::estimate::{Estimate, Flag, Flags, Method};
+use crate::plan::Chart;
 
 pub(crate) struct Fit {
     pub value: f64,
     pub method: Method,
     pub stride: u64,
     pub flags: Flags,
+    pub tracking: Tracking,
+}
+
+/// How a stream should follow the value.
+pub(crate) enum Tracking {
+    /// By counting rows into cells.
+    Cells,
+    /// By the task's neighbor statistic.
+    Neighbors(NeighborPlan),
+    /// Not at all: the value is infinite.
+    Nothing,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct NeighborPlan {
+    pub chart: Chart,
+    /// Whether the statistic is the estimate itself, whatever rows the chart came from.
+    pub exact: bool,
 }
 
 impl Fit {
     pub fn new(value: f64, method: Method) -> Self {
-        Self { value, method, stride: 1, flags: Flags::default() }
+        Self { value, method, stride: 1, flags: Flags::default(), tracking: Tracking::Cells }
     }
 
     pub fn not_ready() -> Self {
@@ -23,6 +44,16 @@ impl Fit {
         Self { flags: self.flags.with(flag, applies), ..self }
     }
 
+    #[must_use]
+    pub fn at_stride(self, stride: usize) -> Self {
+        Self { stride: stride as u64, ..self }
+    }
+
+    #[must_use]
+    pub fn followed_in(self, chart: Chart, exact: bool) -> Self {
+        Self { tracking: Tracking::Neighbors(NeighborPlan { chart, exact }), ..self }
+    }
+
     /// Flags a dependence that is near the most that cells or balls of `resolution` rows can show.
     #[must_use]
     pub fn limited_by(self, rows: usize, resolution: usize) -> Self {
@@ -31,6 +62,19 @@ impl Fit {
     }
 
     pub fn into_estimate(self, n: u64, dropped: u64) -> Estimate {
-        Estimate { value: self.value, n, dropped, method: self.method, stride: self.stride, flags: self.flags }
+        Estimate {
+            value: self.value,
+            n,
+            dropped,
+            method: self.method,
+            stride: self.stride,
+            flags: self.flags,
+            interval: None,
+            local: None,
+        }
     }
+}
+
+pub(super) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
 }

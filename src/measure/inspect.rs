@@ -1,8 +1,9 @@
-//! The cells behind a partition estimate.
+//! The pieces that estimates are made of: cells, graph sums and the copula.
 
-use super::Query;
-use crate::error::{Error, Result};
-use crate::estimator::{CellSize, Estimator};
+use super::query::Prepared;
+use super::{Measure, Query, Statistic, copula, entropy};
+use crate::error::{Error, Result, ensure};
+use crate::estimator::{CellSize, Estimator, NeighborGraph};
 use crate::partition;
 use crate::runtime::parallel;
 use crate::sample::Batch;
@@ -24,7 +25,7 @@ impl Query {
     /// The cells that the query's estimator makes of a batch; by default those of the corrected tree.
     pub fn partition(&self, batch: Batch) -> Result<Partition> {
         let estimator = self.estimator.clone().unwrap_or(Estimator::Tree(CellSize::default()));
-        let (task, table, _) = Query { estimator: Some(estimator.clone()), ..self.clone() }.prepare(batch)?;
+        let Prepared { task, table, .. } = self.clone().using(estimator.clone()).prepare(batch)?;
         let scheme = estimator
             .scheme(table.len(), task.width())
             .ok_or_else(|| Error::Input(format!("{} has no cells; use Tree, Gessaman or Grid", estimator.name())))?;
@@ -38,4 +39,50 @@ impl Query {
         let (lower, upper) = cells.cuts.bounds(task.width()).into_iter().zip(origins.iter().cycle()).map(open).unzip();
         Ok(Partition { lower, upper, counts: cells.counts, contributions: cells.contributions })
     }
+}
+
+/// The sum over a neighbor graph's edges of their lengths to a power.
+#[derive(Clone, Copy, Debug)]
+pub struct GraphSum {
+    /// The sum, L.
+    pub value: f64,
+    /// The limit of L / n^(1 - p / d) for uniform rows on the unit cube.
+    pub gamma: f64,
+    /// The rows used.
+    pub n: usize,
+}
+
+impl GraphSum {
+    /// The sum for the complete rows of a batch's one argument, with an edge to each of these `neighbors`.
+    pub fn new(batch: Batch, power: f64, neighbors: &[usize]) -> Result<Self> {
+        let estimator = Estimator::NeighborGraph(NeighborGraph { neighbors: neighbors.to_vec(), corrected: false });
+        let query = Query::new(Measure::Entropy { alpha: 1.0, resolution: None }).using(estimator);
+        let Prepared { task, table, .. } = query.prepare(batch)?;
+        let (sample, width) = (table.sample(), task.width() as f64);
+        ensure!((0.0..=width).contains(&power), "p is {power}; it must be from 0 to the number of columns, {width}");
+        let Some(Statistic::Graph(mut graph)) = task.statistic() else { unreachable!("the estimator is a graph") };
+        graph.alpha = 1.0 - power / width;
+        let value = if graph.alpha == 1.0 {
+            (sample.len() * graph.neighbors.len()) as f64
+        } else {
+            let (chart, log_volume) = entropy::unit_chart(&sample.views(), None);
+            let sum = parallel::run(task.nanos(sample.len()), || {
+                graph.sum(&chart.apply(&sample, task.random()).views(), None)
+            });
+            (graph.log_total(&sum) + log_volume * power / width).exp()
+        };
+        Ok(Self { value, gamma: graph.log_gamma().exp(), n: sample.len() })
+    }
+}
+
+/// For each column of a batch's one argument, each value's rank over the number of values. Equal values share
+/// their highest rank, and a missing value stays missing.
+pub fn empirical_copula(batch: Batch) -> Result<Vec<Vec<f64>>> {
+    let (_, table) = Query::new(Measure::Entropy { alpha: 1.0, resolution: None }).admit(batch)?;
+    let ranks = |column: &[f64]| {
+        let present: Vec<f64> = column.iter().copied().filter(|value| !value.is_nan()).collect();
+        let mut ranks = copula::ranks(&present).into_iter();
+        column.iter().map(|value| if value.is_nan() { f64::NAN } else { ranks.next().unwrap_or(f64::NAN) }).collect()
+    };
+    Ok(parallel::run(30.0 * (table.len() * table.width()) as f64, || parallel::map(table.sample().views(), ranks)))
 }

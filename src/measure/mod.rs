@@ -1,12 +1,23 @@
 //! Each measure once, for functions and streams alike.
 
-mod dependence;
+mod automatic;
+pub(crate) mod copula;
+pub(crate) mod counts;
+pub(crate) mod dependence;
+mod divergence;
+pub(crate) mod entropy;
 mod fit;
 mod inspect;
+mod kind;
+mod ladder;
 mod query;
+mod scans;
 mod task;
 
-pub(crate) use fit::Fit;
-pub use inspect::Partition;
-pub use query::{Measure, Query};
-pub(crate) use task::Task;
+pub(crate) use fit::{Fit, NeighborPlan, Tracking};
+pub use inspect::{GraphSum, Partition, empirical_copula};
+pub use kind::Measure;
+pub(crate) use ladder::Scores;
+pub(crate) use query::Prepared;
+pub use query::Query;
+pub(crate) use task::{Statistic, Task};

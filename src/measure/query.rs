@@ -1,33 +1,14 @@
 //! What to estimate and how, and the way from a batch to an answer.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::Task;
-use crate::error::{Result, ensure};
-use crate::estimate::Estimate;
-use crate::estimator::Estimator;
-use crate::sample::{Batch, Groups, Missing, Schema, Table};
-
-const MAX_COLUMNS: usize = 256;
-
-/// What to estimate. Each variant says which arguments a [`Batch`] must hold.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Measure {
-    /// I(X;Y) for arguments X and Y.
-    MutualInformation {
-        /// The Rényi order; 1 is Shannon's.
-        alpha: f64,
-    },
-}
-
-impl Measure {
-    /// The names of the arguments, and how many of them are required.
-    pub(crate) fn roles(self) -> (&'static [&'static str], usize) {
-        match self {
-            Self::MutualInformation { .. } => (&["x", "y"], 2),
-        }
-    }
-}
+use super::{Measure, Task};
+use crate::error::{Result, ensure, intact};
+use crate::estimator::{Estimator, Ksg, Scale};
+use crate::plan::Warp;
+use crate::sample::{Argument, Batch, Groups, Missing, Schema, Table};
 
 /// A measure with all its options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,60 +21,136 @@ pub struct Query {
     pub missing: Missing,
     /// Decides every random choice.
     pub seed: u64,
+    #[serde(default)]
+    pub(crate) reference: Option<Arc<ReferenceRows>>,
+}
+
+/// The complete rows that a divergence is measured from.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReferenceRows {
+    pub schema: Schema,
+    pub table: Table,
+}
+
+/// The rows of a batch that an estimate can use.
+pub(crate) struct Prepared {
+    pub task: Task,
+    pub table: Table,
+    pub dropped: u64,
 }
 
 impl Query {
     /// A query with the default options.
     pub fn new(measure: Measure) -> Self {
-        Self { measure, estimator: None, missing: Missing::Drop, seed: 0 }
+        Self { measure, estimator: None, missing: Missing::Drop, seed: 0, reference: None }
     }
 
-    /// Estimates the measure from the rows in hand.
-    pub fn estimate(&self, batch: Batch) -> Result<Estimate> {
-        let (task, table, dropped) = self.prepare(batch)?;
-        Ok(task.fit(&table.sample()).into_estimate(table.len() as u64, dropped))
+    /// The same query by a named estimator.
+    #[must_use]
+    pub fn using(self, estimator: Estimator) -> Self {
+        Self { estimator: Some(estimator), ..self }
+    }
+
+    /// The same query with the rows that its divergence is measured from.
+    pub fn with_reference(mut self, reference: Argument) -> Result<Self> {
+        ensure!(!reference.columns.is_empty(), "reference has no columns");
+        let batch = Batch { arguments: vec![reference], times: None };
+        let mut schema = Schema::of(&batch);
+        self.measure.check_widths(&schema.widths())?;
+        let table = Table::new(schema.admit(batch.arguments, &["reference"], self.missing)?, 0).complete();
+        self.reference = Some(Arc::new(ReferenceRows { schema, table }));
+        self.validate()?;
+        Ok(self)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        self.estimator.as_ref().map_or(Ok(()), Estimator::validate)
-    }
-
-    /// The complete rows of a batch, enough of them for its task, and how many were dropped.
-    pub(crate) fn prepare(&self, batch: Batch) -> Result<(Task, Table, u64)> {
-        self.validate()?;
-        let mut schema = self.schema(&batch)?;
-        let table = Table::new(schema.admit(batch.arguments, self.measure.roles().0, self.missing)?, 0);
-        let (task, given) = (self.tasks(&schema)?.swap_remove(0), table.len());
-        let table = table.complete();
-        task.check_rows(table.len(), given - table.len())?;
-        let dropped = (given - table.len()) as u64;
-        Ok((task, table, dropped))
-    }
-
-    /// The schema that a first batch sets.
-    pub(crate) fn schema(&self, batch: &Batch) -> Result<Schema> {
-        let schema = Schema::of(batch);
-        self.check_widths(&schema.widths())?;
-        Ok(schema)
-    }
-
-    pub(crate) fn check_widths(&self, widths: &[usize]) -> Result<()> {
-        let (roles, required) = self.measure.roles();
-        ensure!((required..=roles.len()).contains(&widths.len()), "the arguments must be {}", roles.join(", "));
-        for (role, &width) in roles.iter().zip(widths) {
-            ensure!(width > 0, "{role} has no columns");
+        self.measure.validate()?;
+        if let Some(estimator) = &self.estimator {
+            estimator.validate()?;
+            self.measure.check_estimator(estimator, None)?;
+            estimator.validate_order(self.measure.alpha())?;
         }
-        let width: usize = widths.iter().sum();
+        let is_divergence = matches!(self.measure, Measure::Divergence { .. });
         ensure!(
-            width <= MAX_COLUMNS,
-            "there are {width} columns, and the limit is {MAX_COLUMNS}; if those are the rows, transpose the data"
+            is_divergence == self.reference.is_some(),
+            "a divergence needs a reference, and no other measure takes one"
+        );
+        let Some(reference) = &self.reference else { return Ok(()) };
+        let (widths, table) = (reference.schema.widths(), &reference.table);
+        self.measure.check_widths(&widths)?;
+        intact(reference.schema.is_intact() && table.is_intact(widths[0], false) && table.is_complete(), "reference")?;
+        let least = self.tasks(&reference.schema)?[0].row_limits().0;
+        ensure!(
+            table.len() >= least,
+            "reference has {} usable rows; this estimate needs at least {least}",
+            table.len()
         );
         Ok(())
     }
 
-    /// The estimates to make of rows with this schema.
+    /// The schema that a first batch sets, or must match.
+    pub(crate) fn schema(&self, batch: &Batch) -> Result<Schema> {
+        let schema = Schema::of(batch);
+        self.measure.check_widths(&schema.widths())?;
+        Ok(self.reference.as_ref().map_or(schema, |reference| reference.schema.clone()))
+    }
+
+    pub(crate) fn check_schema(&self, schema: &Schema) -> Result<()> {
+        let matches_reference =
+            self.reference.as_ref().is_none_or(|reference| reference.schema.widths() == schema.widths());
+        intact(schema.is_intact() && matches_reference, "columns")?;
+        self.measure.check_widths(&schema.widths())
+    }
+
+    /// Every row of a batch, validated.
+    pub(crate) fn admit(&self, batch: Batch) -> Result<(Schema, Table)> {
+        self.validate()?;
+        let mut schema = self.schema(&batch)?;
+        let columns = schema.admit(batch.arguments, self.measure.roles().0, self.missing)?;
+        Ok((schema, Table::new(columns, 0)))
+    }
+
+    pub(crate) fn prepare(&self, batch: Batch) -> Result<Prepared> {
+        ensure!(
+            self.measure != Measure::Pairwise {},
+            "a pairwise measure has one estimate for each pair; use pairwise"
+        );
+        let (schema, mut table) = self.admit(batch)?;
+        let mut task = self.tasks(&schema)?.swap_remove(0);
+        if let Some(embedding) = self.measure.embedding(&schema.widths()) {
+            if matches!(self.estimator, Some(Estimator::Ksg(Ksg { scale: Scale::Std, .. }))) {
+                let series = table.sample();
+                let scale = |axis: usize| Warp::standard(&series.project(&[axis]).complete().columns[0]);
+                task.series_scales = embedding.spread(&(0..table.width()).map(scale).collect::<Vec<_>>());
+            }
+            table = embedding.apply(&table);
+        }
+        let given = table.len();
+        let table = table.complete();
+        task.check_rows(table.len(), given - table.len())?;
+        Ok(Prepared { task, dropped: (given - table.len()) as u64, table })
+    }
+
+    /// The estimates to make of rows with this schema, once they are embedded.
     pub(crate) fn tasks(&self, schema: &Schema) -> Result<Vec<Task>> {
-        let groups = Groups { widths: schema.widths(), given: 0 };
-        Ok(vec![Task::new(self, groups, schema.labels())?])
+        let (widths, labels) = (schema.widths(), schema.labels());
+        self.estimator.as_ref().map_or(Ok(()), |estimator| self.measure.check_estimator(estimator, Some(&widths)))?;
+        let whole =
+            |groups: Groups, labels: &[bool]| Ok(vec![Task::new(self, (0..groups.width()).collect(), groups, labels)?]);
+        if let Some(embedding) = self.measure.embedding(&widths) {
+            return whole(embedding.groups.clone(), &embedding.spread(&labels));
+        }
+        match self.measure {
+            Measure::Pairwise {} => {
+                let pairs =
+                    (0..widths[0]).flat_map(|first| (first + 1..widths[0]).map(move |second| vec![first, second]));
+                pairs.map(|axes| Task::new(self, axes, Groups::scalars(2), &labels)).collect()
+            }
+            Measure::TotalCorrelation { .. } => whole(Groups::scalars(widths[0]), &labels),
+            _ => whole(
+                Groups { widths: widths.iter().copied().take(2).collect(), given: widths.get(2).copied().unwrap_or(0) },
+                &labels,
+            ),
+        }
     }
 }

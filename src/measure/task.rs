@@ -1,12 +1,23 @@
 //! One estimate to make: a query, bound to some columns.
 
-use super::{Fit, Query, dependence};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::query::ReferenceRows;
+use super::{Fit, Measure, Query, automatic, copula, dependence, divergence, entropy};
 use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
 use crate::estimator::{Estimator, MAX_ROWS};
+use crate::neighbors::euclidean::Points;
+use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::ksg::Formula;
+use crate::neighbors::live;
+use crate::numeric::random::Random;
+use crate::plan::stride::has_memory;
 use crate::plan::ties::has_ties;
+use crate::plan::{Chart, Warp};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample, is_constant};
+use crate::sample::{Groups, Sample, Table, is_constant};
 
 #[derive(Clone)]
 pub(crate) struct Task {
@@ -16,21 +27,89 @@ pub(crate) struct Task {
     pub groups: Groups,
     /// Whether each of its columns holds labels.
     pub labels: Vec<bool>,
+    /// For embedded columns, the standard scale of the whole series that each comes from, if that is at hand.
+    pub series_scales: Vec<Warp>,
+}
+
+/// The sum over neighbors that a task's estimate rests on.
+#[derive(Clone)]
+pub(crate) enum Statistic {
+    Ksg {
+        formula: Formula,
+        k: usize,
+    },
+    /// The graph's entropy or divergence. A dependence is minus the entropy of the copula.
+    Graph(Graph),
+}
+
+impl Statistic {
+    /// About the memory that each row takes for the sum to be repaired rather than made again.
+    pub fn repair_bytes_per_row(&self) -> usize {
+        match self {
+            Self::Ksg { formula, .. } => {
+                let margins: usize = formula.margins.iter().map(|margin| live::bytes_per_row(margin.axes.len())).sum();
+                margins + live::bytes_per_row(formula.groups.width())
+            }
+            Self::Graph(graph) => live::bytes_per_row(graph.width) + 32 * graph.farthest(),
+        }
+    }
 }
 
 impl Task {
-    pub fn new(query: &Query, groups: Groups, labels: Vec<bool>) -> Result<Self> {
-        query.estimator.as_ref().map_or(Ok(()), |estimator| estimator.validate_width(groups.width()))?;
-        Ok(Self { query: query.clone(), axes: (0..groups.width()).collect(), groups, labels })
+    /// `labels` covers every column of the table.
+    pub fn new(query: &Query, axes: Vec<usize>, groups: Groups, labels: &[bool]) -> Result<Self> {
+        query.estimator.as_ref().map_or(Ok(()), |estimator| estimator.validate_width(axes.len()))?;
+        Ok(Self {
+            query: query.clone(),
+            labels: axes.iter().map(|&axis| labels[axis]).collect(),
+            axes,
+            groups,
+            series_scales: Vec::new(),
+        })
     }
 
     pub fn width(&self) -> usize {
         self.axes.len()
     }
 
+    pub fn alpha(&self) -> f64 {
+        self.query.measure.alpha()
+    }
+
+    pub fn random(&self) -> Random {
+        Random::new(self.query.seed)
+    }
+
+    pub fn is_dependence(&self) -> bool {
+        !matches!(self.query.measure, Measure::Entropy { .. } | Measure::Divergence { .. })
+    }
+
+    /// Its neighbor statistic, unless its estimates come from partitions or are followed by them.
+    pub fn statistic(&self) -> Option<Statistic> {
+        let neighbors = match &self.query.estimator {
+            Some(Estimator::Ksg(ksg)) => {
+                let formula = Formula::new(&self.groups, ksg.algorithm == 2, ksg.theiler as u64);
+                return Some(Statistic::Ksg { formula, k: ksg.k });
+            }
+            Some(Estimator::NeighborGraph(graph)) => graph.ascending(),
+            None if !self.is_dependence() || self.alpha() != 1.0 => {
+                // A nearer neighbor would give a high order an infinite variance.
+                let nearest = 2 + (2.0 * (self.alpha() - 1.0)).max(0.0) as usize;
+                (nearest..nearest + 3).collect()
+            }
+            _ => return None,
+        };
+        let graph = Graph { neighbors, alpha: self.alpha(), width: self.width() };
+        Some(Statistic::Graph(graph))
+    }
+
     /// The least and the most rows that it can use.
     pub fn row_limits(&self) -> (usize, usize) {
-        self.query.estimator.as_ref().map_or((4 * self.width(), MAX_ROWS), |named| named.row_limits(self.width()))
+        match (&self.query.estimator, self.statistic()) {
+            (Some(estimator), _) => estimator.row_limits(self.width()),
+            (None, Some(Statistic::Graph(graph))) => ((2 * graph.farthest()).max(2 * self.width()), MAX_ROWS),
+            (None, _) => (8.max(2 * self.width()), MAX_ROWS),
+        }
     }
 
     pub fn check_rows(&self, rows: usize, dropped: usize) -> Result<()> {
@@ -42,17 +121,65 @@ impl Task {
         Ok(())
     }
 
-    /// Whether constant columns settle the value.
-    pub fn is_trivial(&self, is_constant: impl Fn(usize) -> bool) -> bool {
-        self.groups.are_trivial(is_constant)
+    /// What to subtract from each column. A divergence takes the same from its sample as from its reference.
+    pub fn origins(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
+        match &self.query.reference {
+            Some(reference) => reference.table.origins(0..reference.table.len(), &self.axes),
+            None => table.origins(rows, &self.axes),
+        }
     }
 
-    /// Roughly how long a fit takes, to decide whether it is worth threads.
+    /// Its columns of those of these rows that are complete.
+    pub fn sample<'a>(&self, table: &'a Table, rows: Range<usize>) -> Sample<'a> {
+        table.view(rows.clone(), &self.axes, &self.origins(table, rows)).complete()
+    }
+
+    pub fn reference(&self) -> Option<Sample<'_>> {
+        self.query.reference.as_ref().map(|reference| reference.table.sample())
+    }
+
+    /// The reference in a chart's coordinates, ready for searches.
+    pub fn indexed_reference(&self, chart: &Chart) -> Option<Reference> {
+        let shares_rows = !matches!(&self.query.estimator, Some(Estimator::NeighborGraph(graph)) if !graph.corrected);
+        Some(Reference {
+            points: Points::new(&chart.apply(&self.reference()?, self.random().branch(1)).views()),
+            shares_rows,
+        })
+    }
+
+    /// The task with only one of `count` consecutive parts of any reference.
+    pub fn with_reference_part(&self, part: usize, count: usize) -> Task {
+        let mut task = self.clone();
+        task.query.reference = self.query.reference.as_ref().map(|whole| {
+            let rows = part * whole.table.len() / count..(part + 1) * whole.table.len() / count;
+            Arc::new(ReferenceRows { schema: whole.schema.clone(), table: whole.table.select(rows) })
+        });
+        task
+    }
+
+    /// The value, if constant columns settle it.
+    pub fn trivial_value(&self, is_constant: impl Fn(usize) -> bool) -> Option<f64> {
+        match self.query.measure {
+            Measure::Divergence { .. } | Measure::Entropy { resolution: Some(_), .. } => None,
+            Measure::Entropy { .. } => {
+                (0..self.width()).any(|axis| !self.labels[axis] && is_constant(axis)).then_some(f64::NEG_INFINITY)
+            }
+            _ => self.groups.are_trivial(is_constant).then_some(0.0),
+        }
+    }
+
+    /// Roughly how long a fit takes, to decide whether it is worth threads and whether it may be interrupted.
     pub fn nanos(&self, rows: usize) -> f64 {
-        let rows = rows as f64;
-        match self.query.estimator {
-            Some(Estimator::Kernel { .. }) => 10.0 * rows * rows,
-            _ => 10.0 * rows * (self.width() as f64).powf(1.5),
+        let (rows, width) =
+            ((rows + self.query.reference.as_ref().map_or(0, |r| r.table.len())) as f64, self.width() as f64);
+        let by_neighbors =
+            |k: usize| rows * (30.0 + 10.0 * k as f64) * width.exp2().min(rows * width / 200.0).max(4.0) / 2.0;
+        match (&self.query.estimator, self.statistic()) {
+            (_, Some(Statistic::Ksg { k, .. })) => by_neighbors(k),
+            (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
+            (Some(Estimator::Kernel { .. }), _) => 10.0 * rows * rows,
+            (None, _) if !automatic::suits_tree(&self.groups, rows as usize) => by_neighbors(24),
+            _ => 15.0 * rows * width.powf(1.5),
         }
     }
 
@@ -62,11 +189,45 @@ impl Task {
             return Fit::not_ready();
         }
         let constant: Vec<bool> = sample.columns.iter().map(|column| is_constant(column)).collect();
-        if self.is_trivial(|axis| constant[axis]) {
-            return Fit::new(0.0, Method::Trivial).flagged(Flag::Constant, true);
+        if let Some(value) = self.trivial_value(|axis| constant[axis]) {
+            return Fit::new(value, Method::Trivial).flagged(Flag::Constant, true);
         }
-        let tied = sample.columns.iter().zip(&constant).any(|(column, constant)| !constant && has_ties(column));
-        let fit = parallel::run(self.nanos(sample.len()), || dependence::fit(self, sample));
-        fit.flagged(Flag::Constant, constant.contains(&true)).flagged(Flag::Ties, tied)
+        let varying =
+            || sample.columns.iter().zip(&constant).filter(|(_, constant)| !**constant).map(|(column, _)| column);
+        let mut fit = parallel::run(self.nanos(sample.len()), || match (self.query.measure, self.statistic()) {
+            (Measure::Divergence { .. }, _) => divergence::fit(self, sample),
+            (Measure::Entropy { resolution, .. }, Some(Statistic::Graph(graph))) => {
+                entropy::fit(self, &graph, sample, resolution)
+            }
+            (_, Some(Statistic::Graph(graph))) => copula::fit(self, &graph, sample),
+            _ => match &self.query.estimator {
+                Some(estimator) => dependence::fit(self, estimator, sample),
+                None => automatic::fit(self, sample),
+            },
+        });
+        if self.query.estimator.is_some() {
+            fit.method = Method::Named;
+        }
+        let unbounded = !fit.value.is_finite();
+        fit.flagged(Flag::Constant, constant.contains(&true))
+            .flagged(Flag::Ties, unbounded || varying().any(|column| has_ties(column)))
+            .flagged(Flag::Autocorrelated, varying().any(|column| has_memory(column)))
+    }
+
+    /// The stride for the default estimator, which alone does not assume independent rows.
+    pub fn stride(&self, sample: &Sample, groups: &Groups) -> usize {
+        let remembers = |axes: Range<usize>| sample.columns[axes].iter().any(|column| has_memory(column));
+        if self.query.estimator.is_some()
+            || groups.ranges().into_iter().filter(|axes| remembers(axes.clone())).count() < groups.widths.len().min(2)
+        {
+            return 1;
+        }
+        let sides = groups.margins().into_iter().filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
+        let mut stride =
+            crate::plan::stride::choose(&sample.views(), &sides.map(|margin| margin.axes).collect::<Vec<_>>());
+        while stride > 1 && sample.len() / stride < self.row_limits().0 {
+            stride /= 2;
+        }
+        stride
     }
 }

@@ -1,7 +1,10 @@
 //! Range counting: whole subtrees are added without visiting their points.
 
+use std::borrow::Cow;
+
 use super::tree::BoxTree;
 use crate::numeric::lanes::*;
+use crate::numeric::search::Sorted;
 
 /// Subtrees of this many leaves are scanned, which is quicker than testing their boxes.
 const SCANNED_LEAVES: usize = 2;
@@ -27,6 +30,79 @@ impl Regions for Boxes<'_> {
     fn meet<S: Simd>(&self, simd: S, axis: usize, low: f64, high: f64) -> mask64x8<S> {
         let [least, greatest] = &self.0[axis];
         f64x8::load_array_ref(simd, least).simd_le(high) & f64x8::load_array_ref(simd, greatest).simd_ge(low)
+    }
+}
+
+/// Open balls in the max norm, on some of the axes of their centers. They are tested by differences, as the
+/// search found their radii, because a center plus a radius would be rounded.
+pub(crate) struct Balls<'a> {
+    pub centers: &'a [[f64; LANES]],
+    pub radii: &'a [[f64; LANES]],
+    pub axes: &'a [usize],
+}
+
+impl Balls<'_> {
+    #[inline(always)]
+    fn on<S: Simd>(&self, simd: S, axis: usize) -> (f64x8<S>, f64x8<S>) {
+        let axis = self.axes[axis];
+        (f64x8::load_array_ref(simd, &self.centers[axis]), f64x8::load_array_ref(simd, &self.radii[axis]))
+    }
+
+    /// Where each ball starts and ends among the sorted values of one axis.
+    #[inline(always)]
+    fn spans<S: Simd>(&self, simd: S, axis: usize, sorted: &Sorted) -> ([usize; LANES], [usize; LANES]) {
+        let (centers, radii) = (&self.centers[self.axes[axis]], &self.radii[self.axes[axis]]);
+        (
+            sorted.partition_points(
+                simd,
+                #[inline(always)]
+                |i, values| (values - centers[i]).simd_le(-radii[i]),
+            ),
+            sorted.partition_points(
+                simd,
+                #[inline(always)]
+                |i, values| (values - centers[i]).simd_lt(radii[i]),
+            ),
+        )
+    }
+}
+
+impl Regions for Balls<'_> {
+    #[inline(always)]
+    fn hold<S: Simd>(&self, simd: S, axis: usize, value: f64) -> mask64x8<S> {
+        let (center, radius) = self.on(simd, axis);
+        (center - value).abs().simd_lt(radius)
+    }
+
+    #[inline(always)]
+    fn meet<S: Simd>(&self, simd: S, axis: usize, low: f64, high: f64) -> mask64x8<S> {
+        let (center, radius) = self.on(simd, axis);
+        (center - center.max(low).min(high)).abs().simd_lt(radius)
+    }
+}
+
+/// The rows of a sample on some axes, indexed for counting.
+pub(crate) enum Counter<'a> {
+    Line(Cow<'a, Sorted>),
+    Space(BoxTree),
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(columns: &[&[f64]], axes: &[usize], sorted: impl Fn(usize) -> Cow<'a, Sorted>) -> Self {
+        match *axes {
+            [axis] => Self::Line(sorted(axis)),
+            _ => Self::Space(BoxTree::new(&axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>())),
+        }
+    }
+
+    pub fn count(&self, balls: &Balls) -> [usize; LANES] {
+        match self {
+            Self::Line(sorted) => {
+                let (starts, ends) = vectorized!(simd => balls.spans(simd, 0, sorted));
+                std::array::from_fn(|lane| ends[lane].saturating_sub(starts[lane]))
+            }
+            Self::Space(tree) => count(tree, balls),
+        }
     }
 }
 

@@ -1,4 +1,17 @@
 //! Neighbor searches, range counts, and the estimators made of them.
 
 pub(crate) mod count;
+pub(crate) mod euclidean;
+pub(crate) mod graph;
+pub(crate) mod ksg;
+pub(crate) mod live;
+mod search;
+mod single;
 pub(crate) mod tree;
+
+/// Values that tasks found in tree order, each with its row.
+fn in_row_order(parts: Vec<Vec<(u32, f64)>>) -> Vec<f64> {
+    let mut values = vec![0.0; parts.iter().map(Vec::len).sum()];
+    parts.into_iter().flatten().for_each(|(row, value)| values[row as usize] = value);
+    values
+}

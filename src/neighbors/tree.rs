@@ -2,6 +2,7 @@
 //!
 //! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector register.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::numeric::block::{Arena, Block};
@@ -32,6 +33,15 @@ impl Node {
     #[inline(always)]
     pub fn leaves(self) -> Range<usize> {
         self.first as usize..self.end as usize
+    }
+
+    /// The largest subtrees of at most so many leaves, in order.
+    pub fn cover(self, leaves: usize) -> Vec<Node> {
+        if self.leaves().len() <= leaves {
+            return vec![self];
+        }
+        let (left, right) = self.children();
+        [left.cover(leaves), right.cover(leaves)].concat()
     }
 
     #[inline(always)]
@@ -84,8 +94,8 @@ impl BoxTree {
         self.rows.len()
     }
 
-    pub fn width(&self) -> usize {
-        self.width
+    pub fn nbytes(&self) -> usize {
+        size_of_val(&*self.points) + size_of_val(&*self.rows) + size_of_val(&*self.boxes) + size_of_val(&*self.axes)
     }
 
     pub fn leaves(&self) -> usize {
@@ -95,6 +105,24 @@ impl BoxTree {
     #[inline(always)]
     pub fn leaf(&self, leaf: usize) -> &[[f64; LANES]] {
         &self.points[leaf * self.width..][..self.width]
+    }
+
+    /// The points of a leaf as queries. A short leaf repeats its last point.
+    pub fn queries(&self, leaf: usize) -> Cow<'_, [[f64; LANES]]> {
+        match self.rows(leaf..leaf + 1).len() {
+            LANES => Cow::Borrowed(self.leaf(leaf)),
+            len => self.leaf(leaf).iter().map(|run| std::array::from_fn(|lane| run[lane.min(len - 1)])).collect(),
+        }
+    }
+
+    /// The input row of one of [`BoxTree::queries`].
+    pub fn row(&self, leaf: usize, lane: usize) -> usize {
+        self.rows[(leaf * LANES + lane).min(self.len() - 1)] as usize
+    }
+
+    /// Shares out the leaves among tasks, each short enough to notice an interrupt.
+    pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+        parallel::map_ranges(self.leaves(), if self.width <= 4 { 32 } else { 4 }, task)
     }
 
     /// The input rows of the points in some leaves.
@@ -108,16 +136,24 @@ impl BoxTree {
         &self.boxes[node.index as usize * self.width..][..self.width]
     }
 
+    /// A node's children, first the one on the side of the first query.
     #[inline(always)]
-    pub fn split_axis(&self, node: Node) -> usize {
-        usize::from(self.axes[node.index as usize])
+    pub fn near_and_far(&self, node: Node, queries: &[[f64; LANES]]) -> (Node, Node) {
+        let ((left, right), axis) = (node.children(), usize::from(self.axes[node.index as usize]));
+        let is_left = queries[axis][0] <= self.bounds(left)[axis][1];
+        std::hint::select_unpredictable(is_left, (left, right), (right, left))
+    }
+
+    #[inline(always)]
+    pub fn root(&self) -> Node {
+        Node { index: 0, first: 0, end: self.leaves() as u32 }
     }
 
     /// A walk that starts at the root.
     #[inline(always)]
     pub fn walk(&self) -> Pending {
         let mut pending = Pending { nodes: [Node::default(); 32], len: 0 };
-        pending.push(Node { index: 0, first: 0, end: self.leaves() as u32 });
+        pending.push(self.root());
         pending
     }
 }

@@ -98,3 +98,15 @@ pub(crate) fn count_below_with<S: Simd>(simd: S, values: &[f64], low: f64, high:
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     count_below(values, f64::MIN, f64::MAX) == (0, values.len())
 }
+
+/// The sum of the products, added in an order that is the same on every instruction set.
+pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
+    vectorized!(simd => {
+        let mut sums = f64x8::splat(simd, 0.0);
+        let ((first, first_tail), (second, second_tail)) = (first.as_chunks(), second.as_chunks());
+        for (first, second) in first.iter().zip(second) {
+            sums += f64x8::load_array_ref(simd, first) * f64x8::load_array_ref(simd, second);
+        }
+        (sums + load(simd, first_tail, 0.0) * load(simd, second_tail, 0.0)).reduce_sum()
+    })
+}

@@ -34,3 +34,10 @@ impl Random {
         ((self.bits(position) >> 12) as i64 as f64 + 0.5) / (1u64 << 52) as f64
     }
 }
+
+/// Folds one value into each row's hash. Equal values, and all missing ones, have the same effect.
+pub(crate) fn absorb(keys: &mut [u64], values: &[f64]) {
+    super::lanes::vectorized!(_ => for (key, value) in keys.iter_mut().zip(values) {
+        *key = mix(key.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ if value.is_nan() { 1 } else { (value + 0.0).to_bits() });
+    });
+}

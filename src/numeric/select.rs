@@ -90,8 +90,9 @@ fn guess<S: Simd>(simd: S, values: &[f64], rank: usize, round: u64) -> f64 {
     by_counting(simd, &probes, rank * LANES / values.len())
 }
 
+/// The value at `rank` among a few.
 #[inline(always)]
-fn by_counting<S: Simd>(simd: S, values: &[f64], rank: usize) -> f64 {
+pub(crate) fn by_counting<S: Simd>(simd: S, values: &[f64], rank: usize) -> f64 {
     let mut least = f64x8::splat(simd, f64::INFINITY);
     for_chunks!(simd, values, f64::INFINITY, |chunk| {
         let mut through = i64x8::splat(simd, 0);

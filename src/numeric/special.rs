@@ -35,3 +35,11 @@ fn tabulate(function: fn(f64) -> f64, series: [f64; 2]) -> CountTable {
 pub(crate) fn digamma(count: usize) -> f64 {
     DIGAMMA.at(count)
 }
+
+pub(crate) fn normal_cdf(score: f64) -> f64 {
+    0.5 * statrs::function::erf::erfc(-score / std::f64::consts::SQRT_2)
+}
+
+pub(crate) fn normal_quantile(share: f64) -> f64 {
+    -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(2.0 * share)
+}

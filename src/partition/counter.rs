@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::cuts::{Cuts, Router};
 use super::masses::{Shadows, masses};
 use crate::error::{Result, intact};
-use crate::numeric::special::LOG;
+use crate::numeric::special::{DIGAMMA, LOG};
 use crate::runtime::parallel;
 use crate::sample::{Groups, Margin};
 
@@ -19,6 +19,8 @@ pub(crate) enum Comparison<'a> {
     Margins(&'a Groups),
     /// The counts of a reference with these columns, for divergence.
     Reference(&'a [&'a [f64]]),
+    /// Nothing, for minus the entropy of the cells.
+    Nothing,
 }
 
 /// Integer counts, so that the order and the batching of the rows leave no trace.
@@ -44,7 +46,7 @@ struct Layout {
 
 impl Layout {
     fn new(cuts: &Cuts, comparison: Comparison) -> Self {
-        let mut layout = Self { router: Router::new(cuts), ..Self::default() };
+        let mut layout = Self { router: Router::new(cuts), total_weight: -1.0, ..Self::default() };
         match comparison {
             Comparison::Margins(groups) => {
                 let bounds = cuts.bounds(groups.width());
@@ -58,8 +60,8 @@ impl Layout {
                 let mut counts = vec![0; cuts.cells()];
                 layout.router.route(columns, |cell| counts[cell] += 1);
                 layout.reference = counts.iter().map(|&count| LOG.at(count) - LOG.at(columns[0].len())).collect();
-                layout.total_weight = -1.0;
             }
+            Comparison::Nothing => {}
         }
         layout
     }
@@ -160,43 +162,53 @@ impl CellCounter {
 
     /// The plug-in estimate less its first-order bias, for counts whose variance is `dispersion` times their mean.
     pub fn statistic(&self, dispersion: f64) -> f64 {
-        let (log, counts) = (&*LOG, self.cell_counts());
+        // Digamma is the logarithm less the bias of Poisson counts.
+        let (log, digamma) = (&*LOG, &*DIGAMMA);
+        match dispersion {
+            0.0 => self.mean_log_ratio(|mass| log.at(mass)),
+            1.0 => self.mean_log_ratio(|mass| digamma.at(mass)),
+            _ => self.mean_log_ratio(|mass| log.at(mass) - 0.5 * dispersion / mass.max(1) as f64),
+        }
+    }
+
+    fn mean_log_ratio(&self, log: impl Fn(usize) -> f64) -> f64 {
+        let counts = self.cell_counts();
         let total = counts.iter().fold(0u64, |total, &count| total.wrapping_add(count));
         if total == 0 {
             return 0.0;
         }
-        // The sum over the cells of count × log(mass), where log(mass) is biased by dispersion / (2 mass).
-        let term = |count: u64, mass: u64| {
-            count as i64 as f64 * (log.at(mass as usize) - 0.5 * dispersion / (mass as i64).max(1) as f64)
-        };
-        let mut sum = sum_of(counts.len(), |cell| term(counts[cell], counts[cell]))
-            + self.layout.total_weight * term(total, total);
+        let mut sum = weighted_sum(counts, counts, |&count| log(count as usize));
         for ((margin, shadows), masses) in self.layout.margins.iter().zip(&self.counts[1..]) {
-            sum -= margin.weight as f64
-                * match shadows {
-                    None => sum_of(counts.len(), |cell| term(counts[cell], masses[cell])),
-                    Some(Shadows { spans, .. }) => {
-                        let mut passed = 0u64;
-                        let through: Vec<u64> = masses
-                            .iter()
-                            .map(|&mass| {
-                                passed = passed.wrapping_add(mass);
-                                passed
-                            })
-                            .collect();
-                        let mass = |[low, high]: [u32; 2]| through[high as usize].wrapping_sub(through[low as usize]);
-                        sum_of(counts.len(), |cell| term(counts[cell], mass(spans[cell])))
+            let logs = match shadows {
+                None => weighted_sum(counts, masses, |&mass| log(mass as usize)),
+                Some(Shadows { spans, .. }) => {
+                    let (mut through, mut passed) = (masses.clone(), 0u64);
+                    for mass in &mut through {
+                        passed = passed.wrapping_add(*mass);
+                        *mass = passed;
                     }
-                };
+                    weighted_sum(counts, spans, |&[low, high]| {
+                        log(through[high as usize].wrapping_sub(through[low as usize]) as usize)
+                    })
+                }
+            };
+            sum -= margin.weight as f64 * logs;
         }
-        sum -= self.layout.reference.iter().zip(counts).map(|(share, &count)| share * count as f64).sum::<f64>();
-        sum / total as f64
+        sum -= weighted_sum(counts, &self.layout.reference, |&log_share| log_share);
+        sum / total as f64 + self.layout.total_weight * log(total as usize)
     }
 }
 
-/// A sum in two chains, which halves the wait for each addition.
+/// The sum of each count times the value of its item, in four chains so that additions need not wait.
 #[inline(always)]
-fn sum_of(len: usize, term: impl Fn(usize) -> f64) -> f64 {
-    let (even, odd) = (0..len / 2).fold((0.0, 0.0), |(even, odd), i| (even + term(2 * i), odd + term(2 * i + 1)));
-    even + odd + if len % 2 == 1 { term(len - 1) } else { 0.0 }
+fn weighted_sum<T>(counts: &[u64], items: &[T], value: impl Fn(&T) -> f64) -> f64 {
+    let (mut sums, (counts, last_counts), (items, last_items)) =
+        ([0.0; 4], counts.as_chunks::<4>(), items.as_chunks::<4>());
+    for (counts, items) in counts.iter().zip(items) {
+        for chain in 0..4 {
+            sums[chain] += counts[chain] as i64 as f64 * value(&items[chain]);
+        }
+    }
+    let last = last_counts.iter().zip(last_items).map(|(&count, item)| count as f64 * value(item));
+    sums.into_iter().chain(last).sum()
 }

@@ -84,6 +84,18 @@ impl Router {
         router
     }
 
+    /// The cell of each row.
+    pub fn cells(&self, columns: &[&[f64]]) -> Vec<usize> {
+        let parts = crate::runtime::parallel::map_ranges(columns[0].len(), 1 << 14, |rows| {
+            let mut cells = Vec::with_capacity(rows.len());
+            self.route(&columns.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(), |cell| {
+                cells.push(cell)
+            });
+            cells
+        });
+        parts.concat()
+    }
+
     /// Calls `visit` with the cell of each row, in order.
     #[inline]
     pub fn route(&self, columns: &[&[f64]], mut visit: impl FnMut(usize)) {

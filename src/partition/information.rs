@@ -1,9 +1,9 @@
 //! Mutual information and total correlation from the cells of a partition.
 
 use super::cuts::Cuts;
-use super::grow::{Hulls, Survey};
+use super::grow::{Grown, Hulls, Survey};
 use super::masses::masses;
-use super::rules::{Scheme, slabs};
+use super::rules::Scheme;
 use crate::numeric::special::{LOG, digamma};
 use crate::runtime::parallel;
 use crate::sample::{Groups, Margin};
@@ -24,7 +24,10 @@ impl Cells {
 
 /// The dependence among `groups`, which have no conditions.
 pub(crate) fn information(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
-    if scheme.is_corrected() { corrected(columns, groups, scheme) } else { plain(columns, groups, scheme) }
+    match scheme.coarser(columns[0].len(), columns.len()) {
+        Some(coarser) => corrected(columns, groups, scheme, coarser),
+        None => plain(columns, groups, scheme),
+    }
 }
 
 /// Equation 12 of the paper.
@@ -41,22 +44,16 @@ fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
 }
 
 /// Shrinks each cell to its rows, and extrapolates from a coarser partition to cells of no size.
-fn corrected(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+fn corrected(columns: &[&[f64]], groups: &Groups, scheme: Scheme, (coarser, refinement): (Scheme, f64)) -> Cells {
     let (rows, width, margins) = (columns[0].len(), columns.len(), groups.margins());
     let survey = |coarse_below| Survey { margins: &margins, coarse_below };
-    let (grown, refinement) = match scheme {
-        Scheme::Gessaman { min_cell, corrected } => {
-            let fine = slabs(rows / min_cell, width);
-            let halved = Scheme::Gessaman { min_cell: rows / fine.div_ceil(2).pow(width as u32), corrected };
-            let mut grown = scheme.grow(columns, groups, Some(&survey(0)));
-            grown.coarse = halved.grow(columns, groups, Some(&survey(0))).fine;
-            (grown, f64::max(fine as f64 / fine.div_ceil(2) as f64, 1.5))
-        }
-        Scheme::Tree { min_cell, .. } => {
-            let coarse_below = (2 * min_cell).saturating_mul(1 << width.min(32));
-            (scheme.grow(columns, groups, Some(&survey(coarse_below))), 2.0)
-        }
-        Scheme::Grid { .. } => unreachable!("a grid has no corrected form"),
+    let grown = match coarser {
+        // The coarser tree is the top of the finer one.
+        Scheme::Tree { min_cell, .. } => scheme.grow(columns, groups, Some(&survey(2 * min_cell))),
+        _ => Grown {
+            coarse: coarser.grow(columns, groups, Some(&survey(0))).fine,
+            ..scheme.grow(columns, groups, Some(&survey(0)))
+        },
     };
     let (fine, coarse) = (grown.fine, grown.coarse);
     let bounds = [&fine.bounds[..], &coarse.bounds].concat();

@@ -2,6 +2,7 @@
 
 mod counter;
 mod cuts;
+mod divergence;
 mod grow;
 mod information;
 pub(crate) mod kernel;
@@ -9,5 +10,7 @@ mod masses;
 mod rules;
 
 pub(crate) use counter::{CellCounter, Comparison};
+pub(crate) use cuts::{Cuts, Router};
+pub(crate) use divergence::{divergence, log_ratios};
 pub(crate) use information::information;
 pub(crate) use rules::{Scheme, slabs};

@@ -35,6 +35,21 @@ impl Scheme {
         }
     }
 
+    /// For a corrected scheme, one whose cells have about twice the side, and the ratio of the sides.
+    pub(super) fn coarser(self, rows: usize, width: usize) -> Option<(Scheme, f64)> {
+        match self {
+            Self::Tree { min_cell, corrected: true } => {
+                Some((Self::Tree { min_cell: (min_cell << width.min(30)).min(rows), corrected: true }, 2.0))
+            }
+            Self::Gessaman { min_cell, corrected: true } => {
+                let (fine, coarse) = (slabs(rows / min_cell, width), slabs(rows / min_cell, width).div_ceil(2));
+                let min_cell = rows / coarse.pow(width as u32);
+                Some((Self::Gessaman { min_cell, corrected: true }, f64::max(fine as f64 / coarse as f64, 1.5)))
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn grow(self, columns: &[&[f64]], groups: &Groups, survey: Option<&Survey>) -> Grown {
         match self {
             Self::Tree { min_cell, corrected } => {

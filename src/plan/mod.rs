@@ -1,4 +1,11 @@
-//! What is fitted to the data before an estimator runs.
+//! What is fitted to the data before an estimator runs: scales, whitening, the handling of ties, and the stride.
 
+mod chart;
+pub(crate) mod gaussian;
 pub(crate) mod scale;
+pub(crate) mod stride;
 pub(crate) mod ties;
+mod warp;
+
+pub(crate) use chart::Chart;
+pub(crate) use warp::Warp;

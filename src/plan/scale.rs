@@ -1,6 +1,7 @@
 //! Location and spread, without overflow or cancellation.
 
 use crate::numeric::lanes::extent;
+use crate::numeric::select::median;
 
 /// The mean and the standard deviation (over n - 1).
 pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
@@ -13,4 +14,17 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     let mean = unit.clone().sum::<f64>() / count;
     let variance = unit.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
     (middle + reach * mean, reach * variance.sqrt())
+}
+
+/// The median, and a spread that equals the standard deviation for normal values but ignores the tails.
+pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
+    let center = median(values);
+    let deviations: Vec<f64> =
+        values.iter().map(|value| (value / 2.0 - center / 2.0).abs()).filter(|&d| d > 0.0).collect();
+    (center, if deviations.is_empty() { 0.0 } else { 2.0 * 1.4826 * median(&deviations) })
+}
+
+/// Up to `count` of the values, evenly spaced.
+pub(crate) fn probes(values: &[f64], count: usize) -> Vec<f64> {
+    values.iter().copied().step_by(values.len().div_ceil(count).max(1)).collect()
 }

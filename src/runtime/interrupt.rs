@@ -1,19 +1,35 @@
-//! Cancelling a long call.
+//! Watching a long call, and cancelling it.
 //!
 //! A cancelled job unwinds from its next [`checkpoint`], so the estimators need no error path for it.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-/// Shared by all the tasks of one job on the pool; set to cancel them.
-pub(super) type Token = Arc<AtomicBool>;
+/// Shared by all the tasks of one job on the pool.
+pub(super) type Token = Arc<Job>;
+
+#[derive(Default)]
+pub(super) struct Job {
+    pub cancelled: AtomicBool,
+    pub done: AtomicUsize,
+    pub total: AtomicUsize,
+}
+
+/// How far a call has got, in steps such as pairs, lags or resamples.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The steps finished.
+    pub done: usize,
+    /// All the steps, or 0 for a call that has none.
+    pub total: usize,
+}
 
 struct Cancelled;
 
 thread_local! {
-    static POLL: Cell<Option<fn() -> bool>> = const { Cell::new(None) };
+    static POLL: Cell<Option<fn(Progress) -> bool>> = const { Cell::new(None) };
     static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
 }
 
@@ -21,7 +37,7 @@ thread_local! {
 ///
 /// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let it work on
 /// a clone of anything that must survive.
-pub fn interruptible<T>(should_stop: fn() -> bool, job: impl FnOnce() -> T) -> Option<T> {
+pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() -> T) -> Option<T> {
     let outer = POLL.replace(Some(should_stop));
     let outcome = catch_unwind(AssertUnwindSafe(job));
     POLL.set(outer);
@@ -34,7 +50,7 @@ pub fn interruptible<T>(should_stop: fn() -> bool, job: impl FnOnce() -> T) -> O
 
 /// Unwinds if the current job has been cancelled.
 pub(crate) fn checkpoint() {
-    if TOKEN.with_borrow(|token| token.as_ref().is_some_and(|token| token.load(Ordering::Relaxed))) {
+    if TOKEN.with_borrow(|token| token.as_ref().is_some_and(|token| token.cancelled.load(Ordering::Relaxed))) {
         cancel();
     }
 }
@@ -43,10 +59,12 @@ pub(super) fn cancel() -> ! {
     resume_unwind(Box::new(Cancelled))
 }
 
-pub(super) fn should_stop() -> bool {
+pub(super) fn should_stop(job: &Job) -> bool {
     // Taken while it runs: it may call back into this crate, and that call must not be stopped by it.
     let poll = POLL.take();
-    let stop = poll.is_some_and(|poll| poll());
+    let stop = poll.is_some_and(|poll| {
+        poll(Progress { done: job.done.load(Ordering::Relaxed), total: job.total.load(Ordering::Relaxed) })
+    });
     POLL.set(poll);
     stop
 }

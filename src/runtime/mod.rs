@@ -5,5 +5,5 @@ pub(crate) mod parallel;
 mod pool;
 
 pub(crate) use interrupt::checkpoint;
-pub use interrupt::interruptible;
+pub use interrupt::{Progress, interruptible};
 pub use pool::set_threads;

@@ -29,12 +29,12 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
         scope.spawn(move |_| drop(sender.send(interrupt::as_task(token, job))));
         loop {
             match receiver.recv_timeout(POLL_INTERVAL) {
-                Err(RecvTimeoutError::Timeout) if interrupt::should_stop() => break,
+                Err(RecvTimeoutError::Timeout) if interrupt::should_stop(token) => break,
                 Err(RecvTimeoutError::Timeout) => {}
                 finished => return finished.ok(),
             }
         }
-        token.store(true, Ordering::Relaxed);
+        token.cancelled.store(true, Ordering::Relaxed);
         None
     });
     outcome.unwrap_or_else(|| interrupt::cancel())
@@ -57,6 +57,18 @@ pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: im
     let Some(token) = interrupt::token() else { return items.into_iter().map(task).collect() };
     let items: Vec<I> = items.into_iter().collect();
     items.into_par_iter().with_max_len(1).map(|item| interrupt::as_task(&token, || task(item))).collect()
+}
+
+/// Like [`map`], and counts the items as the job's progress unless an outer call does so already.
+pub(crate) fn map_steps<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
+    let items: Vec<I> = items.into_iter().collect();
+    let counted = interrupt::token()
+        .filter(|job| job.total.compare_exchange(0, items.len(), Ordering::Relaxed, Ordering::Relaxed).is_ok());
+    map(items, |item| {
+        let outcome = task(item);
+        counted.iter().for_each(|job| _ = job.done.fetch_add(1, Ordering::Relaxed));
+        outcome
+    })
 }
 
 /// Applies `task` to consecutive ranges of at most `size` that cover `0..len`.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::numeric::select::median;
 
 /// A column of readings. NaN marks a missing one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) values: Vec<f64>,
     /// What rounding to a float took from each integer. Empty when that is nothing, as it is up to 2^53.

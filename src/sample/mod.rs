@@ -2,6 +2,7 @@
 
 mod batch;
 mod column;
+mod embedding;
 mod groups;
 mod schema;
 mod table;
@@ -9,6 +10,7 @@ mod view;
 
 pub use batch::{Argument, Batch};
 pub use column::Column;
+pub(crate) use embedding::Embedding;
 pub(crate) use groups::{Groups, Margin};
 pub use schema::Missing;
 pub(crate) use schema::Schema;

@@ -8,7 +8,7 @@ use super::column::keep;
 use super::{Column, Sample};
 use crate::numeric::lanes::all_finite;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Table {
     pub columns: Vec<Column>,
     /// Each row's position among all the rows given, dropped ones included. Ascending.
@@ -53,13 +53,26 @@ impl Table {
         selected
     }
 
+    pub fn is_complete(&self) -> bool {
+        self.columns.iter().all(|column| all_finite(&column.values))
+    }
+
     /// The rows with no missing value.
     pub fn complete(mut self) -> Table {
-        if self.columns.iter().all(|column| all_finite(&column.values)) {
+        if self.is_complete() {
             return self;
         }
         let is_complete = |&row: &usize| self.columns.iter().all(|column| !column.values[row].is_nan());
         self.keep(&(0..self.len()).filter(is_complete).collect::<Vec<_>>());
+        self
+    }
+
+    /// The rows with any value.
+    pub fn not_blank(mut self) -> Table {
+        if !self.columns.iter().any(|column| all_finite(&column.values)) {
+            let has_value = |&row: &usize| self.columns.iter().any(|column| !column.values[row].is_nan());
+            self.keep(&(0..self.len()).filter(has_value).collect::<Vec<_>>());
+        }
         self
     }
 
@@ -98,7 +111,7 @@ impl Table {
     /// Some rows of some columns as floats, less their `origins`. Missing values are still there.
     pub fn view(&self, rows: Range<usize>, axes: &[usize], origins: &[f64]) -> Sample<'_> {
         let centered = |(&axis, &origin): (&usize, &f64)| self.columns[axis].centered(rows.clone(), origin);
-        Sample { columns: axes.iter().zip(origins).map(centered).collect(), numbers: self.numbers[rows].into() }
+        Sample::new(axes.iter().zip(origins).map(centered).collect(), self.numbers[rows].into())
     }
 
     /// The whole table as floats.

@@ -3,15 +3,23 @@
 use std::borrow::Cow;
 
 use crate::numeric::lanes::{all_finite, extent};
+use crate::numeric::search::Sorted;
+use crate::numeric::select::sorted;
 
 /// Columns of floats, with each row's number in the series.
 #[derive(Clone)]
 pub(crate) struct Sample<'a> {
     pub columns: Vec<Cow<'a, [f64]>>,
     pub numbers: Cow<'a, [u64]>,
+    /// Columns in ascending order, where many estimates share that work. May be empty.
+    pub presorted: Vec<Option<&'a Sorted>>,
 }
 
 impl<'a> Sample<'a> {
+    pub fn new(columns: Vec<Cow<'a, [f64]>>, numbers: Cow<'a, [u64]>) -> Self {
+        Self { columns, numbers, presorted: Vec::new() }
+    }
+
     pub fn len(&self) -> usize {
         self.numbers.len()
     }
@@ -24,26 +32,51 @@ impl<'a> Sample<'a> {
         views(&self.columns)
     }
 
+    pub fn sorted(&self, axis: usize) -> Cow<'a, Sorted> {
+        let at_hand = self.presorted.get(axis).copied().flatten();
+        at_hand.map_or_else(|| Cow::Owned(Sorted::new(&sorted(&self.columns[axis]))), Cow::Borrowed)
+    }
+
+    /// The same rows with other values.
+    pub fn with_columns(&self, columns: Vec<Vec<f64>>) -> Sample<'_> {
+        Sample::new(columns.into_iter().map(Cow::Owned).collect(), Cow::Borrowed(&self.numbers))
+    }
+
+    pub fn slice(&self, rows: std::ops::Range<usize>) -> Sample<'_> {
+        Sample::new(self.columns.iter().map(|column| column[rows.clone()].into()).collect(), self.numbers[rows].into())
+    }
+
     pub fn select(&self, rows: &[usize]) -> Sample<'static> {
-        Sample {
-            columns: self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect(),
-            numbers: rows.iter().map(|&row| self.numbers[row]).collect(),
-        }
+        let columns = self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect();
+        Sample::new(columns, rows.iter().map(|&row| self.numbers[row]).collect())
     }
 
     /// The same rows with only the columns `axes`, in that order.
     pub fn project(&self, axes: &[usize]) -> Sample<'_> {
-        let columns = axes.iter().map(|&axis| Cow::Borrowed(&*self.columns[axis])).collect();
-        Sample { columns, numbers: Cow::Borrowed(&self.numbers) }
+        Sample {
+            columns: axes.iter().map(|&axis| Cow::Borrowed(&*self.columns[axis])).collect(),
+            numbers: Cow::Borrowed(&self.numbers),
+            presorted: axes.iter().filter_map(|&axis| self.presorted.get(axis).copied()).collect(),
+        }
+    }
+
+    /// The rows whose values all pass a test.
+    pub fn filter(self, passes: impl Fn(f64) -> bool) -> Sample<'a> {
+        let rows: Vec<usize> =
+            (0..self.len()).filter(|&row| self.columns.iter().all(|column| passes(column[row]))).collect();
+        if rows.len() == self.len() { self } else { self.select(&rows) }
     }
 
     /// The rows with no missing value.
     pub fn complete(self) -> Sample<'a> {
-        if self.columns.iter().all(|column| all_finite(column)) {
-            return self;
-        }
-        let is_complete = |&row: &usize| self.columns.iter().all(|column| !column[row].is_nan());
-        self.select(&(0..self.len()).filter(is_complete).collect::<Vec<_>>())
+        if self.columns.iter().all(|column| all_finite(column)) { self } else { self.filter(|value| !value.is_nan()) }
+    }
+
+    /// A hash of each row's values on some axes.
+    pub fn row_keys(&self, axes: &[usize]) -> Vec<u64> {
+        let mut keys = vec![0; self.len()];
+        axes.iter().for_each(|&axis| crate::numeric::random::absorb(&mut keys, &self.columns[axis]));
+        keys
     }
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, intact};
 use crate::estimator::CellSize;
-use crate::measure::Task;
-use crate::partition::{CellCounter, Comparison, Scheme};
+use crate::measure::{Measure, Task};
+use crate::partition::{CellCounter, Comparison, Cuts, Scheme};
 use crate::sample::Sample;
 
 /// Cells of a tree that is grown only to follow the change.
@@ -29,29 +29,16 @@ pub(super) struct CellTracker {
 
 impl CellTracker {
     pub fn new(task: &Task, sample: &Sample, weight: f64, stride: u64, max_cells: usize) -> Self {
-        let (rows, width) = (sample.len(), sample.width());
-        let own = task.query.estimator.as_ref().and_then(|estimator| estimator.scheme(rows, width));
-        // A plain estimate has a bias of its own, which only its own cells can follow.
-        let own = own.filter(|scheme| !scheme.is_corrected() && 2 * scheme.resolution(rows, width) <= max_cells);
-        let cuts = match own {
-            Some(scheme) => scheme.cuts(&sample.views(), &task.groups),
-            None => {
-                let effective = rows / stride as usize;
-                let cells =
-                    (effective / CellSize::default().min_cell(effective, width)).clamp(1, TREE_CELLS.min(max_cells));
-                let placed = rows.min(TREE_ROWS);
-                let probe = sample.select(&(0..placed).map(|i| i * rows / placed).collect::<Vec<_>>());
-                Scheme::Tree { min_cell: placed.div_ceil(cells), corrected: true }.cuts(&probe.views(), &task.groups)
-            }
-        };
-        let mut counter = CellCounter::new(cuts, Comparison::Margins(&task.groups));
+        let reference = task.reference();
+        let (cuts, plain) = cuts(task, reference.as_ref().unwrap_or(sample), stride, max_cells);
+        let mut counter = compared(task, |comparison| CellCounter::new(cuts, comparison));
         counter.add(&sample.views());
         counter.scale(weight);
-        Self { fitted: counter.cell_counts().to_vec(), counter, weight, plain: own.is_some() }
+        Self { fitted: counter.cell_counts().to_vec(), counter, weight, plain }
     }
 
     pub fn restore(&mut self, task: &Task) -> Result<()> {
-        self.counter.restore(Comparison::Margins(&task.groups), task.width())?;
+        compared(task, |comparison| self.counter.restore(comparison, task.width()))?;
         intact(self.fitted.len() == self.counter.cell_counts().len(), "cell counts")
     }
 
@@ -72,5 +59,39 @@ impl CellTracker {
         let (effective_rows, cells) = (now.min(then) / self.weight.max(stride as f64), counts.len() as f64);
         (self.statistic(growth, stride) - base).abs() > DRIFT_LIMIT + 4.0 / effective_rows.sqrt()
             || counts.iter().zip(&self.fitted).map(term).sum::<f64>() > DRIFT_LIMIT + 2.0 * cells / effective_rows
+    }
+}
+
+/// The cells to count in, and whether they are those of a plain estimator.
+fn cuts(task: &Task, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, bool) {
+    let (rows, width) = (sample.len(), sample.width());
+    let own = task.query.estimator.as_ref().and_then(|estimator| estimator.scheme(rows, width));
+    // A plain estimate has a bias of its own, which only its own cells can follow.
+    if let Some(scheme) = own.filter(|scheme| !scheme.is_corrected() && 2 * scheme.resolution(rows, width) <= max_cells)
+    {
+        let cuts = scheme.cuts(&sample.views(), &task.groups);
+        if cuts.cells() <= max_cells {
+            return (cuts, true);
+        }
+    }
+    let cells = match task.query.measure {
+        // Only the entropy of few distinct rows is followed by cells, and each of those needs its own.
+        Measure::Entropy { .. } => max_cells,
+        _ => {
+            let effective = (rows / stride as usize).max(1);
+            (effective / CellSize::default().min_cell(effective, width)).clamp(1, TREE_CELLS.min(max_cells))
+        }
+    };
+    let placed = rows.min(TREE_ROWS);
+    let probe = sample.select(&(0..placed).map(|i| i * rows / placed).collect::<Vec<_>>());
+    (Scheme::Tree { min_cell: placed.div_ceil(cells), corrected: true }.cuts(&probe.views(), &task.groups), false)
+}
+
+fn compared<T>(task: &Task, use_comparison: impl FnOnce(Comparison) -> T) -> T {
+    match task.reference() {
+        Some(reference) => use_comparison(Comparison::Reference(&reference.views())),
+        None => {
+            use_comparison(if task.is_dependence() { Comparison::Margins(&task.groups) } else { Comparison::Nothing })
+        }
     }
 }

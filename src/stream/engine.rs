@@ -9,13 +9,15 @@ use super::retention::{Budget, COLUMN_BYTES, Retention, Window};
 use super::track::Track;
 use crate::error::{Result, intact};
 use crate::estimate::{Estimate, Flag};
-use crate::measure::{Fit, Task};
+use crate::measure::{Measure, Query, Task};
 use crate::numeric::random::Random;
 use crate::runtime::{checkpoint, parallel};
-use crate::sample::Table;
+use crate::sample::{Schema, Table};
 
 /// The least and the most rows between two checks of the tracks.
 const CHECK_ROWS: (u64, u64) = (16, 1 << 16);
+/// Row numbers must be exact as floats.
+pub(super) const MAX_SEEN: u64 = 1 << 53;
 /// About what counting one row into one track takes.
 const COUNTING_NANOS: f64 = 15.0;
 
@@ -44,9 +46,10 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub fn new(tasks: Vec<Task>, retention: Retention) -> Result<Self> {
-        let mut setup = Self { tasks, window: retention.window, budget: Budget::default() };
-        setup.budget = retention.budget(&setup.tasks, setup.width())?;
+    pub fn new(query: &Query, schema: &Schema, retention: Retention) -> Result<Self> {
+        let span = query.measure.embedding(&schema.widths()).map_or(0, |embedding| embedding.span());
+        let mut setup = Self { tasks: query.tasks(schema)?, window: retention.window, budget: Budget::default() };
+        setup.budget = retention.budget(&setup.tasks, setup.width(), span)?;
         Ok(setup)
     }
 
@@ -112,7 +115,8 @@ impl Engine {
         }
     }
 
-    fn take(&mut self, table: &Table, rows: Range<usize>) {
+    /// Adds rows, and lets go of those that are then outside the window.
+    pub fn take(&mut self, table: &Table, rows: Range<usize>) {
         let budget = self.setup.budget;
         let (held, new) =
             (self.count_expired(&self.retained.table, self.retained.rows()), self.count_expired(table, rows.clone()));
@@ -137,7 +141,7 @@ impl Engine {
         }
         match self.setup.window {
             Some(_) => self.retained.push(table, stillborn.end..rows.end, budget),
-            None => self.retained.offer(table, rows, budget, self.random()),
+            None => self.retained.offer(table, rows, 1.0, budget, self.random()),
         }
     }
 
@@ -189,25 +193,27 @@ impl Engine {
     }
 
     pub fn read(&mut self) -> Vec<Estimate> {
-        let nanos = self.read_nanos();
+        let nanos = if self.tracks.len() == 1 { 0.0 } else { self.read_nanos(0) };
         let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
-        let read = |(track, task): (&mut Track, &Task)| track.read(task, &self.retained);
-        let fits = if tracks.len() == 1 {
+        let read = |(track, task): (&mut Track, &Task)| {
+            track.read(task, &self.retained, self.setup.budget).into_estimate(0, 0)
+        };
+        let estimates = if tracks.len() == 1 {
             tracks.map(read).collect()
         } else {
             parallel::run(nanos, || parallel::map(tracks, read))
         };
-        self.report(fits)
+        self.report(estimates)
     }
 
-    /// Turns one fit for each track into estimates that stand for the stream's rows.
-    pub fn report(&self, fits: Vec<Fit>) -> Vec<Estimate> {
+    /// Makes one estimate for each track stand for the stream's rows.
+    pub fn report(&self, mut estimates: Vec<Estimate>) -> Vec<Estimate> {
         let (sampled, truncated) = (self.retained.rate < 1.0, self.truncated.is_some_and(|time| self.is_current(time)));
-        let report = |(fit, track): (Fit, &Track)| {
-            let fit = fit.flagged(Flag::Sampled, sampled).flagged(Flag::Truncated, truncated);
-            fit.into_estimate(track.rows, self.dropped + track.dropped)
-        };
-        fits.into_iter().zip(&self.tracks).map(report).collect()
+        for (estimate, track) in estimates.iter_mut().zip(&self.tracks) {
+            estimate.flags = estimate.flags.with(Flag::Sampled, sampled).with(Flag::Truncated, truncated);
+            (estimate.n, estimate.dropped) = (track.rows, self.dropped + track.dropped);
+        }
+        estimates
     }
 
     /// About how long the one-shot procedure takes on the retained rows and so many more.
@@ -225,9 +231,10 @@ impl Engine {
         rows > 0 && (self.clock.is_some() || self.seen + rows as u64 >= self.next_check)
     }
 
-    pub fn read_nanos(&self) -> f64 {
-        let unfollowed = self.tracks.iter().filter(|track| !track.is_followed()).count();
-        self.tracks.len() as f64 * 2e3 + self.refresh_nanos(0) * unfollowed as f64 / self.tracks.len() as f64
+    /// About how long a read takes after so many more rows.
+    pub fn read_nanos(&self, rows: usize) -> f64 {
+        let one_shot = self.refresh_nanos(rows) / self.tracks.len() as f64;
+        self.tracks.iter().map(|track| track.read_nanos(&self.retained, rows, one_shot)).sum()
     }
 
     pub fn nbytes(&self) -> usize {
@@ -240,16 +247,14 @@ impl Engine {
         let (table, timed) = (&self.retained.table, matches!(setup.window, Some(Window::Nanos(_))));
         intact(table.is_intact(setup.width(), timed) && table.len() <= setup.budget.rows, "rows")?;
         intact(
-            self.seen < 1 << 53 && self.dropped <= self.seen && table.numbers.last() < Some(&self.seen),
+            self.seen < MAX_SEEN && self.dropped <= self.seen && table.numbers.last() < Some(&self.seen),
             "row counts",
         )?;
         intact((self.seen + 1..=self.seen + CHECK_ROWS.1).contains(&self.next_check), "schedule")?;
         intact(table.times.last() <= self.clock.as_ref(), "times")?;
+        intact(setup.tasks[0].query.measure == (Measure::Pairwise {}) || table.is_complete(), "rows")?;
         let (rate, thinnings) = (self.retained.rate, self.retained.thinnings);
-        intact(
-            rate > 0.0 && rate <= 1.0 && thinnings <= self.seen && self.tracks.len() == setup.tasks.len(),
-            "sample",
-        )?;
+        intact(rate > 0.0 && rate <= 1.0 && thinnings < MAX_SEEN && self.tracks.len() == setup.tasks.len(), "sample")?;
         self.tracks.iter_mut().zip(&setup.tasks).try_for_each(|(track, task)| track.restore(task, self.seen))?;
         self.setup = setup;
         Ok(())

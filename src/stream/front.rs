@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Accumulator;
+use super::carry::Carry;
 use super::engine::{Arrivals, Engine, Setup};
 use super::retention::{Retention, STREAM_BYTES, WAITING_BYTES};
 use super::snapshot::Snapshot;
-use super::{Accumulator, track};
-use crate::error::{Error, Result, ensure, intact};
+use crate::error::{Error, Result, ensure};
 use crate::estimate::Estimate;
-use crate::measure::{Fit, Query};
+use crate::inference::Details;
+use crate::measure::{Fit, Measure, Query, Task};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Column, Missing, Schema, Table};
 
@@ -24,6 +26,7 @@ pub struct Stream {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Running {
     pub schema: Schema,
+    pub carry: Carry,
     pub engine: Engine,
     /// Rows from [`Stream::push_row`], one after another, that the engine has yet to see.
     #[serde(skip)]
@@ -48,9 +51,9 @@ impl Stream {
         self.retention
     }
 
-    /// The column names of its first argument, and the width of each argument.
-    pub fn columns(&self) -> (&[String], Vec<usize>) {
-        self.running.as_ref().map_or((&[], Vec::new()), |running| (running.schema.names(), running.schema.widths()))
+    /// The column names of its first argument, if the first batch had any.
+    pub fn names(&self) -> &[String] {
+        self.running.as_ref().map_or(&[], |running| running.schema.names())
     }
 
     /// Takes one row of scalar arguments in a few nanoseconds, if it can. If this returns false, nothing has
@@ -86,10 +89,13 @@ impl Stream {
     }
 
     /// Runs the one-shot procedure on the retained rows.
-    pub fn recompute(&mut self) -> Vec<Estimate> {
-        let Some(engine) = self.settled().map(|running| &running.engine) else { return self.estimates() };
-        let fit = |task| crate::measure::Task::fit(task, &track::sample(task, &engine.retained).0);
-        engine.report(parallel::run(engine.refresh_nanos(0), || parallel::map(&engine.setup.tasks, fit)))
+    pub fn recompute(&mut self, details: Details) -> Result<Vec<Estimate>> {
+        details.validate(&self.query)?;
+        let Some(engine) = self.settled().map(|running| &running.engine) else { return Ok(self.estimates()) };
+        let estimate =
+            |task: &Task| details.estimate(task, &task.sample(&engine.retained.table, engine.retained.rows()));
+        let estimates = parallel::run(engine.refresh_nanos(0), || parallel::map(&engine.setup.tasks, estimate));
+        Ok(engine.report(estimates.into_iter().collect::<Result<_>>()?))
     }
 
     /// About the longest that it could take, in nanoseconds, to take so many rows and be read so many times.
@@ -102,7 +108,9 @@ impl Stream {
             (true, None) => 2.0,
             (true, Some(_)) => 1.0 + 2.0 * rows as f64 / engine.retained.rows().len().max(1) as f64,
         };
-        engine.counting_nanos(rows) + refreshes * engine.refresh_nanos(rows) + reads as f64 * engine.read_nanos()
+        engine.counting_nanos(rows)
+            + refreshes * engine.refresh_nanos(rows)
+            + if reads > 0 { reads as f64 * engine.read_nanos(rows / reads) } else { 0.0 }
     }
 
     /// About how long [`Stream::recompute`] takes, in nanoseconds.
@@ -139,13 +147,17 @@ impl Stream {
     /// Starts on this schema, or takes on what it adds to the one in use.
     pub(super) fn adopt(&mut self, schema: Schema) -> Result<&mut Running> {
         if self.running.as_ref().is_none_or(|running| running.schema != schema) {
-            let setup = Setup::new(self.query.tasks(&schema)?, self.retention)?;
+            let (setup, carry) = (Setup::new(&self.query, &schema, self.retention)?, self.carry(&schema));
             match self.settled() {
                 Some(running) => (running.schema, running.engine.setup) = (schema, setup),
-                None => self.running = Some(Running { schema, engine: Engine::new(setup), waiting: Vec::new() }),
+                None => self.running = Some(Running { schema, carry, engine: Engine::new(setup), waiting: Vec::new() }),
             }
         }
         Ok(self.settled().expect("the stream has started"))
+    }
+
+    fn carry(&self, schema: &Schema) -> Carry {
+        Carry::new(self.query.measure.embedding(&schema.widths()), schema.widths().iter().sum())
     }
 
     fn check_times(&self, batch: &Batch) -> Result<()> {
@@ -187,9 +199,14 @@ impl Running {
             }
             clock.push(newest);
         }
-        let table = Table { times, ..Table::new(columns, numbers.start) };
+        let table = self.carry.embed(Table { times, ..Table::new(columns, numbers.start) });
         let given = table.len();
-        let table = table.complete();
+        // A gap in one channel of a table affects only that channel's pairs.
+        let table = if self.engine.setup.tasks[0].query.measure == (Measure::Pairwise {}) {
+            table.not_blank()
+        } else {
+            table.complete()
+        };
         self.engine.dropped += (given - table.len()) as u64;
         Arrivals { table, numbers, clock }
     }
@@ -204,7 +221,9 @@ impl Accumulator for Stream {
     }
 
     fn estimates(&mut self) -> Vec<Estimate> {
-        self.settled().map_or_else(|| vec![Fit::not_ready().into_estimate(0, 0)], |running| running.engine.read())
+        let count = usize::from(self.query.measure != Measure::Pairwise {});
+        self.settled()
+            .map_or_else(|| vec![Fit::not_ready().into_estimate(0, 0); count], |running| running.engine.read())
     }
 
     fn seen(&self) -> u64 {
@@ -216,8 +235,12 @@ impl Accumulator for Stream {
     }
 
     fn nbytes(&self) -> usize {
-        let held = |running: &Running| running.engine.nbytes() + running.waiting.capacity() * size_of::<f64>();
-        STREAM_BYTES + self.running.as_ref().map_or(0, held)
+        let held = |running: &Running| {
+            running.engine.nbytes() + running.carry.nbytes() + running.waiting.capacity() * size_of::<f64>()
+        };
+        STREAM_BYTES
+            + self.query.reference.as_ref().map_or(0, |reference| reference.table.nbytes())
+            + self.running.as_ref().map_or(0, held)
     }
 
     fn reset(&mut self) {
@@ -237,9 +260,11 @@ impl Snapshot for Stream {
     fn restore(&mut self) -> Result<()> {
         self.query.validate()?;
         self.retention.validate()?;
-        let Some(running) = &mut self.running else { return Ok(()) };
-        intact(running.schema.is_intact(), "names")?;
-        self.query.check_widths(&running.schema.widths())?;
-        running.engine.restore(Setup::new(self.query.tasks(&running.schema)?, self.retention)?)
+        let Some(mut running) = self.running.take() else { return Ok(()) };
+        self.query.check_schema(&running.schema)?;
+        running.engine.restore(Setup::new(&self.query, &running.schema, self.retention)?)?;
+        running.carry.restore(self.carry(&running.schema), running.engine.seen)?;
+        self.running = Some(running);
+        Ok(())
     }
 }

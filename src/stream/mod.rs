@@ -4,9 +4,12 @@
 //! estimate is that value plus the change in a statistic that is cheap to update.
 
 mod accumulator;
+mod carry;
 mod cells;
 mod engine;
 mod front;
+mod merge;
+mod neighbors;
 mod retained;
 mod retention;
 mod snapshot;

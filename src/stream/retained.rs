@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::retention::Budget;
 use crate::numeric::lanes::vectorized;
-use crate::numeric::random::Random;
+use crate::numeric::random::{Random, absorb};
 use crate::sample::Table;
 
 /// The share of its rows that a full sample keeps.
@@ -53,13 +53,14 @@ impl Retained {
         self.table.extend(source, rows);
     }
 
-    /// Holds each of these rows with the current chance, and lowers that whenever the sample is full.
-    pub fn offer(&mut self, source: &Table, mut rows: Range<usize>, budget: Budget, random: Random) {
+    /// Gives each of these rows the current chance in all, and lowers that whenever the sample is full. They have
+    /// already survived a draw with the chance `survived`.
+    pub fn offer(&mut self, source: &Table, mut rows: Range<usize>, survived: f64, budget: Budget, random: Random) {
         if self.rate == 1.0 && self.table.len() + rows.len() <= budget.rows {
             return self.push(source, rows, budget);
         }
         loop {
-            let drawn = draw(source, rows.clone(), self.rate, random);
+            let drawn = draw(source, rows.clone(), self.rate / survived, random);
             let free = budget.rows - self.table.len();
             self.push(source, drawn.iter().copied().take(free), budget);
             let Some(&waiting) = drawn.get(free) else { return };
@@ -69,7 +70,7 @@ impl Retained {
     }
 
     /// Lowers every row's chance to `rate`.
-    pub fn thin(&mut self, rate: f64, random: Random) {
+    fn thin(&mut self, rate: f64, random: Random) {
         self.thinnings += 1;
         let kept = draw(&self.table, self.rows(), rate / self.rate, random.branch(self.thinnings));
         self.table.keep(&kept);
@@ -81,15 +82,10 @@ impl Retained {
 /// would all keep the same times of day.
 fn draw(table: &Table, rows: Range<usize>, chance: f64, random: Random) -> Vec<usize> {
     let mut keys = table.numbers[rows.clone()].to_vec();
-    vectorized!(_ => {
-        for column in &table.columns {
-            for (key, value) in keys.iter_mut().zip(&column.values[rows.clone()]) {
-                let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
-                *key = key.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29) ^ bits;
-            }
-        }
-        keys.iter_mut().for_each(|key| *key = random.bits(*key));
+    vectorized!(_ => for key in &mut keys {
+        *key = random.bits(*key);
     });
+    table.columns.iter().for_each(|column| absorb(&mut keys, &column.values[rows.clone()]));
     let threshold = (chance * u64::MAX as f64) as u64;
     let (mut drawn, mut count) = (vec![0; rows.len()], 0);
     for (row, key) in rows.zip(keys) {

@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, ensure};
 use crate::measure::Task;
 use crate::partition::CellCounter;
+use crate::plan::Chart;
 
 const MAX_WINDOW_ROWS: u64 = 100_000_000;
 const MIN_BYTES: u64 = 1 << 14;
 /// More cells would slow every read and add little: they follow only the change since the last refresh.
 const MAX_CELLS: usize = 1 << 12;
+/// What all the pairs of a row window may hold for repairs. Beyond it, a read starts again.
+const PAIRWISE_REPAIR_BYTES: usize = 1 << 28;
 /// What a stream and each of its tracks hold besides rows and cells, generously.
 pub(super) const STREAM_BYTES: usize = 1 << 10;
 pub(super) const TRACK_BYTES: usize = 768;
@@ -50,6 +53,8 @@ pub(super) struct Budget {
     pub room: usize,
     /// The most cells for each track.
     pub cells: usize,
+    /// The memory that each track may hold for repairing a neighbor sum.
+    pub repairs: usize,
 }
 
 impl Retention {
@@ -73,31 +78,43 @@ impl Retention {
         matches!(self.window, Some(Window::Nanos(_)))
     }
 
-    pub(super) fn budget(&self, tasks: &[Task], width: usize) -> Result<Budget> {
-        let (least, most) = tasks[0].row_limits();
-        if let Some(Window::Rows(rows)) = self.window {
-            let rows = rows as usize;
+    /// `width` counts the columns of a retained row, which reaches `span` rows back.
+    pub(super) fn budget(&self, tasks: &[Task], width: usize, span: usize) -> Result<Budget> {
+        let (task, (least, most)) = (&tasks[0], tasks[0].row_limits());
+        if let Some(Window::Rows(window)) = self.window {
+            let rows = (window as usize).saturating_sub(span);
             ensure!(
                 (least..=most).contains(&rows),
-                "window is {rows}; this estimate needs from {least} to {most} rows"
+                "window is {window}; this estimate needs from {} to {most} rows",
+                least + span
             );
-            return Ok(Budget { rows, room: rows + rows / 4, cells: MAX_CELLS });
+            let repairs = if tasks.len() == 1 { usize::MAX } else { PAIRWISE_REPAIR_BYTES / tasks.len() };
+            return Ok(Budget { rows, room: rows + rows / 4, cells: MAX_CELLS, repairs });
         }
         let bytes = self.max_bytes.map_or(usize::MAX, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
-        let cell_bytes = tasks.len() * CellCounter::bytes_per_cell(tasks[0].groups.margins().len());
+        let margins = task.groups.margins();
+        let cell_bytes = tasks.len() * CellCounter::bytes_per_cell(margins.len());
         let cells = (bytes / 4 / cell_bytes).clamp(4, MAX_CELLS);
-        let track_bytes = TRACK_BYTES + tasks[0].width() * COLUMN_BYTES;
-        let fixed =
-            STREAM_BYTES + WAITING_BYTES + width * COLUMN_BYTES + tasks.len() * track_bytes + cells * cell_bytes;
         // A float and an integer's residue for each column, a row number, and perhaps a time.
         let row_bytes = 10 * width + if self.is_timed() { 16 } else { 8 };
-        let (room, least) = (bytes.saturating_sub(fixed) / row_bytes, (2 * least).max(32));
+        let (plan_bytes, repair_bytes) = match task.statistic() {
+            None => (0, 0),
+            Some(statistic) => (Chart::most_bytes(task.width()), statistic.repair_bytes_per_row()),
+        };
+        let track_bytes = TRACK_BYTES + task.width() * COLUMN_BYTES + plan_bytes;
+        let fixed = STREAM_BYTES
+            + WAITING_BYTES
+            + width * COLUMN_BYTES
+            + 3 * span * row_bytes
+            + tasks.len() * track_bytes
+            + cells * cell_bytes;
+        let (room, least) = (bytes.saturating_sub(fixed) / (row_bytes + repair_bytes), (2 * least).max(32));
         ensure!(
             room >= least,
             "max_bytes is too small for these columns; make it at least {}",
-            2 * (fixed + least * row_bytes)
+            2 * (fixed + least * (row_bytes + repair_bytes))
         );
         let rows = if self.is_timed() { room - room / 8 } else { room };
-        Ok(Budget { rows: rows.min(most), room, cells })
+        Ok(Budget { rows: rows.min(most), room, cells, repairs: room * repair_bytes / tasks.len() })
     }
 }

@@ -5,13 +5,16 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::cells::CellTracker;
+use super::neighbors::{NeighborTracker, Source};
 use super::retained::Retained;
 use super::retention::{Budget, COLUMN_BYTES, TRACK_BYTES};
 use crate::error::{Result, intact};
-use crate::estimate::{Flags, Method};
-use crate::measure::{Fit, Task};
+use crate::estimate::{Flag, Flags, Method};
+use crate::estimator::Estimator;
+use crate::measure::{Fit, Measure, Task, Tracking};
 use crate::numeric::lanes::{count_below, extent};
-use crate::sample::{Sample, Table};
+use crate::runtime::parallel;
+use crate::sample::Table;
 
 /// Fewer rows are estimated afresh at each read, which takes microseconds.
 const FOLLOWED_ROWS: u64 = 64;
@@ -50,7 +53,42 @@ struct Frozen {
     escapes: u64,
     /// The statistic then.
     base: f64,
-    tracker: CellTracker,
+    tracker: Tracker,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Tracker {
+    Cells(CellTracker),
+    Neighbors(NeighborTracker),
+    Nothing,
+}
+
+impl Frozen {
+    /// The statistic, now that the estimate stands for `rows` rows. `is_base` says that this is the refresh.
+    fn statistic(&mut self, task: &Task, retained: &Retained, budget: Budget, rows: u64, is_base: bool) -> f64 {
+        let source = Source { task, retained, origins: &self.origins, stride: self.stride, allowance: budget.repairs };
+        match &mut self.tracker {
+            Tracker::Cells(cells) => cells.statistic(rows as f64 / self.rows as f64, self.stride),
+            Tracker::Neighbors(neighbors) if is_base => neighbors.base(&source),
+            Tracker::Neighbors(neighbors) => neighbors.statistic(&source),
+            Tracker::Nothing => f64::NAN,
+        }
+    }
+
+    /// Whether the statistic is the estimate itself, so that the plan can never stop fitting.
+    fn is_exact(&self) -> bool {
+        matches!(&self.tracker, Tracker::Neighbors(neighbors) if neighbors.plan.exact)
+    }
+
+    fn has_drifted(&self, task: &Task, rows: u64) -> bool {
+        let escaped = self.escapes > 8 * task.width() as u64 + rows / 128;
+        match &self.tracker {
+            Tracker::Cells(cells) => {
+                escaped || cells.has_drifted(self.base, rows as f64 / self.rows as f64, self.stride)
+            }
+            _ => escaped && !self.is_exact(),
+        }
+    }
 }
 
 impl Track {
@@ -64,14 +102,18 @@ impl Track {
             let (below, through) = count_below(column, low, high);
             frozen.escapes += (below + column.len() - through) as u64;
         }
-        frozen.tracker.counter.add(&sample.views());
+        if let Tracker::Cells(cells) = &mut frozen.tracker {
+            cells.counter.add(&sample.views());
+        }
     }
 
     pub fn remove(&mut self, task: &Task, table: &Table, rows: Range<usize>) {
         let count = table.count_complete(rows.clone(), &task.axes) as u64;
         self.rows = self.rows.saturating_sub(count);
-        let Some(frozen) = self.frozen.as_mut().filter(|_| count > 0) else { return };
-        frozen.tracker.counter.remove(&table.view(rows, &task.axes, &frozen.origins).complete().views());
+        if let Some(Frozen { tracker: Tracker::Cells(cells), origins, .. }) = self.frozen.as_mut().filter(|_| count > 0)
+        {
+            cells.counter.remove(&table.view(rows, &task.axes, origins).complete().views());
+        }
     }
 
     /// How many more rows are sure to make a refresh due.
@@ -90,9 +132,7 @@ impl Track {
             return true;
         }
         let price = self.rows / DRIFT_PRICE;
-        let drifted = self.paid_by <= seen + DRIFT_CREDIT * price
-            && (frozen.escapes > 8 * task.width() as u64 + self.rows / 128
-                || frozen.tracker.has_drifted(frozen.base, self.rows as f64 / frozen.rows as f64, frozen.stride));
+        let drifted = self.paid_by <= seen + DRIFT_CREDIT * price && frozen.has_drifted(task, self.rows);
         if drifted {
             self.paid_by = self.paid_by.max(seen) + price;
         }
@@ -100,53 +140,81 @@ impl Track {
     }
 
     pub fn refresh(&mut self, task: &Task, retained: &Retained, budget: Budget) {
-        self.frozen = None;
+        let earlier = self.frozen.take();
         if self.rows < FOLLOWED_ROWS || is_trivial(task, retained) {
             return;
         }
-        let (sample, origins) = sample(task, retained);
-        let fit = task.fit(&sample);
-        if fit.method == Method::Trivial {
+        let sample = task.sample(&retained.table, retained.rows());
+        let Fit { value, method, stride, flags, tracking } = task.fit(&sample);
+        if method == Method::Trivial {
             return;
         }
-        let weight = self.rows as f64 / sample.len() as f64;
-        let tracker = CellTracker::new(task, &sample, weight, fit.stride, budget.cells);
-        let grown = self.rows + if self.rows < CHEAP_ROWS { self.rows / 2 } else { self.rows };
-        self.frozen = Some(Frozen {
-            value: fit.value,
-            method: fit.method,
-            stride: fit.stride,
-            flags: fit.flags,
-            rows: self.rows,
-            due: if tracker.plain && weight == 1.0 { next_resolution(task, self.rows, grown) } else { grown },
-            origins,
-            extents: sample.columns.iter().map(|column| extent(column)).collect(),
-            escapes: 0,
-            base: tracker.statistic(1.0, fit.stride),
-            tracker,
-        });
-    }
-
-    pub fn read(&mut self, task: &Task, retained: &Retained) -> Fit {
-        match &mut self.frozen {
-            Some(frozen) if self.rows >= FOLLOWED_ROWS && !is_trivial(task, retained) => {
-                let statistic = frozen.tracker.statistic(self.rows as f64 / frozen.rows as f64, frozen.stride);
-                let value = frozen.value + (statistic - frozen.base);
-                Fit { stride: frozen.stride, flags: frozen.flags, ..Fit::new(value, frozen.method) }
-            }
-            _ => task.fit(&sample(task, retained).0),
+        let (rows, weight) = (self.rows, self.rows as f64 / sample.len() as f64);
+        let mut tracker = match tracking {
+            Tracking::Cells => Tracker::Cells(parallel::run(task.nanos(sample.len()), || {
+                CellTracker::new(task, &sample, weight, stride, budget.cells)
+            })),
+            Tracking::Neighbors(plan) => Tracker::Neighbors(NeighborTracker::new(plan)),
+            Tracking::Nothing => Tracker::Nothing,
+        };
+        let mut due = rows + if rows < CHEAP_ROWS { rows / 2 } else { rows };
+        if matches!(&tracker, Tracker::Cells(cells) if cells.plain) && weight == 1.0 {
+            due = next_resolution(task, rows, due);
         }
+        let origins = task.origins(&retained.table, retained.rows());
+        if let (Tracker::Neighbors(tracker), Some(Frozen { tracker: Tracker::Neighbors(earlier), .. })) =
+            (&mut tracker, earlier.filter(|earlier| earlier.origins == origins))
+        {
+            tracker.succeed(earlier, task);
+        }
+        let extents = sample.columns.iter().map(|column| extent(column)).collect();
+        let mut frozen =
+            Frozen { value, method, stride, flags, rows, due, origins, extents, escapes: 0, base: value, tracker };
+        if !frozen.is_exact() {
+            frozen.base = frozen.statistic(task, retained, budget, rows, true);
+        }
+        self.frozen = Some(frozen);
     }
 
-    /// Whether a read costs far less than the one-shot procedure.
-    pub fn is_followed(&self) -> bool {
-        self.frozen.is_some()
+    pub fn read(&mut self, task: &Task, retained: &Retained, budget: Budget) -> Fit {
+        let afresh = || task.fit(&task.sample(&retained.table, retained.rows()));
+        let Some(frozen) = self.frozen.as_mut().filter(|_| self.rows >= FOLLOWED_ROWS && !is_trivial(task, retained))
+        else {
+            return afresh();
+        };
+        let statistic = frozen.statistic(task, retained, budget, self.rows, false);
+        // Cells give minus an entropy, and so does the copula's graph for a dependence.
+        let is_negated = match frozen.tracker {
+            Tracker::Cells(_) => matches!(task.query.measure, Measure::Entropy { .. }),
+            _ => task.is_dependence() && !matches!(task.query.estimator, Some(Estimator::Ksg(_))),
+        };
+        let change = if is_negated { frozen.base - statistic } else { statistic - frozen.base };
+        let value = match (frozen.is_exact(), change.is_finite()) {
+            (true, _) if statistic.is_nan() => return afresh(),
+            (true, _) => statistic,
+            (false, true) => frozen.value + change,
+            (false, false) => frozen.value,
+        };
+        Fit { stride: frozen.stride, flags: frozen.flags, ..Fit::new(value, frozen.method) }
+            .flagged(Flag::Ties, value.is_infinite())
+    }
+
+    /// About how long a read takes after so many more rows, given how long the one-shot procedure does.
+    pub fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
+        match self.frozen.as_ref().map(|frozen| &frozen.tracker) {
+            None => one_shot,
+            Some(Tracker::Neighbors(neighbors)) => neighbors.read_nanos(retained, rows, one_shot),
+            Some(_) => 2e3,
+        }
     }
 
     pub fn nbytes(&self, task: &Task) -> usize {
-        TRACK_BYTES
-            + task.width() * COLUMN_BYTES
-            + self.frozen.as_ref().map_or(0, |frozen| frozen.tracker.counter.nbytes())
+        let tracker = match self.frozen.as_ref().map(|frozen| &frozen.tracker) {
+            Some(Tracker::Cells(cells)) => cells.counter.nbytes(),
+            Some(Tracker::Neighbors(neighbors)) => neighbors.nbytes(),
+            _ => 0,
+        };
+        TRACK_BYTES + task.width() * COLUMN_BYTES + tracker
     }
 
     /// Checks a decoded track and rebuilds what is not stored.
@@ -157,18 +225,20 @@ impl Track {
         intact(frozen.origins.iter().all(|origin| origin.abs() <= u64::MAX as f64), "origins")?;
         intact(frozen.extents.iter().all(|(low, high)| low <= high), "extents")?;
         intact((1..=seen).contains(&frozen.stride) && frozen.escapes <= seen << 10, "plan")?;
-        frozen.tracker.restore(task)
+        match &mut frozen.tracker {
+            Tracker::Cells(cells) => cells.restore(task),
+            Tracker::Neighbors(neighbors) => {
+                let chart = &neighbors.plan.chart;
+                let keeps_reference = task.query.reference.is_none() || chart.fence.is_none();
+                intact(task.statistic().is_some() && chart.is_intact(task.width()) && keeps_reference, "plan")
+            }
+            Tracker::Nothing => Ok(()),
+        }
     }
 }
 
-/// The retained rows that are complete for a task, and the origins of its columns.
-pub(super) fn sample<'a>(task: &Task, retained: &'a Retained) -> (Sample<'a>, Vec<f64>) {
-    let origins = retained.table.origins(retained.rows(), &task.axes);
-    (retained.table.view(retained.rows(), &task.axes, &origins).complete(), origins)
-}
-
 fn is_trivial(task: &Task, retained: &Retained) -> bool {
-    task.is_trivial(|axis| retained.table.columns[task.axes[axis]].is_constant(retained.rows()))
+    task.trivial_value(|axis| retained.table.columns[task.axes[axis]].is_constant(retained.rows())).is_some()
 }
 
 /// The first number of rows up to `limit` at which the estimator's partition changes shape, making its value jump.

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
+use infostream::Progress;
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -16,12 +17,19 @@ const LONG_NANOS: f64 = 2e8;
 
 thread_local! {
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+    static ON_PROGRESS: RefCell<Option<Py<PyAny>>> = const { RefCell::new(None) };
 }
 
-/// Runs Python's signal handlers, and says whether one raised.
-fn handler_raised() -> bool {
-    let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
-    raised.map(|error| RAISED.set(Some(error))).is_some()
+/// Runs Python's signal handlers and any progress callback, and says whether one raised.
+fn handler_raised(progress: Progress) -> bool {
+    let handle = |py: Python| {
+        py.check_signals()?;
+        match ON_PROGRESS.with_borrow(|callback| callback.as_ref().map(|callback| callback.clone_ref(py))) {
+            Some(callback) if progress.total > 0 => callback.call1(py, (progress.done, progress.total)).map(drop),
+            _ => Ok(()),
+        }
+    };
+    Python::try_attach(handle).and_then(Result::err).map(|error| RAISED.set(Some(error))).is_some()
 }
 
 fn interruption() -> PyErr {
@@ -35,6 +43,17 @@ fn interruptible<R>(job: impl FnOnce() -> infostream::Result<R>) -> PyResult<R> 
 /// Runs a job that changes nothing.
 pub fn detached<R: Send>(py: Python, job: impl FnOnce() -> infostream::Result<R> + Send) -> PyResult<R> {
     py.detach(|| interruptible(job))
+}
+
+/// The same, and calls `callback(done, total)` many times a second while the job is long.
+pub fn with_progress<R: Send>(
+    callback: &Bound<PyAny>,
+    job: impl FnOnce() -> infostream::Result<R> + Send,
+) -> PyResult<R> {
+    let outer = ON_PROGRESS.replace(Some(callback.clone().unbind()));
+    let outcome = detached(callback.py(), job);
+    ON_PROGRESS.set(outer);
+    outcome
 }
 
 /// State that Python threads share.
@@ -106,7 +125,7 @@ impl<T: Clone + Send> Shared<T> {
             if let Some(guard) = self.0.try_lock_for(Duration::from_millis(50)) {
                 return Ok(guard);
             }
-            if handler_raised() {
+            if handler_raised(Progress { done: 0, total: 0 }) {
                 return Err(interruption());
             }
         }

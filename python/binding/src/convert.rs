@@ -1,12 +1,12 @@
 //! Between Python's forms and the core's. The Python layer has already made every array aligned and native.
 
-use infostream::{Argument, Batch, Column, Estimate};
+use infostream::{Argument, Batch, Column, Estimate, Query};
 use numpy::ndarray::{ArrayView1, Axis};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::errors::InputError;
+use crate::errors::{InputError, raise};
 
 /// Rows copied at a time from a table, so that its columns are read from the cache.
 const COPIED_ROWS: usize = 1024;
@@ -30,7 +30,7 @@ pub fn batch(arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>
     }
 }
 
-pub fn argument((blocks, names, labels): GivenArgument) -> Argument {
+fn argument((blocks, names, labels): GivenArgument) -> Argument {
     Argument { columns: blocks.iter().flat_map(columns).collect(), names, labels }
 }
 
@@ -61,9 +61,30 @@ pub fn options<T: DeserializeOwned>(given: &Bound<PyAny>) -> PyResult<T> {
     pythonize::depythonize(given).map_err(|error| InputError::new_err(error.to_string()))
 }
 
+/// A query in its serde form, and the reference of a divergence.
+#[derive(FromPyObject)]
+pub struct GivenQuery<'py>(Bound<'py, PyAny>, Option<GivenArgument<'py>>);
+
+impl GivenQuery<'_> {
+    pub fn into_query(self) -> PyResult<Query> {
+        let query: Query = options(&self.0)?;
+        match self.1 {
+            Some(reference) => query.with_reference(argument(reference)).map_err(raise),
+            None => Ok(query),
+        }
+    }
+}
+
 /// The value, the rows used and dropped, the method's index, the stride and the flags' bits.
 pub type PlainEstimate = (f64, u64, u64, u8, u64, u8);
 
 pub fn plain(estimate: &Estimate) -> PlainEstimate {
     (estimate.value, estimate.n, estimate.dropped, estimate.method as u8, estimate.stride, estimate.flags.bits())
+}
+
+/// The same, with any interval and local values.
+pub type DetailedEstimate<'py> = (PlainEstimate, Option<(f64, f64)>, Option<Bound<'py, PyArray1<f64>>>);
+
+pub fn detailed(py: Python, estimate: Estimate) -> DetailedEstimate {
+    (plain(&estimate), estimate.interval, estimate.local.map(|local| local.into_pyarray(py)))
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use infostream::{Estimator, Query, Snapshot};
+use infostream::{Details, Estimator, GraphSum, Significance, Snapshot};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::calls::detached;
-use crate::convert::{GivenArgument, PlainEstimate, batch, options, plain};
+use crate::calls::{detached, with_progress};
+use crate::convert::{DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain};
 use crate::errors::raise;
 use crate::stream::Stream;
 
@@ -22,18 +23,107 @@ pub fn check_estimator(estimator: &Bound<PyAny>) -> PyResult<()> {
 }
 
 #[pyfunction]
-pub fn estimate(query: &Bound<PyAny>, arguments: Vec<GivenArgument>) -> PyResult<PlainEstimate> {
-    let (py, query, batch) = (query.py(), options::<Query>(query)?, batch(arguments, None));
-    Ok(plain(&detached(py, || query.estimate(batch))?))
+pub fn estimate<'py>(
+    py: Python<'py>,
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+    interval: Option<f64>,
+    local: bool,
+) -> PyResult<DetailedEstimate<'py>> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    Ok(detailed(py, detached(py, || query.estimate_with(batch, Details { interval, local }))?))
+}
+
+#[pyfunction]
+pub fn pairwise(
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+    progress: &Bound<PyAny>,
+) -> PyResult<Vec<PlainEstimate>> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    Ok(with_progress(progress, || query.pairwise(batch))?.iter().map(plain).collect())
+}
+
+#[pyfunction]
+pub fn lag_scan(
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+    lags: Vec<i64>,
+    progress: &Bound<PyAny>,
+) -> PyResult<Vec<PlainEstimate>> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    Ok(with_progress(progress, || query.lag_scan(batch, &lags))?.iter().map(plain).collect())
+}
+
+type PlainSignificance = (f64, usize, PlainEstimate);
+
+fn plain_test(test: &Significance) -> PlainSignificance {
+    (test.pvalue, test.resamples, plain(&test.estimate))
+}
+
+#[pyfunction]
+pub fn test(
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+    resamples: usize,
+    progress: &Bound<PyAny>,
+) -> PyResult<PlainSignificance> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    Ok(plain_test(&with_progress(progress, || query.test(batch, resamples))?))
+}
+
+/// Each pair's test, and its adjusted p-value.
+#[pyfunction]
+pub fn test_pairs(
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+    resamples: usize,
+    progress: &Bound<PyAny>,
+) -> PyResult<(Vec<PlainSignificance>, Vec<f64>)> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let tests = with_progress(progress, || query.test_pairs(batch, resamples))?;
+    let pvalues: Vec<f64> = tests.iter().map(|test| test.pvalue).collect();
+    Ok((tests.iter().map(plain_test).collect(), infostream::adjust_pvalues(&pvalues)))
 }
 
 type PlainPartition = (Vec<f64>, Vec<f64>, Vec<usize>, Vec<f64>);
 
 #[pyfunction]
-pub fn partition(query: &Bound<PyAny>, arguments: Vec<GivenArgument>) -> PyResult<PlainPartition> {
-    let (py, query, batch) = (query.py(), options::<Query>(query)?, batch(arguments, None));
+pub fn partition(py: Python, query: GivenQuery, arguments: Vec<GivenArgument>) -> PyResult<PlainPartition> {
+    let (query, batch) = (query.into_query()?, batch(arguments, None));
     let cells = detached(py, || query.partition(batch))?;
     Ok((cells.lower, cells.upper, cells.counts, cells.contributions))
+}
+
+#[pyfunction]
+pub fn graph_sum(
+    py: Python,
+    arguments: Vec<GivenArgument>,
+    power: f64,
+    neighbors: Vec<usize>,
+) -> PyResult<(f64, f64, usize)> {
+    let batch = batch(arguments, None);
+    let sum = detached(py, || GraphSum::new(batch, power, &neighbors))?;
+    Ok((sum.value, sum.gamma, sum.n))
+}
+
+#[pyfunction]
+pub fn empirical_copula<'py>(
+    py: Python<'py>,
+    arguments: Vec<GivenArgument>,
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let batch = batch(arguments, None);
+    Ok(detached(py, || infostream::empirical_copula(batch))?
+        .into_iter()
+        .map(|column| column.into_pyarray(py))
+        .collect())
+}
+
+#[pyfunction]
+pub fn merge(py: Python, streams: Vec<Bound<Stream>>) -> PyResult<Stream> {
+    // One lock at a time, so that merging a stream with itself, or from two threads, cannot deadlock.
+    let copies = streams.iter().map(|stream| stream.get().copy(py)).collect::<PyResult<_>>()?;
+    Ok(detached(py, || infostream::Stream::merge(copies))?.into())
 }
 
 #[pyfunction]

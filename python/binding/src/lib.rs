@@ -11,7 +11,10 @@ mod _native {
     #[pymodule_export]
     use crate::errors::{InputError, SnapshotError};
     #[pymodule_export]
-    use crate::functions::{check_estimator, estimate, from_bytes, load, partition, set_threads};
+    use crate::functions::{
+        check_estimator, empirical_copula, estimate, from_bytes, graph_sum, lag_scan, load, merge, pairwise, partition,
+        set_threads, test, test_pairs,
+    };
     #[pymodule_export]
     use crate::stream::Stream;
     #[pymodule_export]

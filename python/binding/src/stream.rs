@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use infostream::{Accumulator, Snapshot};
+use infostream::{Accumulator, Details, Snapshot};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
 
 use crate::calls::Shared;
-use crate::convert::{GivenArgument, PlainEstimate, batch, options, plain};
+use crate::convert::{DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain};
 use crate::errors::raise;
 
 #[pyclass(frozen, module = "infostream._native")]
@@ -20,11 +20,17 @@ impl From<infostream::Stream> for Stream {
     }
 }
 
+impl Stream {
+    pub fn copy(&self, py: Python) -> PyResult<infostream::Stream> {
+        self.0.read(py, |stream| stream.nbytes().min(1 << 24) as f64, |stream| Ok(stream.clone()))
+    }
+}
+
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(query: &Bound<PyAny>, retention: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(infostream::Stream::new(options(query)?, options(retention)?).map_err(raise)?.into())
+    fn new(query: GivenQuery, retention: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(infostream::Stream::new(query.into_query()?, options(retention)?).map_err(raise)?.into())
     }
 
     #[pyo3(signature = (x, y=None, given=None, /))]
@@ -58,9 +64,20 @@ impl Stream {
         self.0.read(py, |stream| stream.nanos(0, 1), |stream| Ok(stream.estimates().iter().map(plain).collect()))
     }
 
-    fn recompute(&self, py: Python) -> PyResult<Vec<PlainEstimate>> {
-        self.0
-            .read(py, infostream::Stream::recompute_nanos, |stream| Ok(stream.recompute().iter().map(plain).collect()))
+    fn recompute<'py>(
+        &self,
+        py: Python<'py>,
+        interval: Option<f64>,
+        local: bool,
+    ) -> PyResult<Vec<DetailedEstimate<'py>>> {
+        let estimates = self
+            .0
+            .read(py, infostream::Stream::recompute_nanos, |stream| stream.recompute(Details { interval, local }))?;
+        Ok(estimates.into_iter().map(|estimate| detailed(py, estimate)).collect())
+    }
+
+    fn names(&self, py: Python) -> PyResult<Vec<String>> {
+        self.0.peek(py, |stream| stream.names().to_vec())
     }
 
     fn seen(&self, py: Python) -> PyResult<u64> {
@@ -86,9 +103,14 @@ impl Stream {
         )
     }
 
-    /// The query and the retention, in their serde form.
+    /// The measure, the estimator and the retention, in their serde form.
     fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize::pythonize(py, &self.0.peek(py, |stream| (stream.query().clone(), stream.retention()))?)?)
+        Ok(pythonize::pythonize(
+            py,
+            &self
+                .0
+                .peek(py, |stream| (stream.query().measure, stream.query().estimator.clone(), stream.retention()))?,
+        )?)
     }
 
     fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {

@@ -1,0 +1,125 @@
+"""Results that hold many estimates: for every pair of columns, or for many lags."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._results import Estimate
+
+
+def square(pairs: ArrayLike, diagonal: object, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Values for the pairs (0, 1), (0, 2), ..., (1, 2), ... along the last axis, as symmetric matrices."""
+    values = np.asarray(pairs, dtype)
+    size = _columns(values.shape[-1])
+    matrices = np.full((*values.shape[:-1], size, size), diagonal, dtype)
+    first, second = np.triu_indices(size, 1)
+    matrices[..., first, second] = matrices[..., second, first] = values
+    return matrices
+
+
+def _columns(pairs: int) -> int:
+    return math.isqrt(2 * pairs) + 1 if pairs else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """The mutual information of every pair of columns. ``matrix[a, b]`` is a pair's `Estimate`, by name or place.
+
+    Attributes:
+        names: The columns' names, or their places as text.
+        pairs: The estimate of each pair of names.
+    """
+
+    names: tuple[str, ...]
+    pairs: dict[tuple[str, str], Estimate] = field(repr=False)
+
+    @classmethod
+    def _of(cls, names: Sequence[str], estimates: list[Estimate]) -> "Matrix":
+        names = tuple(names or map(str, range(_columns(len(estimates)))))
+        return cls(names, dict(zip(itertools.combinations(names, 2), estimates, strict=True)))
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """In nats. NaN on the diagonal, and where a pair has too few rows."""
+        return square([estimate.value for estimate in self.pairs.values()], np.nan)
+
+    @cached_property
+    def n(self) -> NDArray[np.int64]:
+        """The rows that each pair used."""
+        return square([estimate.n for estimate in self.pairs.values()], 0, np.int64)
+
+    @cached_property
+    def flags(self) -> NDArray[np.object_]:
+        """Each pair's set of flags."""
+        return square([estimate.flags for estimate in self.pairs.values()], frozenset(), object)
+
+    def strongest(self, count: int = 10) -> list[tuple[str, str, Estimate]]:
+        """The pairs with the most information, in descending order."""
+        ready = [(*pair, estimate) for pair, estimate in self.pairs.items() if not math.isnan(estimate.value)]
+        return sorted(ready, key=lambda entry: -entry[2].value)[:count]
+
+    def __getitem__(self, pair: tuple[str | int, str | int]) -> Estimate:
+        first, second = (key if isinstance(key, str) else self.names[key] for key in pair)
+        return self.pairs[(first, second) if (first, second) in self.pairs else (second, first)]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        leaders = "".join(f", {a!r} with {b!r} {estimate.value:.4f}" for a, b, estimate in self.strongest(3))
+        return f"Matrix({len(self.names)} columns{leaders})"
+
+
+@dataclass(frozen=True, eq=False)
+class SignificanceMatrix:
+    """A test of independence for every pair of columns. The diagonals are NaN.
+
+    Attributes:
+        pvalues: Each pair's own p-value.
+        qvalues: The p-values adjusted for their number, by Benjamini and Hochberg's method.
+        estimate: The mutual informations.
+    """
+
+    pvalues: NDArray[np.float64]
+    qvalues: NDArray[np.float64]
+    estimate: Matrix
+
+    def discoveries(self, rate: float = 0.05) -> list[tuple[str, str]]:
+        """The dependent pairs, of which at most the share ``rate`` is expected to be false."""
+        names = self.estimate.names
+        return [(names[first], names[second]) for first, second in np.argwhere(np.triu(self.qvalues <= rate))]
+
+    def __repr__(self) -> str:
+        return f"SignificanceMatrix({len(self.discoveries())} of {len(self.estimate.pairs)} pairs dependent at 5%)"
+
+
+@dataclass(frozen=True, eq=False)
+class LagScan:
+    """The mutual information of a target with its source so many rows earlier.
+
+    Attributes:
+        lags: As given.
+        estimates: One for each lag.
+    """
+
+    lags: NDArray[np.int64]
+    estimates: tuple[Estimate, ...]
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """In nats, one for each lag."""
+        return np.array([estimate.value for estimate in self.estimates])
+
+    @property
+    def best(self) -> int:
+        """The lag with the most information."""
+        return int(self.lags[np.nan_to_num(self.values, nan=-np.inf).argmax()])
+
+    def __repr__(self) -> str:
+        return f"LagScan({len(self.lags)} lags, best {self.best} with {np.fmax.reduce(self.values):.4f} nats)"

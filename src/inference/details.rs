@@ -1,0 +1,57 @@
+//! What an estimate carries only on request.
+
+use super::{interval, local};
+use crate::error::{Result, ensure};
+use crate::estimate::Estimate;
+use crate::measure::{Prepared, Query, Task};
+use crate::runtime::parallel;
+use crate::sample::{Batch, Sample};
+
+/// What to add to an estimate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Details {
+    /// The confidence level of [`Estimate::interval`], such as 0.95.
+    pub interval: Option<f64>,
+    /// Whether to fill [`Estimate::local`]. Only Shannon measures are means over rows.
+    pub local: bool,
+}
+
+impl Details {
+    pub(crate) fn validate(self, query: &Query) -> Result<()> {
+        let (level, alpha) = (self.interval.unwrap_or(0.5), query.measure.alpha());
+        ensure!(
+            level > 0.0 && level < 1.0,
+            "interval is {level}; it must be a confidence level between 0 and 1, such as 0.95"
+        );
+        ensure!(
+            !self.local || alpha == 1.0,
+            "alpha is {alpha}, and local values exist only for Shannon measures, with alpha 1"
+        );
+        Ok(())
+    }
+
+    /// The one-shot estimate with these details. Its rows are those of the sample, with none dropped.
+    pub(crate) fn estimate(self, task: &Task, sample: &Sample) -> Result<Estimate> {
+        let fit = task.fit(sample);
+        let nanos = task.nanos(sample.len());
+        let interval =
+            self.interval.map(|level| parallel::run(nanos, || interval::interval(task, sample, &fit, level)));
+        let local = self.local.then(|| parallel::run(nanos, || local::values(task, sample, &fit)));
+        Ok(Estimate { interval: interval.transpose()?, local, ..fit.into_estimate(sample.len() as u64, 0) })
+    }
+}
+
+impl Query {
+    /// Estimates the measure from the rows in hand. For [`Measure::Pairwise`](crate::Measure::Pairwise), see
+    /// [`Query::pairwise`].
+    pub fn estimate(&self, batch: Batch) -> Result<Estimate> {
+        self.estimate_with(batch, Details::default())
+    }
+
+    /// The same, with an interval or each row's value.
+    pub fn estimate_with(&self, batch: Batch, details: Details) -> Result<Estimate> {
+        details.validate(self)?;
+        let Prepared { task, table, dropped } = self.prepare(batch)?;
+        Ok(Estimate { dropped, ..details.estimate(&task, &task.sample(&table, 0..table.len()))? })
+    }
+}

@@ -1,0 +1,87 @@
+//! The default for Shannon mutual information, conditional or not, and total correlation.
+//!
+//! 1. Drop constant columns, and order the sides by their content.
+//! 2. Thin a time series by a stride, and average over the interleaved subsamples.
+//! 3. With few distinct rows, count them.
+//! 4. With two scalars and many rows, use the corrected tree.
+//! 5. Otherwise use the ladder of KSG estimates, on normal scores.
+
+use super::dependence::by_partition;
+use super::fit::mean;
+use super::ladder::Scores;
+use super::{Fit, Task, counts};
+use crate::estimate::{Flag, Method};
+use crate::estimator::{CellSize, Estimator};
+use crate::numeric::random::mix;
+use crate::plan::scale::probes;
+use crate::plan::stride::{is_held, subsample, subsamples};
+use crate::runtime::parallel;
+use crate::sample::{Groups, Sample, is_constant};
+
+/// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.
+const TREE_ROWS: usize = 20_000;
+/// A tree takes its axes in turn, so it would not get round to separating more labels than this.
+const TREE_LABELS: usize = 16;
+/// The rows that are enough to find a relation too sharp for the tree.
+const SHARP_ROWS: usize = 1 << 15;
+
+pub(super) fn suits_tree(groups: &Groups, rows: usize) -> bool {
+    groups.width() == 2 && rows >= TREE_ROWS
+}
+
+pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
+    let (axes, groups) = arrange(&task.groups, sample);
+    let (sample, labels) = (sample.project(&axes), axes.iter().map(|&axis| task.labels[axis]).collect::<Vec<_>>());
+    let scores = |sample: &Sample| Scores::new(sample, &groups, &labels, task.random());
+    let stride = task.stride(&sample, &groups);
+    if let Some(fit) = counts::fit(task, &sample, &groups, stride) {
+        return fit;
+    }
+    let thinned = subsample(&sample, stride, 0);
+    let has_many_labels = |axis: usize| labels[axis] && distinct(&probes(&sample.columns[axis], 1024)) > TREE_LABELS;
+    if !suits_tree(&groups, thinned.len()) || (0..2).any(has_many_labels) {
+        let scores = scores(&sample);
+        // Conditions on the past take most of the memory out of a series, unless its rows are held.
+        let may_forget = stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views());
+        return scores.fit(if may_forget { task.stride(&scores.conditioned(&scores.sample), &scores.groups) } else { stride });
+    }
+    let scheme = Estimator::Tree(CellSize::default()).scheme(thinned.len(), 2).expect("a tree makes a partition");
+    let fits = parallel::map(subsamples(&sample, stride), |part| by_partition(scheme, &groups, &part));
+    let value = mean(&fits.iter().map(|fit| fit.value).collect::<Vec<_>>());
+    let saturated = fits[0].flags.contains(Flag::Saturated);
+    if saturated {
+        let sharper = scores(&subsample(&thinned, thinned.len().div_ceil(SHARP_ROWS), 0)).fit(1);
+        if sharper.value > value {
+            return sharper.at_stride(stride);
+        }
+    }
+    Fit::new(value, Method::Tree).flagged(Flag::Saturated, saturated).at_stride(stride)
+}
+
+/// The columns that vary, with the groups in an order that swapping the arguments does not change.
+fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
+    let varying =
+        |axes: std::ops::Range<usize>| axes.filter(|&axis| !is_constant(&sample.columns[axis])).collect::<Vec<_>>();
+    let mut sides: Vec<Vec<usize>> = groups.ranges().into_iter().map(varying).filter(|axes| !axes.is_empty()).collect();
+    // By the ups and downs of the values, which a change of units leaves alone.
+    let pattern = |axis: usize| {
+        sample.columns[axis]
+            .windows(2)
+            .take(4096)
+            .fold(0, |hash, pair| mix(hash + 1 + u64::from(pair[0] < pair[1])) >> 1)
+    };
+    sides.sort_by_cached_key(|axes| {
+        (
+            std::cmp::Reverse(axes.len()),
+            pattern(axes[0]),
+            sample.columns[axes[0]].iter().take(64).map(|value| value.to_bits()).collect::<Vec<_>>(),
+        )
+    });
+    let given = varying(groups.given_range());
+    let groups = Groups { widths: sides.iter().map(Vec::len).collect(), given: given.len() };
+    (sides.into_iter().flatten().chain(given).collect(), groups)
+}
+
+fn distinct(values: &[f64]) -> usize {
+    crate::numeric::select::sorted(values).chunk_by(|a, b| a == b).count()
+}

@@ -1,0 +1,138 @@
+//! Every measure for data with few distinct rows, from how often each occurs.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::{Fit, Task};
+use crate::estimate::Method;
+use crate::numeric::special::digamma;
+use crate::plan::stride::subsamples;
+use crate::plan::ties::has_ties;
+use crate::runtime::parallel;
+use crate::sample::{Groups, Sample};
+
+/// Counts serve while at most this share of the rows are the only ones of their kind. That share is also the
+/// chance of a kind that has not been seen (Good and Turing).
+const LONE_SHARE: f64 = 0.03;
+
+/// The keys are hashes already.
+#[derive(Default)]
+struct Unchanged(u64);
+
+impl Hasher for Unchanged {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are integers");
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+}
+
+type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unchanged>>;
+
+/// The dependence among several groups, or minus the entropy of one, if the default may count and the rows are
+/// few enough in kind.
+pub(super) fn fit(task: &Task, sample: &Sample, groups: &Groups, stride: usize) -> Option<Fit> {
+    let parts = subsamples(sample, stride);
+    let value = |kinds: Kinds| kinds.mean(&kinds.log_ratios(groups, task.alpha()), task.alpha());
+    let first = value(task.query.estimator.is_none().then(|| Kinds::if_few(&parts[0]))??);
+    let others: f64 = parallel::map(&parts[1..], |part| value(Kinds::new(part))).iter().sum();
+    Some(Fit::new((first + others) / parts.len() as f64, Method::Counts).at_stride(stride))
+}
+
+/// The distinct rows of a sample.
+pub(crate) struct Kinds {
+    /// One row of each kind.
+    examples: Sample<'static>,
+    counts: Vec<usize>,
+    rows: usize,
+}
+
+impl Kinds {
+    pub fn new(sample: &Sample) -> Self {
+        let (mut places, mut firsts, mut counts) = (ByKey::default(), Vec::new(), Vec::new());
+        for (row, key) in keys(sample).into_iter().enumerate() {
+            let place = *places.entry(key).or_insert_with(|| {
+                firsts.push(row);
+                counts.push(0);
+                counts.len() - 1
+            });
+            counts[place] += 1;
+        }
+        Self { examples: sample.select(&firsts), counts, rows: sample.len() }
+    }
+
+    /// The kinds, if they are few enough for their counts to serve.
+    pub fn if_few(sample: &Sample) -> Option<Self> {
+        let kinds = sample.columns.iter().all(|column| has_ties(column)).then(|| Self::new(sample))?;
+        (kinds.lone_share() <= LONE_SHARE).then_some(kinds)
+    }
+
+    pub fn lone_share(&self) -> f64 {
+        self.counts.iter().filter(|&&count| count == 1).count() as f64 / self.rows as f64
+    }
+
+    /// For each kind, the log of the share of the rows that match it on some axes.
+    fn log_shares(&self, axes: &[usize], alpha: f64) -> Vec<f64> {
+        let (keys, mut totals) = (self.examples.row_keys(axes), ByKey::<usize>::default());
+        keys.iter().zip(&self.counts).for_each(|(&key, count)| *totals.entry(key).or_default() += count);
+        let log = |count: usize| if alpha == 1.0 { unbiased_log(count) } else { (count as f64).ln() };
+        keys.iter().map(|key| log(totals[key]) - log(self.rows)).collect()
+    }
+
+    /// For each kind, the log of its probability, less that under independence if there are several groups.
+    pub fn log_ratios(&self, groups: &Groups, alpha: f64) -> Vec<f64> {
+        let mut ratios = self.log_shares(&(0..groups.width()).collect::<Vec<_>>(), alpha);
+        for margin in groups.margins().iter().filter(|_| groups.widths.len() > 1) {
+            let shares = self.log_shares(&margin.axes, alpha);
+            ratios.iter_mut().zip(shares).for_each(|(ratio, share)| *ratio -= margin.weight as f64 * share);
+        }
+        ratios
+    }
+
+    /// For each kind, the log of its probability over that in a reference, and the share of rows that it lacks.
+    pub fn log_ratios_to(&self, reference: &Kinds, alpha: f64) -> (Vec<f64>, f64) {
+        let known: ByKey<usize> = keys(&reference.examples).into_iter().zip(reference.counts.iter().copied()).collect();
+        let matches: Vec<usize> = keys(&self.examples).iter().map(|key| known.get(key).copied().unwrap_or(0)).collect();
+        // ψ(count + 1) is unbiased for the log of the expected count, and stays finite where none was seen.
+        let own = self.log_shares(&(0..self.examples.width()).collect::<Vec<_>>(), alpha);
+        let ratios =
+            own.iter().zip(&matches).map(|(own, &count)| own - digamma(count + 1) + digamma(reference.rows + 1));
+        let unmatched: usize =
+            self.counts.iter().zip(&matches).filter(|(_, matches)| **matches == 0).map(|(count, _)| count).sum();
+        (ratios.collect(), unmatched as f64 / self.rows as f64)
+    }
+
+    /// The Rényi mean over the rows of one value for each kind: at order 1, the plain mean.
+    pub fn mean(&self, values: &[f64], alpha: f64) -> f64 {
+        let weighted = |term: &dyn Fn(f64) -> f64| {
+            values.iter().zip(&self.counts).map(|(&value, &count)| count as f64 * term(value)).sum::<f64>()
+                / self.rows as f64
+        };
+        if alpha == 1.0 {
+            return weighted(&|value| value);
+        }
+        let peak = values.iter().map(|value| (alpha - 1.0) * value).fold(f64::MIN, f64::max);
+        (peak + weighted(&|value| ((alpha - 1.0) * value - peak).exp()).ln()) / (alpha - 1.0)
+    }
+
+    /// One value for each kind, as one for each row of the sample.
+    pub fn by_row(&self, sample: &Sample, values: &[f64]) -> Vec<f64> {
+        let known: ByKey<f64> = keys(&self.examples).into_iter().zip(values.iter().copied()).collect();
+        keys(sample).iter().map(|key| known[key]).collect()
+    }
+}
+
+pub(super) fn keys(sample: &Sample) -> Vec<u64> {
+    sample.row_keys(&(0..sample.width()).collect::<Vec<_>>())
+}
+
+/// Grassberger's stand-in for the log of a count, which makes count × log nearly unbiased even for rare kinds.
+fn unbiased_log(count: usize) -> f64 {
+    std::f64::consts::LN_2 + statrs::function::gamma::digamma((count / 2) as f64 + 0.5)
+}

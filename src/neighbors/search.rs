@@ -1,0 +1,190 @@
+//! The distances to the nearest neighbors of eight queries at once.
+
+use super::tree::BoxTree;
+use crate::numeric::lanes::*;
+
+/// Axes between two looks at whether a leaf is already out of reach.
+const AXES_AT_ONCE: usize = 6;
+
+/// A way to add up the differences on each axis. Every distance in this crate is made by one of these, axis by
+/// axis in order, so that a stream's incremental distances equal the one-shot ones to the bit.
+pub(crate) trait Metric: Copy + Send + Sync {
+    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct MaxNorm;
+
+impl Metric for MaxNorm {
+    #[inline(always)]
+    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S> {
+        distance.max(difference.abs())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SquaredEuclidean;
+
+impl Metric for SquaredEuclidean {
+    #[inline(always)]
+    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S> {
+        distance + difference * difference
+    }
+}
+
+/// A Theiler window: points whose number is within `window` of a query's are not its neighbors.
+#[derive(Clone, Copy)]
+pub(crate) struct Exclusion<'a> {
+    /// The row numbers of the tree's points, leaf by leaf.
+    pub points: &'a [[f64; LANES]],
+    pub queries: [f64; LANES],
+    pub window: f64,
+}
+
+impl Exclusion<'_> {
+    /// The distances from the queries to one point, infinite where it is excluded.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, distance: f64x8<S>, leaf: usize, point: usize) -> f64x8<S> {
+        let apart = (f64x8::load_array_ref(simd, &self.queries) - self.points[leaf][point]).abs();
+        apart.simd_le(self.window).select(f64x8::splat(simd, f64::INFINITY), distance)
+    }
+}
+
+/// Fills `nearest` with each query's least distances, ascending. A query that is a point finds itself at zero,
+/// unless it is excluded.
+pub(crate) fn nearest<M: Metric>(
+    tree: &BoxTree,
+    queries: &[[f64; LANES]],
+    exclusion: Option<&Exclusion>,
+    nearest: &mut [[f64; LANES]],
+) {
+    vectorized!(simd => walk::<_, M>(simd, tree, queries, exclusion, nearest));
+}
+
+#[inline(always)]
+fn walk<S: Simd, M: Metric>(
+    simd: S,
+    tree: &BoxTree,
+    queries: &[[f64; LANES]],
+    exclusion: Option<&Exclusion>,
+    nearest: &mut [[f64; LANES]],
+) {
+    nearest.fill([f64::INFINITY; LANES]);
+    let mut radius = f64x8::splat(simd, f64::INFINITY);
+    // Boxes prune less as the dimension grows, so more of the tree is scanned without testing them.
+    let scanned_leaves = 1 << (queries.len() / 2).min(4);
+    let mut pending = tree.walk();
+    while let Some(mut node) = pending.pop() {
+        if gap::<S, M>(simd, queries, tree.bounds(node)).simd_lt(radius).all_false() {
+            continue;
+        }
+        if radius[0] == f64::INFINITY {
+            // Nothing can be pruned yet, so go straight to the queries' own neighborhood.
+            while node.leaves().len() > scanned_leaves {
+                let (near, far) = tree.near_and_far(node, queries);
+                pending.push(far);
+                node = near;
+            }
+        } else if node.leaves().len() > scanned_leaves {
+            let (near, far) = tree.near_and_far(node, queries);
+            pending.push(far);
+            pending.push(near);
+            continue;
+        }
+        for leaf in node.leaves() {
+            let Some(mut distances) = distances::<S, M>(simd, queries, tree.leaf(leaf), radius) else { continue };
+            if let Some(exclusion) = exclusion {
+                for (point, distance) in distances.iter_mut().enumerate() {
+                    *distance = exclusion.apply(simd, *distance, leaf, point);
+                }
+            }
+            // An insertion sort with no branches: each rank keeps the least and passes the rest on.
+            for rank in nearest.iter_mut() {
+                radius = f64x8::load_array_ref(simd, rank);
+                for distance in &mut distances {
+                    (radius, *distance) = (radius.min(*distance), radius.max(*distance));
+                }
+                radius.store_array(rank);
+            }
+        }
+    }
+}
+
+/// From each query to the nearest corner of a box.
+#[inline(always)]
+fn gap<S: Simd, M: Metric>(simd: S, queries: &[[f64; LANES]], bounds: &[[f64; 2]]) -> f64x8<S> {
+    let mut gap = f64x8::splat(simd, 0.0);
+    for (query, &[low, high]) in queries.iter().zip(bounds) {
+        let query = f64x8::load_array_ref(simd, query);
+        gap = M::extend(gap, query - query.max(low).min(high));
+    }
+    gap
+}
+
+/// From the queries to each point of a leaf, unless all are at `radius` or beyond.
+#[inline(always)]
+fn distances<S: Simd, M: Metric>(
+    simd: S,
+    queries: &[[f64; LANES]],
+    leaf: &[[f64; LANES]],
+    radius: f64x8<S>,
+) -> Option<[f64x8<S>; LANES]> {
+    let mut distances = [f64x8::splat(simd, 0.0); LANES];
+    for (axis, (query, run)) in queries.iter().zip(leaf).enumerate() {
+        let query = f64x8::load_array_ref(simd, query);
+        for point in 0..LANES {
+            distances[point] = M::extend(distances[point], query - run[point]);
+        }
+        if axis + 1 == queries.len() || axis % AXES_AT_ONCE == AXES_AT_ONCE - 1 {
+            let [a, b, c, d, e, f, g, h] = distances;
+            if a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h))).simd_lt(radius).all_false() {
+                return None;
+            }
+        }
+    }
+    Some(distances)
+}
+
+/// Fills `extents` with, for each axis, the greatest difference from a query to a point within its `radius`.
+pub(crate) fn extents(
+    tree: &BoxTree,
+    queries: &[[f64; LANES]],
+    radius: &[f64; LANES],
+    exclusion: Option<&Exclusion>,
+    extents: &mut [[f64; LANES]],
+) {
+    extents.fill([0.0; LANES]);
+    vectorized!(simd => {
+        let radius = f64x8::load_array_ref(simd, radius);
+        let mut pending = tree.walk();
+        while let Some(node) = pending.pop() {
+            // Only a box that could add to an extent is opened, so duplicates do not take quadratic time.
+            let mut could_add = mask64x8::splat(simd, false);
+            for ((query, extent), &[low, high]) in queries.iter().zip(&*extents).zip(tree.bounds(node)) {
+                let query = f64x8::load_array_ref(simd, query);
+                let farthest = (query - low).abs().max((query - high).abs());
+                could_add |= farthest.min(radius).simd_gt(f64x8::load_array_ref(simd, extent));
+            }
+            if (could_add & gap::<_, MaxNorm>(simd, queries, tree.bounds(node)).simd_le(radius)).all_false() {
+                continue;
+            }
+            if node.leaves().len() > 1 {
+                let (near, far) = tree.near_and_far(node, queries);
+                pending.push(far);
+                pending.push(near);
+                continue;
+            }
+            let (leaf, anywhere) = (node.leaves().start, f64x8::splat(simd, f64::INFINITY));
+            let Some(distances) = distances::<_, MaxNorm>(simd, queries, tree.leaf(leaf), anywhere) else { continue };
+            for (point, mut distance) in distances.into_iter().enumerate() {
+                if let Some(exclusion) = exclusion {
+                    distance = exclusion.apply(simd, distance, leaf, point);
+                }
+                for ((query, run), extent) in queries.iter().zip(tree.leaf(leaf)).zip(extents.iter_mut()) {
+                    let (so_far, difference) = (f64x8::load_array_ref(simd, extent), f64x8::load_array_ref(simd, query) - run[point]);
+                    distance.simd_le(radius).select(so_far.max(difference.abs()), so_far).store_array(extent);
+                }
+            }
+        }
+    });
+}

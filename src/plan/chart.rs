@@ -1,0 +1,69 @@
+//! The coordinates that a neighbor estimate is made in. A stream freezes them between refreshes.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::Warp;
+use super::gaussian::mix;
+use crate::numeric::random::Random;
+use crate::sample::{Sample, views};
+
+/// Each row is dithered, warped column by column, and mixed, in that order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Chart {
+    /// The width of the uniform noise that breaks each column's ties, or empty.
+    pub dither: Vec<f64>,
+    pub warps: Vec<Warp>,
+    /// Rows with a warped value beyond this are glitches, and are left out.
+    pub fence: Option<f64>,
+    /// A square matrix, row after row, or empty.
+    pub mixing: Vec<f64>,
+}
+
+impl Chart {
+    pub fn of(warps: Vec<Warp>) -> Self {
+        Self { dither: Vec::new(), warps, fence: None, mixing: Vec::new() }
+    }
+
+    /// A row's coordinates depend only on its values, its number and the seed.
+    pub fn apply<'a>(&self, sample: &'a Sample, random: Random) -> Sample<'a> {
+        let map = |(axis, column): (usize, &'a Cow<[f64]>)| match self.dither.get(axis) {
+            Some(&width) if width > 0.0 => {
+                let noise = sample.numbers.iter().map(|&number| random.branch(axis as u64).uniform(number) - 0.5);
+                let dithered: Vec<f64> = column.iter().zip(noise).map(|(value, noise)| value + width * noise).collect();
+                Cow::Owned(self.warps[axis].apply(&dithered).into_owned())
+            }
+            _ => self.warps[axis].apply(column),
+        };
+        let mut mapped =
+            Sample::new(sample.columns.iter().enumerate().map(map).collect(), Cow::Borrowed(&sample.numbers));
+        if let Some(fence) = self.fence {
+            mapped = mapped.filter(|value| value.abs() <= fence);
+        }
+        if !self.mixing.is_empty() {
+            mapped.columns = mix(&views(&mapped.columns), &self.mixing).into_iter().map(Cow::Owned).collect();
+        }
+        mapped
+    }
+
+    /// The most that [`Chart::nbytes`] can be.
+    pub fn most_bytes(width: usize) -> usize {
+        width * (size_of::<Warp>() + (1 + width + 2 * Warp::MOST_KNOTS) * size_of::<f64>())
+    }
+
+    pub fn nbytes(&self) -> usize {
+        size_of_val(&self.dither[..])
+            + size_of_val(&self.mixing[..])
+            + self.warps.iter().map(Warp::nbytes).sum::<usize>()
+    }
+
+    pub fn is_intact(&self, width: usize) -> bool {
+        self.warps.len() == width
+            && self.warps.iter().all(Warp::is_intact)
+            && [0, width].contains(&self.dither.len())
+            && self.dither.iter().all(|width| width.is_finite())
+            && [0, width * width].contains(&self.mixing.len())
+            && self.mixing.iter().all(|weight| weight.abs() <= 1e100)
+    }
+}

@@ -1,0 +1,98 @@
+//! The Gaussian part of a sample: its covariance, and the linear maps that remove it.
+
+use nalgebra::{Cholesky, DMatrix};
+
+use crate::numeric::lanes::{dot, vectorized};
+use crate::numeric::random::Random;
+use crate::numeric::special::normal_quantile;
+
+/// A column with less of its variance unexplained is an exact linear function of others, up to rounding.
+const SINGULAR: f64 = 1e-13;
+
+pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
+    let mean = column.iter().sum::<f64>() / column.len() as f64;
+    column.iter().map(|value| value - mean).collect()
+}
+
+/// The covariance of columns whose values are of order 1.
+pub(crate) fn covariance(columns: &[&[f64]]) -> DMatrix<f64> {
+    let columns: Vec<Vec<f64>> = columns.iter().map(|column| centered(column)).collect();
+    let entry = |i: usize, j: usize| if j <= i { dot(&columns[i], &columns[j]) / columns[i].len() as f64 } else { 0.0 };
+    let mut covariance = DMatrix::from_fn(columns.len(), columns.len(), entry);
+    covariance.fill_upper_triangle_with_lower_triangle();
+    covariance
+}
+
+/// A Cholesky factorization: each column in turn as a regression on those before it, plus a residual.
+pub(crate) struct Whitening {
+    factor: DMatrix<f64>,
+    /// Whether each column is a linear function of those before it.
+    pub determined: Vec<bool>,
+}
+
+impl Whitening {
+    pub fn new(covariance: &DMatrix<f64>) -> Self {
+        let floor = |axis: usize| SINGULAR * covariance[(axis, axis)].max(SINGULAR);
+        let mut ridged = covariance.clone();
+        (0..ridged.nrows()).for_each(|axis| ridged[(axis, axis)] += 0.1 * floor(axis));
+        let factor = Cholesky::new_with_substitute(ridged, SINGULAR * SINGULAR).map(Cholesky::unpack);
+        let factor = factor.filter(|factor| factor.iter().all(|entry| entry.is_finite()));
+        let factor = factor.unwrap_or_else(|| DMatrix::identity(covariance.nrows(), covariance.nrows()));
+        Self {
+            determined: (0..factor.nrows()).map(|axis| factor[(axis, axis)].powi(2) <= floor(axis)).collect(),
+            factor,
+        }
+    }
+
+    pub fn is_singular(&self) -> bool {
+        self.determined.contains(&true)
+    }
+
+    /// The variance of the last column that is left by a regression on the first 0, 1, 2, ... of the others.
+    pub fn unexplained(&self) -> Vec<f64> {
+        let last = self.factor.row(self.factor.nrows() - 1);
+        (0..last.len()).map(|used| last.iter().skip(used).map(|weight| weight * weight).sum()).collect()
+    }
+
+    /// The log of the volume that the residuals span, from column `first` on.
+    pub fn log_volume(&self, first: usize) -> f64 {
+        self.factor.diagonal().iter().skip(first).map(|deviation| deviation.ln()).sum()
+    }
+
+    /// The rows, from `first` on, of the matrix that turns the columns into residuals of unit variance.
+    pub fn matrix(&self, first: usize) -> Vec<f64> {
+        let mut inverse = DMatrix::identity(self.factor.nrows(), self.factor.nrows());
+        self.factor.solve_lower_triangular_mut(&mut inverse);
+        inverse.transpose().as_slice()[first * self.factor.nrows()..].to_vec()
+    }
+
+    /// A seeded normal sample whose covariance is exactly the one that was factorized.
+    pub fn simulate(&self, rows: usize, random: Random) -> Vec<Vec<f64>> {
+        let white = white_noise(rows, self.factor.nrows(), random, normal_quantile);
+        mix(&crate::sample::views(&white), self.factor.transpose().as_slice())
+    }
+}
+
+/// Seeded columns drawn through a quantile function, then made exactly uncorrelated and of unit variance.
+pub(crate) fn white_noise(rows: usize, width: usize, random: Random, quantile: fn(f64) -> f64) -> Vec<Vec<f64>> {
+    let draw = |axis: usize| (0..rows).map(|row| quantile(random.branch(axis as u64).uniform(row as u64))).collect();
+    let columns: Vec<Vec<f64>> = (0..width).map(draw).collect();
+    let columns = crate::sample::views(&columns);
+    mix(&columns, &Whitening::new(&covariance(&columns)).matrix(0))
+}
+
+/// One linear combination of the columns for each row of `matrix`.
+pub(crate) fn mix(columns: &[&[f64]], matrix: &[f64]) -> Vec<Vec<f64>> {
+    let combine = |weights: &[f64]| {
+        let mut mixed = vec![0.0; columns[0].len()];
+        vectorized!(_ => for (&weight, column) in weights.iter().zip(columns) {
+            if weight != 0.0 {
+                for (sum, value) in mixed.iter_mut().zip(*column) {
+                    *sum += weight * value;
+                }
+            }
+        });
+        mixed
+    };
+    matrix.chunks(columns.len()).map(combine).collect()
+}

@@ -1,0 +1,109 @@
+//! Increasing maps of one column.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::scale::moments;
+use crate::numeric::search::Sorted;
+use crate::numeric::special::{normal_cdf, normal_quantile};
+
+/// Mapped values stay within this, so that their squares are finite.
+const LIMIT: f64 = 1e150;
+/// The normal scores between two knots.
+const SCORE_STEP: f64 = 0.4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Warp {
+    Identity,
+    Affine {
+        center: f64,
+        scale: f64,
+    },
+    /// Linear between the knots and beyond them. Unlike ranks, this keeps ties and near-exact relations, and it
+    /// applies to values that come later.
+    Knots {
+        knots: Vec<f64>,
+        scores: Vec<f64>,
+    },
+}
+
+impl Warp {
+    pub const MOST_KNOTS: usize = 65;
+
+    pub fn affine(center: f64, scale: f64) -> Self {
+        Self::Affine { center, scale: if scale > 0.0 { scale.min(f64::MAX) } else { 1.0 } }
+    }
+
+    /// To mean 0 and standard deviation 1.
+    pub fn standard(values: &[f64]) -> Self {
+        let (mean, deviation) = moments(values);
+        Self::affine(mean, deviation)
+    }
+
+    /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the other rows.
+    pub fn normal_scores(sorted: &[f64]) -> Self {
+        let count = sorted.len() as f64;
+        let steps = (normal_quantile(1.0 - 0.5 / count) / SCORE_STEP) as i32 + 1;
+        let ranks = (-steps..=steps).map(|step| (normal_cdf(f64::from(step) * SCORE_STEP) * count) as usize);
+        // A second knot at each end keeps a glitch from squeezing the rows next to it.
+        let inner = ranks.map(|rank| rank.min(sorted.len().saturating_sub(2)).max(1));
+        Self::through(sorted, [0].into_iter().chain(inner).chain([sorted.len()]), normal_quantile)
+    }
+
+    /// To nearly uniform values on the unit interval.
+    pub fn uniform_scores(sorted: &[f64]) -> Self {
+        let knots = (Self::MOST_KNOTS - 1).min(sorted.len() / 4 + 1);
+        Self::through(sorted, (0..=knots).map(|knot| knot * sorted.len() / knots), |share| share)
+    }
+
+    fn through(sorted: &[f64], ranks: impl Iterator<Item = usize>, score: fn(f64) -> f64) -> Self {
+        let mut knots: Vec<f64> = ranks.map(|rank| sorted[rank.min(sorted.len() - 1)]).collect();
+        knots.dedup();
+        if let [only] = knots[..] {
+            return Self::affine(only, 1.0);
+        }
+        let middle_rank =
+            |knot: &f64| sorted.partition_point(|value| value < knot) + sorted.partition_point(|value| value <= knot);
+        let scores = knots.iter().map(|knot| score(middle_rank(knot) as f64 / (2 * sorted.len()) as f64)).collect();
+        Self::Knots { knots, scores }
+    }
+
+    pub fn apply<'a>(&self, values: &'a [f64]) -> Cow<'a, [f64]> {
+        // Halves cannot overflow when subtracted.
+        let ratio =
+            |value: f64, start: f64, half_length: f64| ((value / 2.0 - start / 2.0) / half_length).clamp(-LIMIT, LIMIT);
+        match self {
+            Self::Identity => Cow::Borrowed(values),
+            Self::Affine { center, scale } => {
+                let half = (scale / 2.0).max(f64::MIN_POSITIVE);
+                values.iter().map(|&value| ratio(value, *center, half)).collect()
+            }
+            Self::Knots { knots, scores } => {
+                let segments = Sorted::new(&knots[1..knots.len() - 1]).places(values);
+                let score = |(&value, i): (&f64, usize)| {
+                    let half = (knots[i + 1] / 2.0 - knots[i] / 2.0).max(f64::MIN_POSITIVE);
+                    let score = scores[i] + ratio(value, knots[i], half) * (scores[i + 1] - scores[i]);
+                    // Rounding must not carry a value past the next knot, or the map would not keep the order.
+                    if value <= knots[i + 1] { score.min(scores[i + 1]) } else { score }
+                };
+                values.iter().zip(segments).map(score).collect()
+            }
+        }
+    }
+
+    pub fn nbytes(&self) -> usize {
+        size_of::<Self>() + if let Self::Knots { knots, .. } = self { 2 * size_of_val(&knots[..]) } else { 0 }
+    }
+
+    pub fn is_intact(&self) -> bool {
+        let ascend = |values: &[f64], limit: f64| values.iter().all(|value| value.abs() <= limit) && values.is_sorted();
+        match self {
+            Self::Identity => true,
+            Self::Affine { center, scale } => center.is_finite() && scale.is_finite() && *scale > 0.0,
+            Self::Knots { knots, scores } => {
+                knots.len() >= 2 && knots.len() == scores.len() && ascend(knots, f64::MAX) && ascend(scores, 100.0)
+            }
+        }
+    }
+}
