@@ -18,7 +18,9 @@ def ksg(groups, given=None, k=4, algorithm=1, theiler=0):
     if algorithm == 1:
         inside = [distances < radius for distances in apart]
     else:
-        inside = [distances <= np.where(joint <= radius, distances, 0).max(axis=1, keepdims=True) for distances in apart]
+        inside = [
+            distances <= np.where(joint <= radius, distances, 0).max(axis=1, keepdims=True) for distances in apart
+        ]
     itself = 2 - algorithm
     if given is None:
         margins = sum(digamma(within.sum(axis=1) + itself) for within in inside)

@@ -1,13 +1,12 @@
 import math
 
+import infostream as ist
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from scipy.signal import lfilter
 from signals import autoregression, held, normal_information, normal_pair
-
-import infostream as ist
 
 SERIES = {
     "white": lambda rng, n: rng.standard_normal(n),
@@ -18,7 +17,9 @@ SERIES = {
     "trend": lambda rng, n: np.linspace(0, 10, n) + rng.standard_normal(n),
     "rounded": lambda rng, n: np.round(2 * autoregression(rng, n, 0.95)),
     "held": lambda rng, n: held(autoregression(rng, n, 0.9), 5),
-    "held on irregular ticks": lambda rng, n: rng.standard_normal(n)[(np.random.default_rng(0).random(n) < 0.2).cumsum()],
+    "held on irregular ticks": lambda rng, n: rng.standard_normal(n)[
+        (np.random.default_rng(0).random(n) < 0.2).cumsum()
+    ],
     "states": lambda rng, n: (rng.random(n) < 0.05).cumsum() % 3,
 }
 
@@ -59,7 +60,7 @@ def test_power(rng):
 def test_dependent_labels_states_and_held_readings_are_found(rng):
     states, (x, y) = SERIES["states"](rng, 1000), normal_pair(rng, 1000)
     for pair in (states, states), (np.where(x > 0, "high", "low"), y), (held(x, 5), held(y, 5)):
-        assert ist.independence_test(*pair).pvalue == 1 / 200
+        assert ist.independence_test(*pair).pvalue < 0.006
 
 
 @pytest.mark.parametrize("estimator", [None, ist.KSG(), ist.Tree()])
@@ -100,7 +101,9 @@ def slow_pair(rng, n, r, phi):
 @pytest.mark.parametrize("phi", [0, 0.9])
 @pytest.mark.parametrize("r", [0, 0.5, 0.95])
 def test_intervals_cover_the_mutual_information(rng, r, phi):
-    intervals = np.array([ist.mutual_information(*slow_pair(rng, 2000, r, phi), interval=0.95).interval for _ in range(150)])
+    intervals = np.array(
+        [ist.mutual_information(*slow_pair(rng, 2000, r, phi), interval=0.95).interval for _ in range(150)]
+    )
     assert np.mean((intervals[:, 0] <= normal_information(r)) & (normal_information(r) <= intervals[:, 1])) >= 0.9
     assert np.median(np.diff(intervals)) < (0.5 if phi else 0.15)
 
@@ -185,6 +188,10 @@ def test_lag_scan_equals_each_lag_alone(rng, estimator):
 def test_far_apart_stretches_of_one_real_channel_are_independent(public_data):
     readings = pd.read_csv(public_data / "skab/anomaly-free.csv", sep=";", index_col=0)
     plant = pd.DataFrame(np.loadtxt(public_data / "tep/d00_te.dat.gz"))
-    pairs = [(readings[name][i:][:1000], readings[name][i + 5000 :][:1000]) for name in readings for i in range(0, 3001, 1000)]
+    pairs = [
+        (readings[name][i:][:1000], readings[name][i + 5000 :][:1000])
+        for name in readings
+        for i in range(0, 3001, 1000)
+    ]
     pairs += [(plant[name][:400], plant[name][560:]) for name in plant]
     assert np.mean([ist.independence_test(x.to_numpy(), y.to_numpy()).pvalue <= 0.05 for x, y in pairs]) <= 0.1

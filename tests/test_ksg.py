@@ -1,13 +1,12 @@
 import json
 
 import brute_force
+import infostream as ist
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from signals import normal_information, normal_pair
-
-import infostream as ist
 
 
 @st.composite
@@ -58,7 +57,9 @@ def test_transfer_entropy_matches_brute_force(table, delay, history, source_hist
         source, target, given=other if conditioned else None, estimator=ist.KSG(scale="none"), **lags
     )
     assert estimate.n == len(now)
-    assert estimate.value == pytest.approx(brute_force.ksg([past(source, delay, source_history), target[now]], known), abs=1e-9)
+    assert estimate.value == pytest.approx(
+        brute_force.ksg([past(source, delay, source_history), target[now]], known), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("widths", [(1, 1, 0), (2, 2, 0), (1, 1, 1)])

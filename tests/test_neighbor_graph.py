@@ -1,6 +1,7 @@
 import math
 
 import brute_force
+import infostream as ist
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,8 +10,6 @@ from scipy import stats
 from scipy.spatial import cKDTree
 from scipy.special import gammaln
 from signals import rmse
-
-import infostream as ist
 
 PLAIN = ist.NeighborGraph(corrected=False)
 
@@ -63,9 +62,13 @@ def test_plain_errors_fall_as_rows_grow_on_bounded_densities(rng):
     sizes = 100, 3000, 100_000
     # The density 2x has a Rényi entropy of log(2^alpha / (alpha + 1)) / (1 - alpha).
     truth = 3 * math.log(2**0.7 / 1.7) / 0.3
-    entropies = [rmse([ist.entropy(rng.random((n, 3)) ** 0.5, alpha=0.7, estimator=PLAIN) for _ in range(5)], truth) for n in sizes]
+    entropies = [
+        rmse([ist.entropy(rng.random((n, 3)) ** 0.5, alpha=0.7, estimator=PLAIN) for _ in range(5)], truth)
+        for n in sizes
+    ]
     informations = [
-        rmse([ist.total_correlation(rng.random((n, 3)), alpha=0.7, estimator=PLAIN) for _ in range(5)], 0) for n in sizes
+        rmse([ist.total_correlation(rng.random((n, 3)), alpha=0.7, estimator=PLAIN) for _ in range(5)], 0)
+        for n in sizes
     ]
     for errors in entropies, informations:
         assert errors[2] < errors[1] / 2 < errors[0] / 4
@@ -121,7 +124,9 @@ NOT_NORMAL = {
 def test_the_correction_does_no_material_harm_to_entropy(rng, name, d, alpha):
     draw, truth = NOT_NORMAL[name]
     samples = [draw(rng, d) for _ in range(3)]
-    default, plain = (rmse([ist.entropy(x, alpha=alpha, estimator=e) for x in samples], truth(d, alpha)) for e in (None, PLAIN))
+    default, plain = (
+        rmse([ist.entropy(x, alpha=alpha, estimator=e) for x in samples], truth(d, alpha)) for e in (None, PLAIN)
+    )
     assert default <= 1.25 * plain + 0.02 + 0.005 * d
 
 
@@ -132,7 +137,8 @@ def test_the_correction_does_no_material_harm_to_information(rng, inner, d, alph
     # Two far blocks of equal mass: the copula's density is 2^(d - 1) on each, at every order.
     samples = [inner(rng, (4000, d)) + 20 * rng.integers(0, 2, (4000, 1)) for _ in range(3)]
     default, plain = (
-        rmse([ist.total_correlation(x, alpha=alpha, estimator=e) for x in samples], (d - 1) * math.log(2)) for e in (None, PLAIN)
+        rmse([ist.total_correlation(x, alpha=alpha, estimator=e) for x in samples], (d - 1) * math.log(2))
+        for e in (None, PLAIN)
     )
     assert default <= 1.25 * plain + 0.02 + 0.005 * d
 

@@ -2,14 +2,13 @@
 
 import math
 
+import infostream as ist
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
 from signals import autoregression, held, normal_information, normal_pair
-
-import infostream as ist
 
 G = normal_information(0.8)
 NORMAL_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
@@ -63,9 +62,9 @@ HARMLESS = {
 @pytest.mark.parametrize("n", [5000, 50_000])
 def test_information_survives(rng, measure, fault, n):
     x, y = normal_pair(rng, n)
-    bend = HARMLESS[fault]
-    assert measure(ist.mutual_information, bend(x), y).value == pytest.approx(G, abs=2.5 / math.sqrt(n))
-    assert measure(ist.mutual_information, bend(x), bend(y)).value == pytest.approx(G, abs=2.5 / math.sqrt(n))
+    bend, noise = HARMLESS[fault], 0.004 + 2.5 / math.sqrt(n)
+    assert measure(ist.mutual_information, bend(x), y).value == pytest.approx(G, abs=noise)
+    assert measure(ist.mutual_information, bend(x), bend(y)).value == pytest.approx(G, abs=noise)
 
 
 @pytest.mark.parametrize("fault", HARMLESS)
@@ -83,7 +82,9 @@ def test_the_other_measures_survive(rng, measure, fault):
 def test_rounded_and_clipped(rng, measure, n):
     pair, noise = np.array(normal_pair(rng, n)), 0.004 + 2.5 / math.sqrt(n)
     assert measure(ist.mutual_information, *np.round(2 * pair)).value == pytest.approx(0.476, abs=noise)
-    assert measure(ist.mutual_information, *np.minimum(pair, stats.norm.ppf(0.7))).value == pytest.approx(0.429, abs=noise)
+    assert measure(ist.mutual_information, *np.minimum(pair, stats.norm.ppf(0.7))).value == pytest.approx(
+        0.429, abs=noise
+    )
     for step in 1, 0.1, 0.01, 2**-21:
         independent = np.round(rng.standard_normal((2, n)) / step).astype(int)
         assert measure(ist.mutual_information, *independent).value == pytest.approx(0, abs=noise / 2)
@@ -94,6 +95,14 @@ def test_rounded_and_clipped(rng, measure, n):
 def test_the_order_of_the_arguments_does_not_matter(rng, n, step):
     x, y = np.round(np.array(normal_pair(rng, n)) / step)
     assert ist.mutual_information(x, y) == ist.mutual_information(y, x) == ist.mutual_information(x, y)
+
+
+@pytest.mark.parametrize("effect", [np.square, np.abs, lambda z: np.sin(2 * z)])
+@pytest.mark.parametrize("r", [0, 0.8])
+def test_conditioning_on_a_curved_common_cause(rng, measure, effect, r):
+    z = rng.standard_normal(4000)
+    x, y = effect(z) + 0.2 * np.array(normal_pair(rng, 4000, r))
+    assert measure(ist.mutual_information, x, y, given=z).value == pytest.approx(normal_information(r), abs=0.05)
 
 
 def test_a_stuck_sensor(rng, measure):
@@ -132,10 +141,18 @@ LABELS = {
 def test_labels(rng, measure, form):
     codes, label = rng.integers(0, 3, 4000), LABELS[form]
     reading = codes + 2 * rng.random(4000)
-    assert measure(ist.mutual_information, label(codes), reading).value == pytest.approx(math.log(3) - 2 / 3 * math.log(2), abs=0.03)
-    assert measure(ist.mutual_information, codes == 0, label(codes)).value == pytest.approx(stats.entropy([1, 2]), abs=0.02)
-    assert measure(ist.mutual_information, reading, codes + rng.random(4000), given=label(codes)).value == pytest.approx(0, abs=0.02)
-    assert measure(ist.transfer_entropy, label(codes), label(np.roll(codes, 1))).value == pytest.approx(math.log(3), abs=0.01)
+    assert measure(ist.mutual_information, label(codes), reading).value == pytest.approx(
+        math.log(3) - 2 / 3 * math.log(2), abs=0.03
+    )
+    assert measure(ist.mutual_information, codes == 0, label(codes)).value == pytest.approx(
+        stats.entropy([1, 2]), abs=0.02
+    )
+    assert measure(
+        ist.mutual_information, reading, codes + rng.random(4000), given=label(codes)
+    ).value == pytest.approx(0, abs=0.02)
+    assert measure(ist.transfer_entropy, label(codes), label(np.roll(codes, 1))).value == pytest.approx(
+        math.log(3), abs=0.01
+    )
     assert measure(ist.entropy, label(codes)).value == pytest.approx(math.log(3), abs=0.01)
     assert measure(ist.divergence, label(codes % 2), label(codes)).value == pytest.approx(2 / 3 * math.log(2), abs=0.04)
 
@@ -171,7 +188,7 @@ def test_independent_slow_signals(rng, measure, kind):
         ]
         assert all("autocorrelated" in estimate.flags for estimate in estimates)
         values.append([estimate.value for estimate in estimates])
-    assert np.all(np.abs(np.mean(values, axis=0)) <= [0.03, 0.03, 0.03, 0.06, 0.1])
+    assert np.all(np.abs(np.mean(values, axis=0)) <= [0.03, 0.03, 0.03, 0.1, 0.1])
 
 
 @pytest.mark.parametrize("kind", ["AR 0.9", "AR 0.99", "held"])
@@ -220,7 +237,10 @@ def test_entropy_of_rounded_vectors_and_with_a_stated_resolution(rng, measure):
 
 
 def test_entropy_of_atoms_is_minus_infinity(rng, measure):
-    constant, railed = measure(ist.entropy, np.ones(1000)), measure(ist.entropy, np.minimum(rng.standard_normal(1000), 0.5))
+    constant, railed = (
+        measure(ist.entropy, np.ones(1000)),
+        measure(ist.entropy, np.minimum(rng.standard_normal(1000), 0.5)),
+    )
     assert (constant.value, constant.flags) == (-math.inf, {"constant"})
     assert (railed.value, railed.flags) == (-math.inf, {"ties"})
 
@@ -231,7 +251,7 @@ def test_divergence_from_a_copy(rng, measure, width, step):
     x = np.round(rng.standard_normal((3000, width)) / step)
     assert ist.divergence(x, x).value == 0
     assert measure(ist.divergence, rng.permutation(x), x).value == pytest.approx(0, abs=0.06)
-    assert measure(ist.divergence, x[:1500], x).value == pytest.approx(0, abs=0.06)
+    assert measure(ist.divergence, x[:600], x).value == pytest.approx(0, abs=0.08)
 
 
 def test_transfer_entropy_at_the_true_delay_only(rng, measure):

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ._results import Estimate
 
 
-def square(pairs: ArrayLike, diagonal: object, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def square(pairs: Sequence[object] | NDArray[Any], diagonal: object, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Values for the pairs (0, 1), (0, 2), ..., (1, 2), ... along the last axis, as symmetric matrices."""
     values = np.asarray(pairs, dtype)
     size = _columns(values.shape[-1])

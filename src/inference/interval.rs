@@ -6,9 +6,10 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::error::{Result, ensure};
-use crate::estimate::Method;
+use crate::estimate::{Flag, Method};
 use crate::measure::{Fit, Task};
 use crate::plan::scale::moments;
+use crate::plan::stride::TOLERATED_SHARE;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -41,5 +42,7 @@ pub(super) fn interval(task: &Task, sample: &Sample, fit: &Fit, level: f64) -> R
     let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
     // If the bias falls as the root of the rows, this much of it is left, on the side away from the stretches.
     let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
-    Ok((fit.value - noise + bias.min(0.0), fit.value + noise + bias.max(0.0)))
+    // The stride leaves a little of the bias that time causes, and leaves as much in the stretches.
+    let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) { TOLERATED_SHARE / 2.0 } else { 0.0 };
+    Ok((fit.value - noise - left_by_stride + bias.min(0.0), fit.value + noise + left_by_stride + bias.max(0.0)))
 }

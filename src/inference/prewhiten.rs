@@ -10,6 +10,7 @@ use crate::measure::Task;
 use crate::numeric::random::Random;
 use crate::numeric::select::sorted;
 use crate::plan::Warp;
+use crate::plan::basis::features;
 use crate::plan::gaussian::{Whitening, covariance, mix};
 use crate::plan::ties::Levels;
 use crate::sample::{Sample, views};
@@ -17,25 +18,26 @@ use crate::sample::{Sample, views};
 const MOST_LAGS: usize = 16;
 /// Holds are not undone if fewer rows than this would be left.
 const LEAST_ROWS: usize = 24;
-/// The normal scores at which the regression on a condition may bend.
-const BENDS: [f64; 5] = [-1.5, -0.7, 0.0, 0.7, 1.5];
-/// A condition with at most so many values gets a mean for each.
-const FEW_LEVELS: usize = 24;
 
 /// The two sides as normal scores of their innovations, and then the conditions as normal scores.
 pub(super) fn innovations(task: &Task, sample: &Sample) -> Sample<'static> {
     let sample = without_holds(sample, &task.groups.ranges());
     let (given, rows) = (task.groups.given_range(), sample.len());
     let tidy = |axis: usize| tidied(&sample, axis, task.labels[axis], task.random().branch(axis as u64));
-    let conditions: Vec<Vec<f64>> = given.clone().map(|axis| scores(&tidy(axis))).collect();
-    let (mut basis, lags) = (features(&sample, given.clone(), &conditions), MOST_LAGS.min(rows / 16));
-    basis.truncate(rows / 4);
-    let innovation = |axis: usize| match task.labels[axis] {
-        true => tidy(axis).split_off(lags),
-        false => autoregression_residuals(&residuals(&views(&basis), &tidy(axis)), lags),
+    let conditions: Vec<Vec<f64>> = given.clone().map(tidy).collect();
+    let regressor = |(axis, condition): (usize, &Vec<f64>)| match Levels::new(sample.sorted(axis).values()) {
+        Some(levels) if task.labels[axis] || levels.heaviest > 0.1 && !levels.has_atom() => {
+            levels.codes(&sample.columns[axis]).into_iter().map(|code| code as f64 / levels.len() as f64).collect()
+        }
+        _ => condition.clone(),
+    };
+    let regressors: Vec<Vec<f64>> = given.clone().zip(&conditions).map(regressor).collect();
+    let (basis, lags) = (features(&views(&regressors), rows / 8), MOST_LAGS.min(rows / 16));
+    let innovation = |axis: usize| {
+        if task.labels[axis] { tidy(axis).split_off(lags) } else { innovation(&tidy(axis), &basis, lags) }
     };
     let sides = (0..given.start).map(|axis| scores(&innovation(axis)));
-    let columns = sides.chain(conditions.iter().map(|column| column[lags..].to_vec()));
+    let columns = sides.chain(conditions.iter().map(|column| scores(&column[lags..])));
     Sample::new(columns.map(Cow::Owned).collect(), sample.numbers[lags..].to_vec().into())
 }
 
@@ -58,13 +60,12 @@ fn without_holds<'a>(sample: &'a Sample, sides: &[Range<usize>]) -> Cow<'a, Samp
         let ends = renewals.iter().copied().skip(1).chain([sample.len()]);
         renewals.iter().zip(ends).flat_map(|(&start, end)| (start..end).step_by(period)).collect()
     } else {
-        let (fewer, more) =
-            if changes[0].len() <= changes[1].len() { (&changes[0], &changes[1]) } else { (&changes[1], &changes[0]) };
-        let shared = fewer.iter().filter(|row| more.binary_search(row).is_ok()).count();
-        let levels = |axes: &Range<usize>| Levels::all(sample.sorted(axes.start).values()).len();
-        let share_ticks = 10 * shared >= 9 * fewer.len() && 20 * more.len() < 19 * sample.len();
-        // States that always switch together are dependence, and not a shared clock.
-        if share_ticks && sides.iter().all(|axes| levels(axes) > 4) { fewer.clone() } else { Vec::new() }
+        // Choosing rows by one side alone cannot make the two dependent. A side with few states would then only
+        // alternate, and states that switch together are dependence anyway.
+        let slower = usize::from(changes[1].len() < changes[0].len());
+        let both_repeat = 20 * changes[1 - slower].len() < 19 * sample.len();
+        let has_levels = Levels::all(sample.sorted(sides[slower].start).values()).len() > 4;
+        if both_repeat && has_levels { changes[slower].clone() } else { Vec::new() }
     };
     if rows.len() >= LEAST_ROWS { Cow::Owned(sample.select(&rows)) } else { Cow::Borrowed(sample) }
 }
@@ -104,53 +105,54 @@ fn scores(values: &[f64]) -> Vec<f64> {
     Warp::normal_scores(&sorted(values)).apply(values).into_owned()
 }
 
-/// What the sides are regressed on: each condition, then its bends or levels, then products of the conditions.
-fn features(sample: &Sample, given: Range<usize>, scores: &[Vec<f64>]) -> Vec<Vec<f64>> {
-    let map =
-        |column: &[f64], function: &dyn Fn(f64) -> f64| column.iter().map(|&value| function(value)).collect::<Vec<_>>();
-    let mut features: Vec<Vec<f64>> =
-        given.clone().map(|axis| tidied(sample, axis, false, Random::new(axis as u64))).collect();
-    for (axis, scores) in given.zip(scores) {
-        match Levels::new(sample.sorted(axis).values()).filter(|levels| levels.len() <= FEW_LEVELS) {
-            Some(levels) => {
-                let codes = levels.codes(&sample.columns[axis]);
-                features.extend(
-                    (1..levels.len()).map(|level| codes.iter().map(|&code| f64::from(code == level)).collect()),
-                );
-            }
-            None => features.extend(
-                BENDS
-                    .iter()
-                    .map(|bend| map(scores, &|score| (score - bend).abs()))
-                    .chain([map(scores, &|score| score * score)]),
-            ),
-        }
+/// What the features and the series' own past leave of it, from row `lags` on.
+fn innovation(series: &[f64], features: &[Vec<f64>], lags: usize) -> Vec<f64> {
+    let columns = [&views(features)[..], &[series]].concat();
+    let mut weights = regression(&columns);
+    // Slow errors pass for effects of the features, so the regression is repeated on filtered columns, as in
+    // Cochrane and Orcutt's method.
+    for _ in 0..if features.is_empty() { 0 } else { 3 } {
+        let filter = Filter::fit(&mix(&columns, &weights)[0], lags);
+        weights = regression(&views(&columns.iter().map(|column| filter.apply(column)).collect::<Vec<_>>()));
     }
-    let first = &scores[..scores.len().min(6)];
-    for (place, one) in first.iter().enumerate() {
-        features.extend(first[..place].iter().map(|other| one.iter().zip(other).map(|(a, b)| a * b).collect()));
-    }
-    features
+    let errors = mix(&columns, &weights).swap_remove(0);
+    Filter::fit(&errors, lags).apply(&errors)
 }
 
-/// What a regression on the features leaves of the target, at unit variance.
-fn residuals(features: &[&[f64]], target: &[f64]) -> Vec<f64> {
-    let columns = [features, &[target]].concat();
-    mix(&columns, &Whitening::new(&covariance(&columns)).matrix(features.len())).swap_remove(0)
+/// The weights that turn the columns into the residual of the last on the others.
+fn regression(columns: &[&[f64]]) -> Vec<f64> {
+    Whitening::new(&covariance(columns)).matrix(columns.len() - 1)
 }
 
-/// The residuals, from row `lags` on, of a regression on time and on as many lags as Schwarz's criterion allows.
-fn autoregression_residuals(series: &[f64], lags: usize) -> Vec<f64> {
-    let rows = series.len() - lags;
-    let time: Vec<f64> = (0..rows).map(|row| row as f64 / rows as f64).collect();
-    let lagged = |lag: usize| &series[lags - lag..][..rows];
-    let columns: Vec<&[f64]> = [&time[..]].into_iter().chain((1..=lags).chain([0]).map(lagged)).collect();
-    let penalty = (rows as f64).ln() / rows as f64;
-    let criteria = Whitening::new(&covariance(&columns))
-        .unexplained()
-        .into_iter()
-        .enumerate()
-        .map(|(used, variance)| (used, variance.ln() + penalty * used as f64));
-    let used = criteria.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(used, _)| used);
-    residuals(&columns[..used], lagged(0))
+/// A regression on time and on as many lags as Schwarz's criterion allows.
+struct Filter {
+    lags: usize,
+    time: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Filter {
+    fn fit(series: &[f64], lags: usize) -> Self {
+        let rows = series.len() - lags;
+        let mut filter =
+            Self { lags, time: (0..rows).map(|row| row as f64 / rows as f64).collect(), weights: Vec::new() };
+        let (variances, penalty) = (
+            Whitening::new(&covariance(&filter.columns(series, lags + 1))).unexplained(),
+            (rows as f64).ln() / rows as f64,
+        );
+        let criterion = |used: &usize| variances[*used].ln() + penalty * *used as f64;
+        let used = (0..variances.len()).min_by(|a, b| criterion(a).total_cmp(&criterion(b))).unwrap_or(0);
+        filter.weights = regression(&filter.columns(series, used));
+        filter
+    }
+
+    fn apply(&self, series: &[f64]) -> Vec<f64> {
+        mix(&self.columns(series, self.weights.len() - 1), &self.weights).swap_remove(0)
+    }
+
+    /// The first `used` of time, lag 1, lag 2 and so on, and then the present.
+    fn columns<'a>(&'a self, series: &'a [f64], used: usize) -> Vec<&'a [f64]> {
+        let lagged = |lag: usize| &series[self.lags - lag..][..self.time.len()];
+        [&self.time[..]].into_iter().chain((1..=self.lags).map(lagged)).take(used).chain([lagged(0)]).collect()
+    }
 }

@@ -43,7 +43,11 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
         let scores = scores(&sample);
         // Conditions on the past take most of the memory out of a series, unless its rows are held.
         let may_forget = stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views());
-        return scores.fit(if may_forget { task.stride(&scores.conditioned(&scores.sample), &scores.groups) } else { stride });
+        return scores.fit(if may_forget {
+            task.stride(&scores.conditioned(&scores.sample), &scores.groups)
+        } else {
+            stride
+        });
     }
     let scheme = Estimator::Tree(CellSize::default()).scheme(thinned.len(), 2).expect("a tree makes a partition");
     let fits = parallel::map(subsamples(&sample, stride), |part| by_partition(scheme, &groups, &part));

@@ -1,17 +1,12 @@
 //! Rényi mutual information as minus the entropy of the empirical copula (Pál, Póczos and Szepesvári).
 
-use nalgebra::DMatrix;
-
-use super::entropy::simulated_bias;
 use super::fit::mean;
-use super::{Fit, Task, counts};
+use super::{Fit, Task, bias, counts};
 use crate::estimate::Method;
 use crate::estimator::Estimator;
 use crate::neighbors::graph::Graph;
 use crate::numeric::search::Sorted;
 use crate::numeric::select::sorted;
-use crate::numeric::special::normal_quantile;
-use crate::plan::gaussian::{Whitening, covariance};
 use crate::plan::stride::subsamples;
 use crate::plan::ties::Levels;
 use crate::plan::{Chart, Warp};
@@ -45,7 +40,7 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
     let (values, bias) = parallel::join(
         true,
         || parallel::map(subsamples(&untied, stride), |part| plain(&graph, &part.views())),
-        || boundary_bias(task, &graph, &untied, sample.len() / stride),
+        || bias::of_copula(&graph, &untied, stride, task.query.seed),
     );
     let saturated = Fit::new(mean(&values), Method::NeighborGraph).limited_by(sample.len() / stride, graph.farthest());
     Fit { value: mean(&values) - bias, ..saturated }.at_stride(stride).followed_in(chart, false)
@@ -57,48 +52,16 @@ pub(crate) fn ranks(column: &[f64]) -> Vec<f64> {
     Sorted::new(&sorted(column)).places(&above).into_iter().map(|rank| rank as f64 / column.len() as f64).collect()
 }
 
-fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
+pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
     let copula = parallel::map(columns, |column| ranks(column));
-    -graph.value(&graph.sum(&views(&copula), None), columns[0].len(), None)
-}
-
-/// The plain estimate's error on so many rows from the Gaussian copula that fits the sample. Balls near the faces
-/// of the cube are partly empty, which costs 1.5 nats in ten dimensions, and balls on a ridge are too.
-fn boundary_bias(task: &Task, graph: &Graph, sample: &Sample, rows: usize) -> f64 {
-    const FITTED_ROWS: usize = 1 << 15;
-    let scores = parallel::map(&sample.columns, |column| {
-        let column = crate::plan::scale::probes(column, FITTED_ROWS);
-        ranks(&column).iter().map(|rank| normal_quantile(rank - 0.5 / column.len() as f64)).collect::<Vec<_>>()
-    });
-    let covariance = covariance(&views(&scores));
-    // Ranks cannot show a relation sharper than their own spacing, so the copula is kept short of that.
-    let blur = (graph.farthest() as f64 / scores[0].len() as f64).powi(2);
-    let correlation = covariance.map_with_location(|i, j, entry| {
-        if i == j { 1.0 } else { (1.0 - blur) * entry / (covariance[(i, i)] * covariance[(j, j)]).sqrt() }
-    });
-    let Some(truth) = gaussian_information(&correlation, graph.alpha) else { return 0.0 };
-    let whitening = Whitening::new(&correlation);
-    simulated_bias(task, rows, graph.width, |rows, random| {
-        plain(graph, &views(&whitening.simulate(rows, random))) - truth
-    })
-}
-
-/// `None` where it is infinite, as it can be above order 1.
-fn gaussian_information(correlation: &DMatrix<f64>, alpha: f64) -> Option<f64> {
-    let log_determinant = |matrix: DMatrix<f64>| matrix.cholesky().map(|factor| factor.ln_determinant());
-    let shannon = -0.5 * log_determinant(correlation.clone())?;
-    if alpha == 1.0 {
-        return Some(shannon);
-    }
-    let blend = DMatrix::identity(correlation.nrows(), correlation.nrows()) * alpha + correlation * (1.0 - alpha);
-    Some(shannon + 0.5 * log_determinant(blend)? / (1.0 - alpha))
+    -graph.entropy(&views(&copula))
 }
 
 /// A map to the unit cube that a stream can freeze.
 fn chart(task: &Task, sample: &Sample) -> Chart {
     let rows: Vec<usize> = (0..sample.len()).step_by(sample.len().div_ceil(1 << 14)).collect();
     let probes = sample.select(&rows);
-    let gap = |axis| Levels::new(probes.sorted(axis).values()).map_or(0.0, |levels| levels.typical_gap());
+    let gap = |axis| Levels::new(probes.sorted(axis).values()).map_or(0.0, |levels| levels.blur());
     let dither =
         Chart { dither: (0..sample.width()).map(gap).collect(), ..Chart::of(vec![Warp::Identity; sample.width()]) };
     let dithered = dither.apply(&probes, task.random());

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use super::fit::mean;
 use super::{Fit, Task};
 use crate::estimate::Method;
 use crate::numeric::special::digamma;
@@ -39,10 +40,12 @@ type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unchanged>>;
 /// few enough in kind.
 pub(super) fn fit(task: &Task, sample: &Sample, groups: &Groups, stride: usize) -> Option<Fit> {
     let parts = subsamples(sample, stride);
-    let value = |kinds: Kinds| kinds.mean(&kinds.log_ratios(groups, task.alpha()), task.alpha());
-    let first = value(task.query.estimator.is_none().then(|| Kinds::if_few(&parts[0]))??);
-    let others: f64 = parallel::map(&parts[1..], |part| value(Kinds::new(part))).iter().sum();
-    Some(Fit::new((first + others) / parts.len() as f64, Method::Counts).at_stride(stride))
+    let first = task.query.estimator.is_none().then(|| Kinds::if_few(&parts[0]))??;
+    let summarize =
+        |kinds: Kinds| (kinds.mean(&kinds.log_ratios(groups, task.alpha()), task.alpha()), kinds.lone_share());
+    let others = parallel::map(&parts[1..], |part| summarize(Kinds::new(part)));
+    let (values, lone_shares): (Vec<f64>, Vec<f64>) = others.into_iter().chain([summarize(first)]).unzip();
+    (mean(&lone_shares) <= LONE_SHARE).then(|| Fit::new(mean(&values), Method::Counts).at_stride(stride))
 }
 
 /// The distinct rows of a sample.
@@ -108,6 +111,12 @@ impl Kinds {
         (ratios.collect(), unmatched as f64 / self.rows as f64)
     }
 
+    /// Whether these rows were taken from the reference's own, to judge by how seldom they are new to it.
+    pub fn are_drawn_from(&self, reference: &Kinds) -> bool {
+        let (expected, found) = (reference.lone_share(), self.log_ratios_to(reference, 1.0).1);
+        expected * self.rows as f64 >= 6.0 && found <= expected / 8.0
+    }
+
     /// The Rényi mean over the rows of one value for each kind: at order 1, the plain mean.
     pub fn mean(&self, values: &[f64], alpha: f64) -> f64 {
         let weighted = |term: &dyn Fn(f64) -> f64| {
@@ -130,6 +139,15 @@ impl Kinds {
 
 pub(super) fn keys(sample: &Sample) -> Vec<u64> {
     sample.row_keys(&(0..sample.width()).collect::<Vec<_>>())
+}
+
+/// A hash of each row and of how often it has occurred so far.
+pub(super) fn occurrence_keys(sample: &Sample) -> Vec<u64> {
+    let mut seen = ByKey::<u64>::default();
+    keys(sample)
+        .into_iter()
+        .map(|key| key.wrapping_add(*seen.entry(key).and_modify(|count| *count += 1).or_default()))
+        .collect()
 }
 
 /// Grassberger's stand-in for the log of a count, which makes count × log nearly unbiased even for rare kinds.

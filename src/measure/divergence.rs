@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::counts::{Kinds, keys};
+use super::counts::{Kinds, keys, occurrence_keys};
 use super::entropy::unit_chart;
 use super::fit::mean;
 use super::{Fit, Statistic, Task};
@@ -15,7 +15,7 @@ use crate::partition;
 use crate::plan::gaussian::{Whitening, covariance};
 use crate::plan::scale::probes;
 use crate::plan::stride::{subsample, subsamples};
-use crate::plan::ties::Levels;
+use crate::plan::ties::{Levels, has_ties};
 use crate::plan::{Chart, Warp};
 use crate::runtime::parallel;
 use crate::sample::Sample;
@@ -50,7 +50,14 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
         let pairs = 0..parts.len().max(references.len()).min(4 * parts.len().min(references.len()));
         mean(&parallel::map(pairs, |i| value(&parts[i % parts.len()], &references[i % references.len()])))
     };
-    let (pooled, dither) = untied(task, sample, reference);
+    let thinned = [subsample(sample, strides[0], 0), subsample(reference, strides[1], 0)];
+    let is_tied = |rows: &Sample| rows.columns.iter().all(|column| has_ties(column));
+    // Equal rows are the same row, unless rounding makes chance matches common.
+    let shares_rows = !(is_tied(sample) && is_tied(reference)) || {
+        let [kinds, known] = [sample, reference].map(Kinds::new);
+        kinds.lone_share().min(known.lone_share()) > 0.99 || kinds.are_drawn_from(&known)
+    };
+    let (pooled, dither) = untied(task, sample, reference, shares_rows);
     let warps = parallel::map(&pooled.columns, |column| Warp::normal_scores(&sorted(&probes(column, 1 << 14))));
     let mut chart = Chart::of(warps);
     // Whitened by the reference's spread about its own mean, so that a shift does not stretch the distances.
@@ -60,9 +67,13 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
     if !whitening.is_singular() {
         chart.mixing = whitening.matrix(0);
     }
-    let thinned = [subsample(sample, strides[0], 0), subsample(reference, strides[1], 0)];
-    let fit = match thinned.each_ref().map(|rows| Kinds::if_few(rows).filter(|_| task.query.estimator.is_none())) {
-        _ if sample.columns == reference.columns => Fit::new(0.0, Method::NeighborGraph),
+    let fit = match thinned
+        .each_ref()
+        .map(|rows| Kinds::if_few(rows).filter(|_| task.query.estimator.is_none() && !shares_rows))
+    {
+        _ if sample.len() == reference.len() && fingerprint(sample) == fingerprint(reference) => {
+            Fit::new(0.0, Method::NeighborGraph)
+        }
         [Some(kinds), Some(known)] => {
             let value = over_subsamples(sample, reference, &|sample, reference| {
                 let kinds = Kinds::new(sample);
@@ -80,22 +91,28 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
     fit.at_stride(strides[0]).followed_in(followable(task, sample, reference, chart, dither), false)
 }
 
+/// The same for the same rows in any order.
+fn fingerprint(sample: &Sample) -> u64 {
+    keys(sample).into_iter().fold(0, u64::wrapping_add)
+}
+
 /// The sample and then the reference, with their ties broken alike, and about how far each column's were spread.
-fn untied(task: &Task, sample: &Sample, reference: &Sample) -> (Sample<'static>, Vec<f64>) {
+/// If `shares_rows`, a row that is in both stays equal to itself.
+fn untied(task: &Task, sample: &Sample, reference: &Sample, shares_rows: bool) -> (Sample<'static>, Vec<f64>) {
     let columns =
         sample.columns.iter().zip(&reference.columns).map(|(own, foreign)| Cow::Owned([&own[..], foreign].concat()));
     let mut pooled = Sample::new(columns.collect(), (0..(sample.len() + reference.len()) as u64).collect());
     let levels = parallel::map(0..pooled.width(), |axis| Levels::new(pooled.sorted(axis).values()));
-    // Where rows are unique, one that is in both samples is the same row, and must stay equal to itself.
-    let are_unique = levels.iter().any(Option::is_some)
-        && [sample, reference].iter().all(|rows| Kinds::new(rows).lone_share() > 0.99);
-    let keys = if are_unique { keys(&pooled) } else { pooled.numbers.to_vec() };
+    let keys = match shares_rows && levels.iter().any(Option::is_some) {
+        true => [occurrence_keys(sample), occurrence_keys(reference)].concat(),
+        false => pooled.numbers.to_vec(),
+    };
     for (axis, (column, levels)) in pooled.columns.iter_mut().zip(&levels).enumerate() {
         if let Some(levels) = levels {
             *column = Cow::Owned(levels.spread(column, None, &keys, task.random().branch(axis as u64)));
         }
     }
-    (pooled, levels.iter().map(|levels| levels.as_ref().map_or(0.0, Levels::typical_gap)).collect())
+    (pooled, levels.iter().map(|levels| levels.as_ref().map_or(0.0, Levels::blur)).collect())
 }
 
 /// The chart, made to apply to rows as they come, with their ties.

@@ -1,7 +1,6 @@
 //! Shannon and Rényi entropy.
 
-use std::f64::consts::PI;
-
+use super::bias::{self, Shape};
 use super::fit::mean;
 use super::{Fit, Task, Tracking, counts};
 use crate::estimate::{Flag, Method};
@@ -10,8 +9,7 @@ use crate::neighbors::graph::Graph;
 use crate::neighbors::ksg::mean_log_radii;
 use crate::numeric::random::Random;
 use crate::numeric::select::sorted;
-use crate::numeric::special::normal_quantile;
-use crate::plan::gaussian::{Whitening, covariance, mix, white_noise};
+use crate::plan::gaussian::{Whitening, covariance, mix};
 use crate::plan::scale::{probes, robust_moments};
 use crate::plan::stride::{subsample, subsamples};
 use crate::plan::ties::Levels;
@@ -26,15 +24,13 @@ const FENCE: f64 = 1000.0;
 const GLITCH_RARITY: usize = 200;
 /// The rows on which coordinates are tried out.
 const TRIAL_ROWS: usize = 1 << 10;
-/// The least and the most rows that are simulated to find a bias.
-const SIMULATED_ROWS: (usize, usize) = (1 << 10, 1 << 14);
 
 pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Option<f64>) -> Fit {
     if let Some(Estimator::NeighborGraph(options)) = &task.query.estimator
         && !options.corrected
     {
         let (chart, log_volume) = unit_chart(&sample.views(), resolution);
-        let value = graph.value(&graph.sum(&chart.apply(sample, task.random()).views(), None), sample.len(), None);
+        let value = graph.entropy(&chart.apply(sample, task.random()).views());
         return Fit::new(value + log_volume, Method::Named).followed_in(chart, log_volume == 0.0);
     }
     let stride = task.stride(sample, &task.groups);
@@ -101,7 +97,7 @@ impl Rounding {
         let step = levels.step();
         Self {
             step,
-            dither: step.unwrap_or_else(|| levels.typical_gap()),
+            dither: step.unwrap_or_else(|| levels.blur()),
             spread: levels.spread(column, step, &sample.numbers, random),
         }
     }
@@ -113,7 +109,7 @@ fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) 
     for axis in (0..sample.width()).filter(|&axis| chart.dither[axis] > 0.0).collect::<Vec<_>>() {
         let (center, spread) = robust_moments(&probes(&sample.columns[axis], 1 << 12));
         if task.labels[axis] {
-            chart.dither[axis] = Levels::all(sample.sorted(axis).values()).typical_gap();
+            chart.dither[axis] = Levels::all(sample.sorted(axis).values()).blur();
         }
         chart.warps[axis] = Warp::affine(center, spread.max(chart.dither[axis]));
     }
@@ -191,38 +187,17 @@ fn wall_share(sample: &Sample) -> f64 {
     ((mean(&sample.views().into_iter().map(walls).collect::<Vec<_>>()) - chance) / (1.0 - chance)).max(0.0)
 }
 
-/// The plain estimate on white rows, less its error on simulated rows of a like shape.
-fn corrected(task: &Task, graph: &Graph, white: &Sample, stride: usize) -> f64 {
-    let plain = |columns: &[&[f64]]| graph.value(&graph.sum(columns, None), columns[0].len(), None);
-    let (alpha, width, rows) = (graph.alpha, graph.width, white.len() / stride);
-    let bias_on = |quantile: fn(f64) -> f64, entropy: f64, weight: f64| {
-        let error = |rows, random| plain(&views(&white_noise(rows, width, random, quantile))) - width as f64 * entropy;
-        if weight > 0.0 { weight * simulated_bias(task, rows, width, error) } else { 0.0 }
-    };
+/// The plain estimate on round rows, less its error on simulated rows of a like shape.
+fn corrected(task: &Task, graph: &Graph, round: &Sample, stride: usize) -> f64 {
     // Walls bias the estimate up, and tails bias it down.
-    let boxiness = wall_share(white);
-    let normal_entropy = 0.5 * (2.0 * PI).ln() + if alpha == 1.0 { 0.5 } else { 0.5 * alpha.ln() / (alpha - 1.0) };
+    let (rows, walls) = (round.len() / stride, wall_share(round));
+    let bias = |shape, weight: f64| {
+        if weight > 0.0 { weight * bias::of_entropy(graph, rows, shape, task.query.seed) } else { 0.0 }
+    };
     let (values, bias) = parallel::join(
         true,
-        || parallel::map(subsamples(white, stride), |part| plain(&part.views())),
-        || {
-            bias_on(normal_quantile, normal_entropy, 1.0 - boxiness)
-                + bias_on(|share| share, 0.5 * 12f64.ln(), boxiness)
-        },
+        || parallel::map(subsamples(round, stride), |part| graph.entropy(&part.views())),
+        || bias(Shape::Normal, 1.0 - walls) + bias(Shape::Box, walls),
     );
     mean(&values) - bias
-}
-
-/// The mean of `error` over seeded simulations of so many rows. Beyond a size, the bias is carried on from there,
-/// since it falls as the distance between neighbors does.
-pub(super) fn simulated_bias(
-    task: &Task,
-    rows: usize,
-    width: usize,
-    error: impl Fn(usize, Random) -> f64 + Sync,
-) -> f64 {
-    let simulated = rows.min(SIMULATED_ROWS.1.max(rows / 8));
-    let runs = SIMULATED_ROWS.0.div_ceil(simulated).min(8);
-    let errors = parallel::map(0..runs as u64, |run| error(simulated, task.random().branch(u64::MAX - run)));
-    mean(&errors) * (simulated as f64 / rows as f64).powf(1.0 / width as f64)
 }

@@ -12,10 +12,12 @@ use statrs::function::gamma::digamma;
 
 use super::Fit;
 use super::fit::mean;
+use super::rungs::Rungs;
 use crate::estimate::{Flag, Method};
 use crate::neighbors::ksg::{Formula, Ksg, mean_log_radii};
 use crate::numeric::random::Random;
 use crate::plan::Warp;
+use crate::plan::basis::features;
 use crate::plan::gaussian::{Whitening, covariance, mix};
 use crate::plan::scale::moments;
 use crate::plan::stride::subsamples;
@@ -32,6 +34,8 @@ const LABEL_GAP: f64 = 16.0;
 /// trouble KSG: for vectors, and for two scalars.
 const WEAK: f64 = 0.03;
 const STRONG: f64 = 1.0;
+/// The regression on the conditions takes at most one function of them for so many rows.
+const ROWS_PER_FEATURE: usize = 16;
 
 /// A sample with margins of one scale and no ties.
 pub(crate) struct Scores {
@@ -39,14 +43,6 @@ pub(crate) struct Scores {
     pub groups: Groups,
     /// Whether each column is made of separate clumps. A linear map would smear them.
     clumped: Vec<bool>,
-}
-
-/// One subsample's Gaussian part, and its excess at each k.
-struct Rungs {
-    gaussian: f64,
-    excess: Vec<f64>,
-    /// The standard error of the excess at k is about this over the root of k times the rows.
-    noise: f64,
 }
 
 impl Scores {
@@ -80,12 +76,12 @@ impl Scores {
         let clumped = columns.iter().map(|&(_, _, clumped)| clumped).collect();
         let linear: Option<Vec<Vec<f64>>> = columns.iter().map(|(_, raw, _)| standardized(raw.as_deref()?)).collect();
         let mut columns: Vec<Vec<f64>> = columns.into_iter().map(|(scores, ..)| scores).collect();
-        // Warping bends a sharp linear relation, so columns with no wild values may do better as they are.
+        // Warping bends sharp edges and linear relations, so tame columns stay as they are unless it reveals more.
         let log_volume = |columns: &[Vec<f64>]| {
             let covariance = covariance(&views(columns));
             Whitening::new(&covariance).log_volume(0) - 0.5 * covariance.diagonal().map(f64::ln).sum()
         };
-        if let Some(linear) = linear.filter(|linear| log_volume(linear) < log_volume(&columns) - 0.02) {
+        if let Some(linear) = linear.filter(|linear| log_volume(linear) < log_volume(&columns) + 0.005) {
             columns = linear;
         }
         let sample = Sample::new(columns.into_iter().map(Cow::Owned).collect(), sample.numbers.to_vec().into());
@@ -118,22 +114,22 @@ impl Scores {
         self.clumped[axes].contains(&true)
     }
 
-    /// Each group less its regression on the conditions, and whitened. The dependence is the same.
+    /// Each group less its regression on the conditions, and whitened. The dependence is the same, since the
+    /// conditions fix what was taken away, but a common cause no longer bends the rows onto a thin curve.
     pub fn conditioned<'a>(&self, sample: &'a Sample) -> Sample<'a> {
-        let (covariance, given) = (covariance(&sample.views()), self.groups.given_range().collect::<Vec<_>>());
+        let features = features(&sample.views()[self.groups.given_range()], sample.len() / ROWS_PER_FEATURE);
+        let mut extended = sample.slice(0..sample.len());
+        extended.columns.extend(features.into_iter().map(Cow::Owned));
+        let (covariance, known) =
+            (covariance(&extended.views()), (sample.width()..extended.width()).collect::<Vec<_>>());
+        let sets = self.groups.ranges().into_iter().map(|axes| (axes, &known[..]));
         let mut columns = Vec::new();
-        for (axes, known) in self
-            .groups
-            .ranges()
-            .into_iter()
-            .map(|axes| (axes, &given[..]))
-            .chain([(self.groups.given_range(), &[][..])])
-        {
+        for (axes, known) in sets.chain([(self.groups.given_range(), &[][..])]) {
             if self.is_clumped(axes.clone()) || axes.len() + known.len() <= 1 {
                 columns.extend(axes.map(|axis| Cow::Borrowed(&*sample.columns[axis])));
             } else {
                 columns.extend(
-                    residuals(sample, &covariance, known, &axes.collect::<Vec<_>>()).into_iter().map(Cow::Owned),
+                    residuals(&extended, &covariance, known, &axes.collect::<Vec<_>>()).into_iter().map(Cow::Owned),
                 );
             }
         }
@@ -146,18 +142,34 @@ impl Scores {
         }
         let rows = self.sample.len() / stride;
         let ks: Vec<usize> = LADDER.into_iter().filter(|&k| k <= 2 || 6 * k <= rows).collect();
-        let parts = parallel::map(subsamples(&self.sample, stride), |part| self.rungs(&part, &ks));
-        let average = |of: &dyn Fn(&Rungs) -> f64| mean(&parts.iter().map(of).collect::<Vec<_>>());
-        let excess: Vec<f64> = (0..ks.len()).map(|rung| average(&|part| part.excess[rung])).collect();
-        // Subsamples overlap in what they show, so their mean is only a little less noisy than one of them.
-        let noise = average(&|part| part.noise) / ((rows * parts.len().min(2)) as f64).sqrt();
-        let value = average(&|part| part.gaussian) + extrapolate(&ks, &excess, noise, self.groups.width());
+        let ladder = |may_regress| {
+            let parts = parallel::map(subsamples(&self.sample, stride), |part| self.rungs(&part, &ks, may_regress));
+            let average = |of: &dyn Fn(&Rungs) -> f64| mean(&parts.iter().map(of).collect::<Vec<_>>());
+            Rungs {
+                gaussian: average(&|part| part.gaussian),
+                excess: (0..ks.len()).map(|rung| average(&|part| part.excess[rung])).collect(),
+                // Subsamples overlap in what they show, so their mean is only a little less noisy than one of them.
+                noise: average(&|part| part.noise) / (parts.len().min(2) as f64).sqrt(),
+                is_regressed: parts.iter().any(|part| part.is_regressed),
+            }
+        };
+        let rungs = ladder(true);
+        let mut value = rungs.value(&ks, self.groups.width());
+        if rungs.is_regressed && rungs.has_excess() {
+            // Far from a Gaussian the regression may add only noise. Both ways err low if they err much.
+            let direct = ladder(false).value(&ks, self.groups.width());
+            value = if (value - direct).abs() < 3.0 * rungs.noise {
+                (value + 2.0 * direct) / 3.0
+            } else {
+                value.max(direct)
+            };
+        }
         // Where the rows cannot resolve the relation at all, each halving of k adds log 2.
-        let saturated = excess[0] - excess[1] > 0.3 + 2.0 * noise;
+        let saturated = rungs.excess[0] - rungs.excess[1] > 0.3 + 2.0 * rungs.noise;
         Fit::new(value, Method::Ksg).flagged(Flag::Saturated, saturated).at_stride(stride)
     }
 
-    fn rungs(&self, sample: &Sample, ks: &[usize]) -> Rungs {
+    fn rungs(&self, sample: &Sample, ks: &[usize], may_regress: bool) -> Rungs {
         let (groups, conditioned) = (&self.groups, self.conditioned(sample));
         let (covariance, given) = (covariance(&conditioned.views()), groups.given_range().collect::<Vec<_>>());
         let grouped: Vec<usize> = (0..groups.width() - groups.given).collect();
@@ -175,12 +187,17 @@ impl Scores {
             Ksg::new(&formula, &sample.views(), &sample.numbers, |axis| sample.sorted(axis)).values(ks)
         };
         let later = groups.widths[0]..grouped.len();
-        let is_smearable = !self.is_clumped(if groups.width() == 2 { 0..2 } else { later.clone() });
-        if joint.is_singular() || !is_smearable || gaussian < if groups.width() == 2 { STRONG } else { WEAK } {
+        let noise = 1.0 / (sample.len() as f64).sqrt();
+        let is_smearable = !self.is_clumped(if groups.width() == 2 { 0..2 } else { later.start..groups.width() });
+        if !may_regress
+            || joint.is_singular()
+            || !is_smearable
+            || gaussian < if groups.width() == 2 { STRONG } else { WEAK }
+        {
             // Clumps are far from Gaussian, so their correlation is a useful anchor only while it is weak.
             let gaussian = if joint.is_singular() || (!is_smearable && gaussian > 2.0 * WEAK) { 0.0 } else { gaussian };
             let excess = ksg(&conditioned).into_iter().map(|value| value - gaussian).collect();
-            return Rungs { gaussian, excess, noise: 1.0 };
+            return Rungs { gaussian, excess, noise, is_regressed: false };
         }
         let mut white = conditioned.project(&(0..groups.width()).collect::<Vec<_>>());
         let residuals = residuals(
@@ -206,28 +223,8 @@ impl Scores {
         for change in changes {
             excess.iter_mut().zip(change).for_each(|(excess, change)| *excess += change);
         }
-        Rungs { gaussian, excess, noise: (2.0 * groups.widths.len() as f64 - 1.5).sqrt() }
+        Rungs { gaussian, excess, noise: noise * (2.0 * groups.widths.len() as f64 - 1.5).sqrt(), is_regressed: true }
     }
-}
-
-/// The excess at k = 0, from the largest k whose bias can be trusted to follow a power of k. Where the rungs agree
-/// that is the least noisy one, and an excess or a slope that chance explains is shrunk away. The thresholds, in
-/// standard errors, were chosen on some fifty distributions with known values.
-fn extrapolate(ks: &[usize], excess: &[f64], noise: f64, width: usize) -> f64 {
-    let shrink = |value: f64, threshold: f64, sharpness: i32| value * (1.0 - (threshold / value).powi(sharpness)).max(0.0);
-    let power = |rung: usize| (ks[rung] as f64).powf((3.0 / width as f64).clamp(0.5, 1.0));
-    let (mut moment, mut weight, mut estimate) = (0.0, 0.0, 0.0);
-    for rung in 1..ks.len() {
-        // The steps between rungs are nearly independent, with variances that fall as 1 / k.
-        let (step, k) = (power(rung) - power(rung - 1), ks[rung - 1] as f64);
-        moment += k * step * (excess[rung - 1] - excess[rung]);
-        weight += k * step * step;
-        let bias = shrink(moment / weight, 1.5 * noise / weight.sqrt(), 2).max(0.0) * power(rung);
-        if rung == 1 || bias < 5.0 * noise {
-            estimate = shrink(excess[rung] + bias, 3.0 * noise / (ks[rung] as f64).sqrt(), 4);
-        }
-    }
-    estimate
 }
 
 /// The column at mean 0 and variance 1, unless it has values too wild for a normal sample.

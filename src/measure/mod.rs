@@ -1,6 +1,7 @@
 //! Each measure once, for functions and streams alike.
 
 mod automatic;
+mod bias;
 pub(crate) mod copula;
 pub(crate) mod counts;
 pub(crate) mod dependence;
@@ -11,6 +12,7 @@ mod inspect;
 mod kind;
 mod ladder;
 mod query;
+mod rungs;
 mod scans;
 mod task;
 

@@ -7,7 +7,7 @@ use crate::numeric::exact::{PowerSum, from_fixed, to_fixed};
 use crate::numeric::special::digamma;
 
 /// A graph with an edge from each point to its i-th nearest neighbor, for each i in `neighbors`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Graph {
     /// Ascending, and counted from 1.
     pub neighbors: Vec<usize>,
@@ -79,6 +79,10 @@ impl Graph {
     pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
         let parts = self.scan(columns, reference, |sum, _, own, foreign| self.add_edges(sum, own, foreign, 1));
         parts.into_iter().fold(LengthSum::default(), LengthSum::absorb)
+    }
+
+    pub fn entropy(&self, columns: &[&[f64]]) -> f64 {
+        self.value(&self.sum(columns, None), columns[0].len(), None)
     }
 
     /// Each row's share of the Shannon [`Graph::value`], whose mean is that value.

@@ -126,13 +126,14 @@ impl Router {
         let is_watched: Vec<bool> = (0..columns.len()).map(|axis| watched.contains(&axis)).collect();
         let mut pending = Vec::new();
         for row in 0..columns[0].len() {
+            let on = |axis: u32| columns[axis as usize][row];
             pending.push(0);
             while let Some(mut place) = pending.pop() {
                 while self.steps[place].left as usize != place {
                     let Step { value, left, axis } = self.steps[place];
                     place = left as usize;
                     if is_watched[axis as usize] {
-                        place += usize::from(columns[axis as usize][row] > value);
+                        place += usize::from(on(axis) > value);
                     } else {
                         pending.push(place + 1);
                     }

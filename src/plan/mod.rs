@@ -1,5 +1,6 @@
 //! What is fitted to the data before an estimator runs: scales, whitening, the handling of ties, and the stride.
 
+pub(crate) mod basis;
 mod chart;
 pub(crate) mod gaussian;
 pub(crate) mod scale;

@@ -11,17 +11,17 @@ use crate::numeric::select::{order_statistic, sorted};
 use crate::sample::Sample;
 
 /// A subsample keeps at least this many rows, and this many for each column.
-const LEAST_ROWS: (usize, usize) = (24, 6);
+const LEAST_ROWS: (usize, usize) = (26, 6);
 /// Subsamples that are next to each other are nearly the same, so no more than this many are averaged.
 const MOST_SUBSAMPLES: usize = 64;
 /// The rows on each side that count as neighbors in time, and the neighbors in value they are compared with.
-const TIME_NEIGHBORS: usize = 4;
+const TIME_NEIGHBORS: usize = 8;
 const VALUE_NEIGHBORS: usize = 8;
 /// The rows whose neighbors are examined, and the rows that stand for all the others.
-const PROBES: usize = 96;
+const PROBES: usize = 128;
 const BACKGROUND: usize = 256;
 /// The share of a row's neighbors that may be there only because of time. It is about the bias, in nats.
-const TOLERATED_SHARE: f64 = 0.03;
+pub(crate) const TOLERATED_SHARE: f64 = 0.02;
 
 /// Whether a value is clearly nearer to, or farther from, the next one or two than to a distant one.
 pub(crate) fn has_memory(values: &[f64]) -> bool {

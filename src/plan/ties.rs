@@ -50,9 +50,29 @@ impl Levels {
     }
 
     /// One of the smaller gaps between levels, but not the smallest, which one stray value could decide.
-    pub fn typical_gap(&self) -> f64 {
+    fn typical_gap(&self) -> f64 {
         let gaps = self.gaps();
         if gaps.is_empty() { 1.0 } else { order_statistic(&gaps, gaps.len() / 5, &mut gaps.clone()).value }
+    }
+
+    /// A width of noise that smooths over the ties of nine rows in ten, even where the steps are uneven.
+    pub fn blur(&self) -> f64 {
+        let mut rooms: Vec<(f64, usize)> =
+            self.rooms().into_iter().zip(self.counts.iter().copied()).filter(|&(_, count)| count > 1).collect();
+        rooms.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut spared = rooms.iter().map(|&(_, count)| count).sum::<usize>() / 10;
+        rooms
+            .into_iter()
+            .find(|&(_, count)| spared.checked_sub(count).map(|left| spared = left).is_none())
+            .map_or(1.0, |(room, _)| room)
+    }
+
+    /// For each level, the gap to the nearer of its neighbors.
+    fn rooms(&self) -> Vec<f64> {
+        let gaps = self.gaps();
+        let room =
+            |level: usize| gaps[level.saturating_sub(1)..gaps.len().min(level + 1)].iter().copied().reduce(f64::min);
+        (0..self.len()).map(|level| room(level).unwrap_or(1.0)).collect()
     }
 
     /// The step that the values were rounded to, if they were.
@@ -90,14 +110,8 @@ impl Levels {
     /// its neighbors. The levels can be told from the result, so no information is lost or gained. The noise of
     /// a row is decided by its key.
     pub fn spread(&self, values: &[f64], step: Option<f64>, keys: &[u64], random: Random) -> Vec<f64> {
-        let gaps = self.gaps();
-        let room = |level: usize| match (level.checked_sub(1).map(|below| gaps[below]), gaps.get(level)) {
-            _ if self.counts[level] == 1 => 0.0,
-            (Some(below), Some(&above)) => below.min(above),
-            (Some(gap), None) | (None, Some(&gap)) => gap,
-            (None, None) => 1.0,
-        };
-        let widths: Vec<f64> = (0..self.len()).map(|level| step.unwrap_or_else(|| room(level))).collect();
+        let width = |(room, &count): (f64, &usize)| step.unwrap_or(if count > 1 { room } else { 0.0 });
+        let widths: Vec<f64> = self.rooms().into_iter().zip(&self.counts).map(width).collect();
         // Noise would be rounded away from values that share a large offset.
         let quantile = |eighths: usize| self.values.values()[self.len() * eighths / 8];
         let origin = if quantile(7) - quantile(1) < 1e-3 * quantile(4).abs() { quantile(4) } else { 0.0 };

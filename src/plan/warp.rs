@@ -11,7 +11,7 @@ use crate::numeric::special::{normal_cdf, normal_quantile};
 /// Mapped values stay within this, so that their squares are finite.
 const LIMIT: f64 = 1e150;
 /// The normal scores between two knots.
-const SCORE_STEP: f64 = 0.4;
+const SCORE_STEP: f64 = 0.25;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Warp {

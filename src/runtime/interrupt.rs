@@ -26,10 +26,13 @@ pub struct Progress {
     pub total: usize,
 }
 
+/// Says whether to stop.
+type Poll = fn(Progress) -> bool;
+
 struct Cancelled;
 
 thread_local! {
-    static POLL: Cell<Option<fn(Progress) -> bool>> = const { Cell::new(None) };
+    static POLL: Cell<Option<Poll>> = const { Cell::new(None) };
     static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
 }
 

@@ -143,8 +143,9 @@ impl NeighborTracker {
     ) -> T {
         let mut sample = source.retained.table.view(rows, &source.task.axes, source.origins).complete();
         if source.stride > 1 {
-            sample = sample
-                .select(&(0..sample.len()).filter(|&row| sample.numbers[row] % source.stride == 0).collect::<Vec<_>>());
+            sample = sample.select(
+                &(0..sample.len()).filter(|&row| sample.numbers[row].is_multiple_of(source.stride)).collect::<Vec<_>>(),
+            );
         }
         let charted = self.plan.chart.apply(&sample, source.task.random());
         use_rows(self, &charted)

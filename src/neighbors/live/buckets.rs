@@ -57,8 +57,12 @@ impl Boxes {
         self.0.extend((0..2 * width + 1).map(|field| [Self::nothing(width, field); LANES]));
     }
 
+    fn is_least(width: usize, field: usize) -> bool {
+        field.is_multiple_of(2) && field < 2 * width
+    }
+
     fn nothing(width: usize, field: usize) -> f64 {
-        if field % 2 == 0 && field < 2 * width { f64::INFINITY } else { f64::NEG_INFINITY }
+        if Self::is_least(width, field) { f64::INFINITY } else { f64::NEG_INFINITY }
     }
 
     #[inline(always)]
@@ -402,7 +406,7 @@ impl<M: Metric> Buckets<M> {
         self.annexes.push(group);
         self.buckets.resize((group + 1) * LANES, Bucket::default());
         self.bucket_boxes.add_pack(self.width);
-        if group % LANES == 0 {
+        if group.is_multiple_of(LANES) {
             self.group_boxes.add_pack(self.width);
         }
         group
@@ -432,7 +436,7 @@ impl<M: Metric> Buckets<M> {
     fn summarize(&mut self, bucket: usize, first: usize) {
         let (width, group) = (self.width, bucket / LANES);
         vectorized!(simd => for field in 2 * first..2 * width + 1 {
-            let is_least = field % 2 == 0 && field < 2 * width;
+            let is_least = Boxes::is_least(width, field);
             let mut bound = f64x8::splat(simd, Boxes::nothing(width, field));
             for rows in Packs(&self.buckets[bucket].runs, width + 2) {
                 let values = f64x8::load_array_ref(simd, &rows[field / 2]);

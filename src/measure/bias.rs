@@ -1,0 +1,99 @@
+//! The error that a neighbor graph makes on simulated rows whose true value is known.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::f64::consts::PI;
+
+use nalgebra::DMatrix;
+
+use super::copula;
+use super::fit::mean;
+use crate::neighbors::graph::Graph;
+use crate::numeric::random::Random;
+use crate::numeric::special::normal_quantile;
+use crate::plan::gaussian::{Whitening, covariance, white_noise};
+use crate::plan::scale::probes;
+use crate::runtime::parallel;
+use crate::sample::{Sample, views};
+
+/// Beyond so many rows, only one in eight is simulated.
+const FULLY_SIMULATED_ROWS: usize = 1 << 14;
+const MOST_RUNS: usize = 32;
+const REMEMBERED: usize = 16;
+
+/// Independent columns of unit variance.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Normal,
+    Box,
+}
+
+type Simulation = (Graph, usize, Shape, u64);
+
+thread_local! {
+    /// An entropy's bias does not depend on the data, and windows and loops ask for the same one again and again.
+    static RECENT: RefCell<VecDeque<(Simulation, f64)>> = const { RefCell::new(VecDeque::new()) };
+}
+
+pub(super) fn of_entropy(graph: &Graph, rows: usize, shape: Shape, seed: u64) -> f64 {
+    let (simulation, alpha) = ((graph.clone(), rows, shape, seed), graph.alpha);
+    if let Some(bias) =
+        RECENT.with_borrow(|recent| recent.iter().find(|(known, _)| *known == simulation).map(|found| found.1))
+    {
+        return bias;
+    }
+    let (quantile, entropy): (fn(f64) -> f64, f64) = match shape {
+        Shape::Normal => {
+            (normal_quantile, 0.5 * (2.0 * PI).ln() + if alpha == 1.0 { 0.5 } else { 0.5 * alpha.ln() / (alpha - 1.0) })
+        }
+        Shape::Box => (|share| share, 0.5 * 12f64.ln()),
+    };
+    let bias = simulate(rows, 1 << 13, graph.width, seed, |rows, random| {
+        graph.entropy(&views(&white_noise(rows, graph.width, random, quantile))) - graph.width as f64 * entropy
+    });
+    RECENT.with_borrow_mut(|recent| {
+        recent.truncate(REMEMBERED - 1);
+        recent.push_front((simulation, bias));
+    });
+    bias
+}
+
+/// The error of [`copula::plain`] on the Gaussian copula that fits the sample. Balls near the faces of the cube are
+/// partly empty, which costs 1.5 nats in ten dimensions, and so are balls on a ridge.
+pub(super) fn of_copula(graph: &Graph, sample: &Sample, stride: usize, seed: u64) -> f64 {
+    let scores = parallel::map(&sample.columns, |column| {
+        let ranks = copula::ranks(&probes(column, 2 * FULLY_SIMULATED_ROWS));
+        ranks.iter().map(|rank| normal_quantile(rank - 0.5 / ranks.len() as f64)).collect::<Vec<_>>()
+    });
+    let covariance = covariance(&views(&scores));
+    // Ranks cannot show a relation sharper than their own spacing, so the copula is kept short of that.
+    let blur = (graph.farthest() as f64 / scores[0].len() as f64).powi(2);
+    let correlation = covariance.map_with_location(|i, j, entry| {
+        if i == j { 1.0 } else { (1.0 - blur) * entry / (covariance[(i, i)] * covariance[(j, j)]).sqrt() }
+    });
+    let Some(truth) = gaussian_information(&correlation, graph.alpha) else { return 0.0 };
+    let whitening = Whitening::new(&correlation);
+    simulate(sample.len() / stride, (3 * sample.len()).min(1 << 13), graph.width, seed, |rows, random| {
+        copula::plain(graph, &views(&whitening.simulate(rows, random))) - truth
+    })
+}
+
+/// `None` where it is infinite, as it can be above order 1.
+fn gaussian_information(correlation: &DMatrix<f64>, alpha: f64) -> Option<f64> {
+    let log_determinant = |matrix: DMatrix<f64>| matrix.cholesky().map(|factor| factor.ln_determinant());
+    let shannon = -0.5 * log_determinant(correlation.clone())?;
+    if alpha == 1.0 {
+        return Some(shannon);
+    }
+    let blend = DMatrix::identity(correlation.nrows(), correlation.nrows()) * alpha + correlation * (1.0 - alpha);
+    Some(shannon + 0.5 * log_determinant(blend)? / (1.0 - alpha))
+}
+
+/// The mean of `error` over enough seeded samples of so many rows to make `total` in all. A bias found on fewer
+/// rows is carried on from there, since it falls as the distance between neighbors does.
+fn simulate(rows: usize, total: usize, width: usize, seed: u64, error: impl Fn(usize, Random) -> f64 + Sync) -> f64 {
+    let simulated = rows.min(FULLY_SIMULATED_ROWS.max(rows / 8));
+    let runs = (total / simulated).clamp(1, MOST_RUNS) as u64;
+    let errors = parallel::map(0..runs, |run| error(simulated, Random::new(seed).branch(u64::MAX - run)));
+    mean(&errors) * (simulated as f64 / rows as f64).powf(1.0 / width as f64)
+}

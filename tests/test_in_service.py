@@ -1,0 +1,128 @@
+"""The seventh point of the stream contract: threads, signals, forks and crashes."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import infostream as ist
+import pytest
+from stream_cases import CASES, rows, summary
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
+
+
+def script(source):
+    preamble = "import os, signal, numpy as np, infostream as ist\nfrom stream_cases import *\n"
+    return [sys.executable, "-W", "ignore", "-c", preamble + textwrap.dedent(source)]
+
+
+def run(source):
+    done = subprocess.run(script(source), cwd=Path(__file__).parent, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_eight_threads_share_a_stream(case):
+    # Every batch is the same, so the rows are the same in whatever order the threads run.
+    batch, stream, expected = case.data(rows(0, 40)), case.stream(), case.stream()
+
+    def work(_):
+        for _ in range(3):
+            stream.update(**batch)
+            stream.estimate()
+            assert ist.from_bytes(stream.to_bytes()).seen % 40 == 0
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    for _ in range(24):
+        expected.update(**batch)
+    assert summary(stream.estimate()) == summary(expected.estimate())
+
+
+def test_other_threads_run_during_a_long_call():
+    table, ticks = rows(0, 100_000), 0
+    worker = threading.Thread(target=ist.total_correlation, args=(table,))
+    worker.start()
+    while worker.is_alive():
+        time.sleep(0)
+        ticks += 1
+    assert ticks > 100
+
+
+@posix_only
+def test_a_forked_child_works_after_heavy_parallel_work():
+    child, status, parent = run("""
+        table = rows(0, 4000)
+        ist.total_correlation(rows(1, 100_000))
+        streams = [case.fed(table[:2000]) for case in CASES.values()]
+        def finish():
+            for case, stream in zip(CASES.values(), streams):
+                stream.update(**case.data(table[2000:]))
+            return sum(value(stream.estimate()) for stream in streams) + ist.entropy(rows(2, 50_000)).value
+        if child := os.fork():
+            print(os.waitpid(child, 0)[1])
+        print(finish().hex(), flush=True)
+    """)
+    assert (child, status) == (parent, "0")
+
+
+@posix_only
+def test_ctrl_c_abandons_a_long_call_and_changes_nothing():
+    assert run("""
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        def interrupted(call):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.05)
+                call()
+            except KeyboardInterrupt:
+                return True
+        table, wide = rows(0, 300_000), np.random.default_rng(0).random((100_000, 30))
+        print(interrupted(lambda: ist.entropy(wide)), interrupted(lambda: ist.pairwise_test(wide)))
+        for case in CASES.values():
+            stream = case.fed(table[:200], window=5000)
+            before, data = stream.to_bytes(), case.data(table)
+            assert interrupted(lambda: stream.trace(**data)), case
+            assert stream.to_bytes() == before, case
+            stream.update(**case.data(table[:10]))
+            assert stream.seen == 210
+    """) == ["True", "True"]
+
+
+@posix_only
+def test_a_signal_handler_can_save_during_a_long_update():
+    assert run("""
+        stream, wide = ist.Entropy(), np.random.default_rng(0).random((100_000, 30))
+        stream.update(wide[:100])
+        def stop(*_):
+            print(ist.from_bytes(stream.to_bytes()).seen)
+            raise SystemExit
+        signal.signal(signal.SIGALRM, stop)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        stream.update(wide)
+    """) == ["100"]
+
+
+@posix_only
+def test_a_process_killed_during_save_leaves_a_whole_snapshot(tmp_path):
+    path = tmp_path / "stream.ist"
+    source = f"""
+        stream, table = ist.MutualInformation(), rows(0, 200_000)
+        stream.update(table[:, 0], table[:, 1])
+        while True:
+            stream.save({str(path)!r})
+            print(flush=True)
+            stream.update(0.5, 0.5)
+    """
+    for pause in 0, 0.003, 0.007, 0.013:
+        with subprocess.Popen(script(source), cwd=Path(__file__).parent, stdout=subprocess.PIPE) as saver:
+            saver.stdout.readline()
+            time.sleep(pause)
+            saver.send_signal(signal.SIGKILL)
+        assert ist.load(path).seen >= 200_000
