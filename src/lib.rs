@@ -43,6 +43,8 @@ mod inference;
 
 mod stream;
 
+pub mod monitor;
+
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};

@@ -7,6 +7,9 @@ from ._analysis import independence_test, lag_scan, pairwise, pairwise_test, tra
 from ._estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
 from ._functions import divergence, entropy, mutual_information, set_threads, total_correlation, transfer_entropy
 from ._inspection import empirical_copula, graph_sum, partition
+from ._monitor import Monitor
+from ._monitor_report import ChannelReport, FitReport, ShortReferenceWarning
+from ._monitor_results import Event, Finding, Scan, State, Status
 from ._native import VERSION as __version__
 from ._native import InputError, SnapshotError
 from ._results import Automatic, Estimate, Flag, GraphSum, Partition, Significance
@@ -18,10 +21,14 @@ from ._tables import LagScan, Matrix, SignificanceMatrix
 __all__ = [
     "KSG",
     "Automatic",
+    "ChannelReport",
     "Divergence",
     "Entropy",
     "Estimate",
     "Estimator",
+    "Event",
+    "Finding",
+    "FitReport",
     "Flag",
     "Gessaman",
     "GraphSum",
@@ -30,13 +37,18 @@ __all__ = [
     "Kernel",
     "LagScan",
     "Matrix",
+    "Monitor",
     "MutualInformation",
     "NeighborGraph",
     "Pairwise",
     "Partition",
+    "Scan",
+    "ShortReferenceWarning",
     "Significance",
     "SignificanceMatrix",
     "SnapshotError",
+    "State",
+    "Status",
     "Stream",
     "TotalCorrelation",
     "TransferEntropy",

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use crate::calls::{detached, with_progress};
 use crate::convert::{DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain};
 use crate::errors::raise;
+use crate::monitor::Monitor;
 use crate::stream::Stream;
 
 #[pyfunction]
@@ -128,6 +129,9 @@ pub fn merge(py: Python, streams: Vec<Bound<Stream>>) -> PyResult<Stream> {
 
 #[pyfunction]
 pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
+    if infostream::monitor::Monitor::is_kind_of(bytes) {
+        return Monitor::from(detached(py, || infostream::monitor::Monitor::from_bytes(bytes))?).into_py_any(py);
+    }
     Stream::from(detached(py, || infostream::Stream::from_bytes(bytes))?).into_py_any(py)
 }
 

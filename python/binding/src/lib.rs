@@ -4,6 +4,7 @@ mod calls;
 mod convert;
 mod errors;
 mod functions;
+mod monitor;
 mod stream;
 
 #[pyo3::pymodule]
@@ -15,6 +16,8 @@ mod _native {
         check_estimator, empirical_copula, estimate, from_bytes, graph_sum, lag_scan, load, merge, pairwise, partition,
         set_threads, test, test_pairs,
     };
+    #[pymodule_export]
+    use crate::monitor::Monitor;
     #[pymodule_export]
     use crate::stream::Stream;
     #[pymodule_export]

@@ -1,0 +1,66 @@
+//! How long a series remembers its past, and so how many of its rows count.
+
+/// Sums over the autocorrelations of a series, up to the first that is not positive. Each is 1 for independent rows.
+#[derive(Clone, Copy)]
+pub(super) struct Memory {
+    /// The rows that tell as much about the mean as one independent row.
+    pub of_mean: f64,
+    /// The same for the variance.
+    pub of_variance: f64,
+}
+
+pub(super) fn present(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    values.into_iter().filter(|value| !value.is_nan()).collect()
+}
+
+/// The mean of the values that are present, or 0 if none is.
+pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values
+        .into_iter()
+        .filter(|value| !value.is_nan())
+        .fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
+    sum / f64::from(count.max(1))
+}
+
+/// The standard deviation and the memory of a series with nothing missing.
+pub(super) fn variation(series: &[f64]) -> (f64, Memory) {
+    let (len, center) = (series.len(), mean(series.iter().copied()));
+    let deviations = nalgebra::DVector::from_iterator(len, series.iter().map(|value| value - center));
+    let (energy, mut lag) = (deviations.norm_squared(), 1);
+    let mut memory = Memory { of_mean: 1.0, of_variance: 1.0 };
+    while lag < len && energy > 0.0 {
+        let correlation = deviations.rows(lag, len - lag).dot(&deviations.rows(0, len - lag)) / energy;
+        if correlation <= 0.0 {
+            break;
+        }
+        // Distant lags stand for their neighbors, so that a slow series costs n log n.
+        let step = 1 + lag / 16;
+        memory.of_mean += 2.0 * step as f64 * correlation;
+        memory.of_variance += 2.0 * step as f64 * correlation * correlation;
+        lag += step;
+    }
+    ((energy / len.max(1) as f64).sqrt(), memory)
+}
+
+/// The number of independent rows that would fix the mean as well as this series does.
+pub(super) fn effective_rows(series: &[f64]) -> f64 {
+    series.len() as f64 / variation(series).1.of_mean
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+
+    #[test]
+    fn an_autoregression_has_its_known_memory() {
+        let (random, mut value) = (Random::new(1), 0.0);
+        let step = |row| {
+            value = 0.9 * value + random.uniform(row) - 0.5;
+            value
+        };
+        let (_, memory) = variation(&(0..200_000).map(step).collect::<Vec<_>>());
+        assert!((memory.of_mean - 1.9 / 0.1).abs() < 2.0);
+        assert!((memory.of_variance - 1.81 / 0.19).abs() < 1.0);
+    }
+}
