@@ -19,7 +19,8 @@ class ChannelReport:
         effective_rows: The independent readings that would fix its mean as well.
         longest_run: The most times running that it gave one reading.
         traits: ``held`` if it usually repeats each reading, ``tied`` if it takes few values, ``wandering`` if its
-            level never settled, and ``constant``. One with ``labels``, or ``empty`` (under 20 readings), is not watched.
+            level never settled, and ``constant``. One with ``labels``, or ``empty`` (under 20 readings), is not
+            watched.
         watched: What it is watched for.
     """
 

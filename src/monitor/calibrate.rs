@@ -5,11 +5,11 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::channel::{Channel, MIN_READINGS, Nature, SETTLED_ROWS};
+use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS, Nature};
 use super::events::Symptom;
 use super::fit::MonitorOptions;
 use super::gauges::Limit;
-use super::memory::{mean, variation};
+use super::memory::{effective_rows_by_steps, mean, variation};
 use super::model::{Model, PER_CHANNEL};
 use crate::numeric::select::sorted;
 
@@ -75,7 +75,9 @@ impl Calibration<'_> {
         match (channel.nature, symptom) {
             (Nature::Constant, Symptom::Level) => Limit { below: 1.0, above: 1.0, ..Limit::UNWATCHED },
             (Nature::Varying, Symptom::Level) => level(plain.span),
-            (Nature::Varying, Symptom::Drift) if channel.effective_rows >= 3.0 * SETTLED_ROWS => {
+            (Nature::Varying, Symptom::Drift)
+                if channel.effective_rows.min(effective_rows_by_steps(evidence)) >= AMPLE_ROWS =>
+            {
                 level(DRIFT_WINDOWS * plain.span)
             }
             (Nature::Varying, Symptom::Noise | Symptom::Relation | Symptom::Coupling) => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, SMatrix, SVector};
 use serde::{Deserialize, Serialize};
 
-use super::channel::{Channel, MIN_READINGS, SETTLED_ROWS};
+use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS};
 use super::fit::Reference;
 use super::memory::{effective_rows, mean, present};
 use super::precision::Precision;
@@ -54,7 +54,7 @@ impl Members {
         let whole = Precision::fit(&reference.scores, &steps);
         let is_anchored = |channel: usize| {
             whole.spreads[channel].powi(2) < 0.5
-                && effective_rows(&present(whole.residuals(&reference.scores, channel))) >= 3.0 * SETTLED_ROWS
+                && effective_rows(&present(whole.residuals(&reference.scores, channel))) >= AMPLE_ROWS
         };
         let levels = steps.iter().copied().filter(|&j| !channels[j].wanders() || is_anchored(j)).collect();
         Self { levels, steps }

@@ -116,9 +116,8 @@ impl Episode {
 
     pub fn event(&self, baseline: &Baseline, is_over: bool) -> Event {
         let model = &baseline.model;
-        // A faulty channel upsets its partners' gauges about as much as its own, but it upsets more of them. So
-        // large scores are damped, and what counts most is how many gauges point at a channel.
-        let weight = |gauge: usize| (self.sums[gauge] / self.alarms).powi(2).ln_1p();
+        let weights = self.weights(baseline);
+        let weight = |gauge: usize| weights[gauge];
         let accuse = |channel: usize| {
             // The plainest account is best: a gauge that passed its limit, and if possible one that needs no partner.
             let rank = |&(symptom, gauge): &(Symptom, usize)| {
@@ -154,6 +153,22 @@ impl Episode {
             channels: ranked(channels, least),
             pairs: ranked(pairs, 1.0),
         }
+    }
+
+    /// How much each gauge counts against its channel. Large scores are damped, since a faulty channel is the one
+    /// that many gauges point at.
+    fn weights(&self, Baseline { model, gauges, .. }: &Baseline) -> Vec<f64> {
+        let mut weights: Vec<f64> = self.sums.iter().map(|sum| (sum / self.alarms).powi(2).ln_1p()).collect();
+        // One bad channel makes its partners miss too. The likeliest culprit misses by the most of its own standard
+        // deviations, whatever its limit, and it explains much of the others' misses.
+        let miss =
+            |&gauge: &usize| gauges.limits[gauge].center + gauges.limits[gauge].above * self.sums[gauge] / self.alarms;
+        for symptom in [Symptom::Relation, Symptom::Coupling] {
+            let block = model.gauges_for(symptom).filter(|&gauge| gauges.limits[gauge].is_watched());
+            let Some(worst) = block.clone().max_by(|a, b| miss(a).total_cmp(&miss(b))) else { continue };
+            block.filter(|&gauge| gauge != worst).for_each(|gauge| weights[gauge] /= 2.0);
+        }
+        weights
     }
 
     fn finding(&self, baseline: &Baseline, symptom: Symptom, gauge: usize) -> Finding {

@@ -38,6 +38,7 @@ impl Limit {
 
 /// Eight limits, in the form that scoring reads.
 #[derive(Clone, Default)]
+#[repr(align(64))]
 struct Bank {
     center: [f64; LANES],
     rate: [f64; LANES],

@@ -3,6 +3,9 @@
 //! A row's evidence is its conditional surprise, -log Q(y|x) - H(Y|x). That has mean zero wherever x lingers,
 //! which the mutual information of a window does not.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::channel::Channel;
@@ -101,7 +104,7 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// Each channel picks its strongest partner, and the one that correlation explains least.
+    /// Each channel picks the partner that tells it most beyond their correlation, which the joint gauges watch.
     pub fn new(reference: &'a Reference, channels: &[Channel]) -> Self {
         let (edges, cells) = (0..channels.len())
             .map(|channel| {
@@ -114,17 +117,15 @@ impl<'a> Survey<'a> {
         let mut survey = Self { reference, edges, cells, pairs: Vec::new() };
         let varying = || (0..channels.len()).filter(|&channel| channels[channel].varies());
         let candidates = parallel::map(varying(), |a| {
-            let judge = |b| survey.gain(a, b).map(|gain| (a, b, [gain, gain - survey.linear_information(a, b)]));
-            varying().filter(|&b| b > a).filter_map(judge).collect::<Vec<_>>()
+            let judge = |b| survey.gain(a, b).map(|gain| ((a, b), gain, gain - survey.linear_information(a, b)));
+            let partners = varying().filter(|&b| b > a).filter_map(judge);
+            partners.filter(|&(.., excess)| excess > LEAST_GAIN).collect::<Vec<_>>()
         });
-        let candidates = candidates.concat();
-        let mut chosen = std::collections::BTreeMap::new();
-        for (channel, merit) in varying().flat_map(|channel| [(channel, 0), (channel, 1)]) {
-            let own =
-                candidates.iter().filter(|(a, b, merits)| [*a, *b].contains(&channel) && merits[merit] > LEAST_GAIN);
-            chosen
-                .extend(own.max_by(|p, q| p.2[merit].total_cmp(&q.2[merit])).map(|&(a, b, [gain, _])| ((a, b), gain)));
-        }
+        let best = |channel| {
+            let own = candidates.iter().flatten().filter(|((a, b), ..)| [*a, *b].contains(&channel));
+            own.max_by(|p, q| p.2.total_cmp(&q.2)).map(|&(pair, gain, _)| (pair, gain))
+        };
+        let chosen: BTreeMap<(usize, usize), f64> = varying().filter_map(best).collect();
         // The gain is about the same both ways, but only one way may be a function, whose misses mean something.
         let orient = |((a, b), gain)| if survey.miss(a, b) <= survey.miss(b, a) { (a, b, gain) } else { (b, a, gain) };
         survey.pairs = chosen.into_iter().map(orient).collect();
@@ -132,7 +133,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The links as the rows outside `held_out` show them.
-    pub fn fit(&self, held_out: std::ops::Range<usize>) -> Links {
+    pub fn fit(&self, held_out: Range<usize>) -> Links {
         let rows = || (0..held_out.start).chain(held_out.end..self.reference.rows());
         let link = |&(source, target, gain): &(usize, usize, f64)| {
             let counts = self.count(source, target, rows());

@@ -47,6 +47,14 @@ pub(super) fn effective_rows(series: &[f64]) -> f64 {
     series.len() as f64 / variation(series).1.of_mean
 }
 
+/// The effective rows if the series were a first-order autoregression. Where that holds this is the steadier
+/// figure: a slow series can look quick by chance at long lags, but not from one row to the next.
+pub(super) fn effective_rows_by_steps(series: &[f64]) -> f64 {
+    let steps = mean(series.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)));
+    let correlation = 1.0 - steps / (2.0 * variation(series).0.powi(2));
+    series.len() as f64 * (1.0 - correlation) / (1.0 + correlation).max(1.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -109,6 +109,12 @@ impl Model {
         PER_CHANNEL.into_iter().zip((channel..).step_by(self.width()))
     }
 
+    /// The places of every channel's gauge for one symptom.
+    pub fn gauges_for(&self, symptom: Symptom) -> Range<usize> {
+        let start = PER_CHANNEL.iter().take_while(|&&other| other != symptom).count() * self.width();
+        start..start + self.width()
+    }
+
     pub fn blank_evidence(&self) -> Evidence {
         let zeros = vec![0.0; self.width()];
         Evidence {

@@ -11,11 +11,16 @@ const RIDGE: f64 = 1e-9;
 /// Rounds of filling a reference's missing values from the model, and fitting it again.
 const FILLING_ROUNDS: usize = 4;
 
+/// Eight values on one cache line, so that one access loads them.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[repr(align(64))]
+struct Line([f64; LANES]);
+
 /// The inverse of a covariance matrix. Channels that are not members have zero rows and columns.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Precision {
     /// Strips of eight rows, one after another, each by columns. Both sides are padded to a multiple of eight.
-    strips: Vec<[f64; LANES]>,
+    strips: Vec<Line>,
     /// Each channel's standard deviation given the others, or NaN if it is not a member.
     pub spreads: Vec<f64>,
 }
@@ -56,7 +61,7 @@ impl Precision {
     fn of_complete(rows: &DMatrix<f64>, members: &[usize]) -> Self {
         checkpoint();
         let padded = rows.nrows().next_multiple_of(LANES);
-        let (mut strips, mut spreads) = (vec![[0.0; LANES]; padded * padded / LANES], vec![f64::NAN; rows.nrows()]);
+        let (mut strips, mut spreads) = (vec![Line::default(); padded * padded / LANES], vec![f64::NAN; rows.nrows()]);
         let chosen = rows.select_rows(members);
         let covariance = &chosen * chosen.transpose() / rows.ncols() as f64;
         let ridged = covariance + DMatrix::identity(members.len(), members.len()) * RIDGE;
@@ -65,7 +70,7 @@ impl Precision {
             for (i, &row) in members.iter().enumerate() {
                 spreads[row] = inverse[(i, i)].sqrt().recip();
                 for (j, &column) in members.iter().enumerate() {
-                    strips[row / LANES * padded + column][row % LANES] = inverse[(i, j)];
+                    strips[row / LANES * padded + column].0[row % LANES] = inverse[(i, j)];
                 }
             }
         }
@@ -116,14 +121,20 @@ impl Precision {
             if !self.fill(work) {
                 return false;
             }
-            self.multiply(simd, work);
+            let strips = self.strips.chunks_exact(work.row.len());
+            for (output, strip) in work.product.as_chunks_mut::<LANES>().0.iter_mut().zip(strips) {
+                for &channel in &work.missing {
+                    *output =
+                        (load(simd, output, 0.0) + load(simd, &strip[channel].0, 0.0) * work.row[channel]).to_array();
+                }
+            }
         }
         true
     }
 
     /// Sets the missing values to their conditional means, which make their entries of the product zero.
     fn fill(&self, Workspace { row, product, missing }: &mut Workspace) -> bool {
-        let entry = |i: usize, j: usize| self.strips[missing[i] / LANES * row.len() + missing[j]][missing[i] % LANES];
+        let entry = |i: usize, j: usize| self.strips[missing[i] / LANES * row.len() + missing[j]].0[missing[i] % LANES];
         let Some(factor) = DMatrix::from_fn(missing.len(), missing.len(), entry).cholesky() else { return false };
         let mut values = DVector::from_fn(missing.len(), |i, _| -product[missing[i]]);
         factor.solve_mut(&mut values);
@@ -139,7 +150,7 @@ impl Precision {
             let mut sums = [f64x8::splat(simd, 0.0); 4];
             for (columns, values) in strip.as_chunks::<4>().0.iter().zip(inputs) {
                 for part in 0..4 {
-                    sums[part] += f64x8::load_array_ref(simd, &columns[part]) * values[part];
+                    sums[part] += f64x8::load_array_ref(simd, &columns[part].0) * values[part];
                 }
             }
             *output = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
@@ -151,7 +162,7 @@ impl Precision {
         let padded = rows.nrows().next_multiple_of(LANES);
         let weights = &self.strips[channel / LANES * padded..];
         let residual = |row: &[f64]| {
-            let terms = row.iter().zip(weights).map(|(value, weights)| value * weights[channel % LANES]);
+            let terms = row.iter().zip(weights).map(|(value, weights)| value * weights.0[channel % LANES]);
             if row[channel].is_nan() { f64::NAN } else { terms.filter(|term| !term.is_nan()).sum() }
         };
         rows.as_slice().chunks_exact(rows.nrows()).map(residual).collect()
