@@ -19,12 +19,11 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
+import infostream as ist
 import numpy as np
 import paho.mqtt.client as mqtt
-from prometheus_client import REGISTRY, Counter, start_http_server
-
-import infostream as ist
 from infostream.prometheus import MonitorCollector
+from prometheus_client import REGISTRY, Counter, start_http_server
 
 LARGEST_MESSAGE = 2**20
 LARGEST_VALUE = 1e300

@@ -11,13 +11,12 @@ import time
 import urllib.request
 from pathlib import Path
 
+import infostream as ist
 import numpy as np
 import paho.mqtt.client as mqtt
 import pytest
 from faults import plant
 from prometheus_client.parser import text_string_to_metric_families
-
-import infostream as ist
 
 SERVICE = Path(__file__).parents[1] / "examples" / "mqtt_service.py"
 NAMES = ["flow", "pressure", "heat"]

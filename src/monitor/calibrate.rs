@@ -1,16 +1,18 @@
 //! Each gauge's limits, from its evidence on held-out rows.
 //!
 //! A reference holds far too few windows to show a quantile of one in ten thousand. So a limit is a Student
-//! prediction bound, with as many degrees of freedom as the averaged evidence has effective rows.
+//! prediction bound, with as many degrees of freedom as the averaged evidence has effective rows, and widened on
+//! the side that it is skewed to.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS, Nature};
+use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS, Nature, SETTLED_ROWS};
 use super::events::Symptom;
 use super::fit::MonitorOptions;
 use super::gauges::Limit;
 use super::memory::{effective_rows_by_steps, mean, variation};
 use super::model::{Model, PER_CHANNEL};
+use crate::numeric::lanes::extent;
 use crate::numeric::select::sorted;
 
 /// A reference of fewer windows has not shown the slow moods of a real machine, so its limits are widened.
@@ -26,7 +28,7 @@ const LEAST_FALL: f64 = 2.0;
 /// Misses this small, in their own standard deviations, are rounding error.
 const LEAST_MISS: f64 = 0.01;
 /// A wandering level may go this many standard deviations, and further in proportion if the reference is shorter
-/// than `WANDER_ROWS`, since a trend grows with time.
+/// than `WANDER_ROWS`, since a trend grows with time. Any level may also go twice as far as it has been.
 const WANDER: f64 = 6.0;
 const WANDER_ROWS: f64 = 2000.0;
 /// The span of the drift gauge, in windows.
@@ -54,11 +56,11 @@ impl Calibration<'_> {
         if let Some(&symptom) = PER_CHANNEL.get(gauge / width) {
             self.of_channel(symptom, &self.channels[gauge % width], evidence, plain, budget / width as f64)
         } else if gauge < surprises.start {
-            Limit { above: plain.center * self.reach(evidence, plain, budget, f64::ln).exp_m1(), ..plain }
+            Limit { above: plain.center * self.reach(evidence, plain, budget, f64::ln)[1].exp_m1(), ..plain }
         } else if let Some(link) = self.model.links.links.get(gauge - surprises.start) {
-            // Surprise is skewed, so its limit is also at least a third of the way to a broken link.
-            let reach = self.reach(evidence, plain, budget / surprises.len() as f64, |average| average);
-            Limit { above: reach.max(link.broken / 3.0).max(LEAST_MISS), ..plain }
+            // Surprise is skewed, so its limit is also at least half way to a broken link.
+            let [_, reach] = self.reach(evidence, plain, budget / surprises.len() as f64, |average| average);
+            Limit { above: reach.max(link.broken / 2.0).max(LEAST_MISS), ..plain }
         } else {
             plain
         }
@@ -67,10 +69,17 @@ impl Calibration<'_> {
     fn of_channel(&self, symptom: Symptom, channel: &Channel, evidence: &[f64], plain: Limit, rate: f64) -> Limit {
         let level = |span: f64| {
             let plain = Limit { center: 0.0, span, ..plain };
-            let widest = WANDER * (WANDER_ROWS / evidence.len() as f64).max(1.0);
+            let (low, high) = extent(evidence);
+            let wander = WANDER * (WANDER_ROWS / evidence.len() as f64).max(1.0);
+            // A channel that barely settles may by chance look as if it had, so its limit nears a wandering one's.
+            let nearness = SETTLED_ROWS / effective_rows_by_steps(evidence) * self.options.window as f64 / span;
+            let least = LEAST_SHIFT.max(WANDER * nearness.sqrt().min(1.0));
             let reach = self.reach(evidence, plain, rate / 2.0, |average| average);
-            let reach = if channel.wanders() { widest } else { reach.max(LEAST_SHIFT).min(widest) };
-            Limit { below: reach, above: reach, ..plain }
+            let [below, above] = [(reach[0], -low), (reach[1], high)].map(|(reach, farthest)| {
+                let widest = wander.max(2.0 * farthest);
+                if channel.wanders() { widest } else { reach.max(least).min(widest) }
+            });
+            Limit { below, above, ..plain }
         };
         match (channel.nature, symptom) {
             (Nature::Constant, Symptom::Level) => Limit { below: 1.0, above: 1.0, ..Limit::UNWATCHED },
@@ -81,12 +90,12 @@ impl Calibration<'_> {
                 level(DRIFT_WINDOWS * plain.span)
             }
             (Nature::Varying, Symptom::Noise | Symptom::Relation | Symptom::Coupling) => {
-                let ratio = self.reach(evidence, plain, rate, f64::ln).exp();
+                let [fall, rise] = self.reach(evidence, plain, rate, f64::ln).map(f64::exp);
                 // Readings that repeat are often quiet for a while, and the stuck gauge knows for how long.
                 let may_fall = symptom == Symptom::Noise && channel.longest_run <= 2 && plain.center > LEAST_MISS;
                 Limit {
-                    above: (plain.center * (ratio.max(LEAST_RISE) - 1.0)).max(LEAST_MISS),
-                    below: if may_fall { plain.center * (1.0 - ratio.max(LEAST_FALL).recip()) } else { f64::INFINITY },
+                    above: (plain.center * (rise.max(LEAST_RISE) - 1.0)).max(LEAST_MISS),
+                    below: if may_fall { plain.center * (1.0 - fall.max(LEAST_FALL).recip()) } else { f64::INFINITY },
                     ..plain
                 }
             }
@@ -101,22 +110,28 @@ impl Calibration<'_> {
         }
     }
 
-    /// How far the average rises, on the given scale, on a share `rate` of healthy rows.
-    fn reach(&self, evidence: &[f64], Limit { center, span, .. }: Limit, rate: f64, scale: fn(f64) -> f64) -> f64 {
+    /// How far the average falls and rises, on the given scale, on a share `rate` of healthy rows.
+    fn reach(&self, evidence: &[f64], Limit { center, span, .. }: Limit, rate: f64, scale: fn(f64) -> f64) -> [f64; 2] {
         let (weight, mut average) = (Limit::rate(span), center);
         let advance = |value: &f64| {
             average += weight * (value - average);
             // The log of an average that has decayed to nothing must stay finite.
             scale(average).max(-700.0)
         };
-        let (spread, memory) = variation(&evidence.iter().map(advance).collect::<Vec<_>>());
+        let averages: Vec<f64> = evidence.iter().map(advance).collect();
+        let ((spread, memory), middle) = (variation(&averages), mean(averages.iter().copied()));
+        let skew = mean(averages.iter().map(|average| ((average - middle) / spread).powi(3)));
         // The averaging alone gives this much memory, though a short series often shows less.
         let rows = evidence.len() as f64;
         let independent = (rows / memory.of_mean.max(span)).max(2.0);
         let freedom = (rows / memory.of_variance.max(span / 2.0) - 1.0).max(1.0);
         let quantile = StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |student| -student.inverse_cdf(rate));
         let caution = ((ENOUGH_WINDOWS * self.options.window) as f64 / rows).sqrt().max(1.0);
-        (caution * quantile * spread * ((independent + 1.0) / (independent - 1.0)).sqrt()).max(LEAST_MISS)
+        let unit = caution * spread * ((independent + 1.0) / (independent - 1.0)).sqrt();
+        // The Cornish-Fisher term, for the skew beyond what chance gives so few rows.
+        let lean = (Normal::standard().inverse_cdf(rate).powi(2) - 1.0) / 6.0;
+        let chance = (3.0 / freedom).sqrt();
+        [-skew, skew].map(|skew| (unit * (quantile + lean * (skew - chance).max(0.0))).max(LEAST_MISS))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::sample::Column;
 /// A channel with fewer readings than this is not watched.
 pub(super) const MIN_READINGS: usize = 20;
 /// With fewer effective rows than this, the reference has not shown where a channel's level settles.
-const SETTLED_ROWS: f64 = 10.0;
+pub(super) const SETTLED_ROWS: f64 = 10.0;
 /// With this many, it has shown that beyond doubt.
 pub(super) const AMPLE_ROWS: f64 = 30.0;
 /// Standard scores stop here, so that their squares and products stay finite.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fit::Baseline;
 use super::gauges::Readings;
+use super::model::Model;
 
 /// The most channels, and the most pairs, that an event names.
 const MOST_BLAMED: usize = 10;
@@ -117,28 +118,21 @@ impl Episode {
     pub fn event(&self, baseline: &Baseline, is_over: bool) -> Event {
         let model = &baseline.model;
         let weights = self.weights(baseline);
-        let weight = |gauge: usize| weights[gauge];
         let accuse = |channel: usize| {
-            // The plainest account is best: a gauge that passed its limit, and if possible one that needs no partner.
-            let rank = |&(symptom, gauge): &(Symptom, usize)| {
-                let (passed, is_own) =
-                    (self.peaks[gauge] > 1.0, !matches!(symptom, Symptom::Relation | Symptom::Coupling));
-                (passed, passed && is_own, self.sums[gauge].abs().to_bits())
-            };
-            let (symptom, gauge) = model.gauges_of(channel).max_by_key(rank).unwrap_or((Symptom::Level, channel));
-            (model.gauges_of(channel).map(|(_, gauge)| weight(gauge)).sum(), self.finding(baseline, symptom, gauge))
+            let (symptom, gauge) = self.account(model, channel);
+            (model.gauges_of(channel).map(|(_, gauge)| weights[gauge]).sum(), self.finding(baseline, symptom, gauge))
         };
         let mut channels: Vec<(f64, Finding)> = (0..model.width()).map(accuse).collect();
         let mut pairs = Vec::new();
         for (link, gauge) in model.links.links.iter().zip(model.surprises()) {
             let finding = self.finding(baseline, Symptom::Link, gauge);
-            channels[link.source].0 += weight(gauge);
+            channels[link.source].0 += weights[gauge];
             let (total, own) = &mut channels[link.target];
-            *total += weight(gauge);
+            *total += weights[gauge];
             if own.score <= 1.0 && finding.score > own.score {
                 *own = finding.clone();
             }
-            pairs.push((weight(gauge), finding));
+            pairs.push((weights[gauge], finding));
         }
         // When only the joint gauges passed their limits, the nearest channels are still the best lead.
         let highest = channels.iter().map(|(_, finding)| finding.score).fold(0.0, f64::max);
@@ -153,6 +147,23 @@ impl Episode {
             channels: ranked(channels, least),
             pairs: ranked(pairs, 1.0),
         }
+    }
+
+    /// The plainest symptom that passed its limit and is not dwarfed by another: a shifted channel is also badly
+    /// predicted, but "level" says more. If none passed, the nearest.
+    fn account(&self, model: &Model, channel: usize) -> (Symptom, usize) {
+        use Symptom::*;
+        let gauges = [Stuck, Level, Drift, Jump, Noise, Relation, Coupling]
+            .map(|symptom| (symptom, model.gauges_for(symptom).start + channel));
+        let (alone, with_others) = gauges.split_at(5);
+        let plainest = |gauges: &[(Symptom, usize)]| {
+            let mut passed = gauges.iter().copied().filter(|&(_, gauge)| self.peaks[gauge] > 1.0);
+            let largest = passed.clone().map(|(_, gauge)| self.sums[gauge]).fold(0.0, f64::max);
+            passed.find(|&(_, gauge)| 3.0 * self.sums[gauge] >= largest)
+        };
+        let nearest =
+            || gauges.into_iter().fold(gauges[0], |a, b| if self.peaks[b.1] > self.peaks[a.1] { b } else { a });
+        plainest(alone).or_else(|| plainest(with_others)).unwrap_or_else(nearest)
     }
 
     /// How much each gauge counts against its channel. Large scores are damped, since a faulty channel is the one

@@ -113,7 +113,8 @@ impl Gauges {
             let near = old_near * keep + value * rate;
             let near_score = (near * up).max(near * down);
             let far = near_score.simd_gt(1.0).select(old_far * keep + value * rate, near);
-            let near = near_score.simd_gt(tether).select(near * tether / near_score, near);
+            let strains = near_score.simd_gt(tether);
+            let near = if strains.any_true() { strains.select(near * tether / near_score, near) } else { near };
 
             let is_present = value.simd_eq(value);
             let score = is_present.select(near_score.max((far * up).max(far * down)), zero);

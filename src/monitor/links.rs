@@ -28,9 +28,13 @@ const LARGEST_MISS: f64 = 10.0;
 
 type Grid<T> = [[T; MAX_CELLS]; MAX_CELLS];
 
-/// A channel's cuts, padded with infinity.
 #[derive(Clone, Serialize, Deserialize)]
-struct Edges([[f64; LANES]; 2]);
+struct Edges {
+    /// Padded with infinity.
+    cuts: [[f64; LANES]; 2],
+    /// Beyond these the reference has too few rows to say what the channel predicts.
+    known: [f64; 2],
+}
 
 impl Edges {
     fn of(values: &[f64]) -> Self {
@@ -40,13 +44,15 @@ impl Edges {
         cuts.dedup();
         let mut edges = [[f64::INFINITY; LANES]; 2];
         edges.as_flattened_mut()[..cuts.len()].copy_from_slice(&cuts);
-        Self(edges)
+        let rare = values.len() / (4 * cells);
+        let known = [values.get(rare), values.iter().nth_back(rare)].map(|end| end.copied().unwrap_or(0.0));
+        Self { cuts: edges, known }
     }
 
     #[inline(always)]
     fn cell<S: Simd>(&self, simd: S, value: f64) -> u8 {
-        let low = f64x8::load_array_ref(simd, &self.0[0]).simd_lt(value).to_bitmask().count_ones();
-        let high = f64x8::load_array_ref(simd, &self.0[1]).simd_lt(value).to_bitmask().count_ones();
+        let low = f64x8::load_array_ref(simd, &self.cuts[0]).simd_lt(value).to_bitmask().count_ones();
+        let high = f64x8::load_array_ref(simd, &self.cuts[1]).simd_lt(value).to_bitmask().count_ones();
         if value.is_nan() { NO_CELL } else { (low + high) as u8 }
     }
 }
@@ -77,7 +83,9 @@ impl Links {
         for (place, link) in self.links.iter().enumerate() {
             let x = usize::from(self.edges[link.source].cell(simd, row[link.source]));
             let y = usize::from(self.edges[link.target].cell(simd, row[link.target]));
-            (surprises[place], misses[place]) = if x < MAX_CELLS && y < MAX_CELLS {
+            let [low, high] = self.edges[link.source].known;
+            let is_known = (low..=high).contains(&row[link.source]);
+            (surprises[place], misses[place]) = if is_known && x < MAX_CELLS && y < MAX_CELLS {
                 (f64::from(link.surprise[x][y]), (row[link.target] - link.expected[x]).abs().min(LARGEST_MISS))
             } else {
                 (f64::NAN, f64::NAN)

@@ -144,7 +144,8 @@ impl Precision {
 
     #[inline(always)]
     fn multiply<S: Simd>(&self, simd: S, work: &mut Workspace) {
-        let (outputs, inputs) = (work.product.as_chunks_mut::<LANES>().0, work.row.as_chunks::<4>().0);
+        let outputs = work.product.as_chunks_mut::<LANES>().0;
+        let inputs = &work.row.as_chunks::<4>().0[..self.spreads.len().div_ceil(4)];
         for (output, strip) in outputs.iter_mut().zip(self.strips.chunks_exact(work.row.len())) {
             // Four sums, so that no addition waits for the one before.
             let mut sums = [f64x8::splat(simd, 0.0); 4];
