@@ -17,7 +17,7 @@ use crate::stream::Snapshot;
 
 const MAX_CHANNELS: usize = 256;
 const MIN_ROWS: usize = 30;
-/// A fit holds about 100 bytes for each value of the reference.
+/// A fit holds about 140 bytes for each value of the reference.
 const MAX_VALUES: usize = 10_000_000;
 
 /// Watches a table of sensors, and says when something changed and what.
