@@ -48,11 +48,11 @@ class Rows:
             return self.argument(role, {name: [record.get(name) for record in data] for name in names})
         return _from_array(role, _as_array(role, data))
 
-    def table(self, data: Data) -> list[Argument]:
+    def table(self, data: Data, role: str = "data") -> list[Argument]:
         """Converts the one argument of a measure over a table, where a 1-D array could be a row or a column."""
-        argument = self.argument("data", data)
+        argument = self.argument(role, data)
         if column_count(argument[0]) == 1 and not argument[1] and np.ndim(data) < 2:
-            raise InputError("data is 1-D; give rows by columns, and one row as a mapping or with shape (1, d)")
+            raise InputError(f"{role} is 1-D; give rows by columns, and one row as a mapping or with shape (1, d)")
         return [argument]
 
     def times(self, time: Data) -> NDArray[np.int64] | None:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, Self
 
@@ -13,7 +13,6 @@ from ._checks import count, number
 from ._inputs import Data, Rows
 from ._monitor_report import FitReport, ShortReferenceWarning, decode_report
 from ._monitor_results import Scan, Status, decode_event, decode_status
-from ._native import InputError
 from ._query import nanoseconds
 
 
@@ -85,13 +84,8 @@ class Monitor:
             rows: Rows by channels, or one row as a mapping or with shape (1, d). NaN or None is a missing reading.
             time: Each row's time, as datetimes or seconds. A gap, or a step back, resets the lags.
         """
-        if _is_flat(rows):
-            raise InputError(
-                "rows is 1-D, which could be one row or one channel; pass a mapping, "
-                "or reshape it to (1, -1) for one row or (-1, 1) for one channel"
-            )
         given = Rows()
-        start, score, states, events = self._core.update(given.argument("rows", rows), given.times(time))
+        start, score, states, events = self._core.update(given.table(rows, "rows")[0], given.times(time))
         return Scan(start, score, tuple(decode_event(event, self.names) for event in events), states)
 
     def status(self) -> Status:
@@ -127,10 +121,3 @@ class Monitor:
 
     def __repr__(self) -> str:
         return f"<Monitor of {len(self.names)} channels, {self.seen} rows seen>"
-
-
-def _is_flat(rows: Data) -> bool:
-    if isinstance(rows, list | tuple):
-        return not rows or not (isinstance(rows[0], Mapping) or hasattr(rows[0], "__len__"))
-    is_records = isinstance(rows, np.ndarray) and rows.dtype.names is not None
-    return len(getattr(rows, "shape", ())) == 1 and not is_records
