@@ -67,7 +67,8 @@ def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None =
         corners, array=cells.contributions, cmap="coolwarm", clim=(-reach, reach), edgecolors="white", linewidths=0.7
     )
     ax.add_collection(boxes)
-    ax.scatter(*points[:: -(-len(points) // _MOST_POINTS)].T, s=3, color="black", alpha=0.4, linewidths=0)
+    shown = points[:: -(-len(points) // _MOST_POINTS)]
+    ax.scatter(shown[:, 0], shown[:, 1], s=3, color="black", alpha=0.4, linewidths=0)
     ax.margins(0)
     ax.figure.colorbar(boxes, ax=ax, label="share of the estimate (nats)")
     ax.set_title(f"{len(cells)} cells, {cells.value:.3f} nats")

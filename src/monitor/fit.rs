@@ -12,7 +12,7 @@ use super::dynamics::{Dynamics, LAGS, Members};
 use super::gauges::Gauges;
 use super::links::Survey;
 use super::memory::present;
-use super::model::{Model, Past};
+use super::model::{Model, Past, Scratch};
 use crate::error::{Result, ensure};
 use crate::numeric::lanes::vectorized;
 use crate::runtime::{checkpoint, parallel};
@@ -81,16 +81,18 @@ impl Reference {
 
     /// The evidence of some rows, gauge by gauge.
     fn evidence(&self, model: &Model, rows: Range<usize>) -> Vec<Vec<f32>> {
-        let (mut past, mut evidence) = (Past::new(model.width()), model.blank_evidence());
+        let (mut past, mut scratch) = (Past::new(model.width()), Scratch::new(model.width()));
+        let mut evidence = vec![0.0; model.gauges()];
         let mut series: Vec<Vec<f32>> = (0..model.gauges()).map(|_| Vec::with_capacity(rows.len())).collect();
         for row in rows.start.saturating_sub(LAGS)..rows.end {
             checkpoint();
             if self.gaps[row] {
                 past.forget_lags();
             }
-            vectorized!(simd => model.examine(simd, self.scores.column(row).as_slice(), &mut past, &mut evidence));
+            let scores = self.scores.column(row);
+            vectorized!(simd => model.examine(simd, scores.as_slice(), &mut past, &mut scratch, &mut evidence));
             if row >= rows.start {
-                series.iter_mut().zip(&evidence.values).for_each(|(series, &value)| series.push(value as f32));
+                series.iter_mut().zip(&evidence).for_each(|(series, &value)| series.push(value as f32));
             }
         }
         series

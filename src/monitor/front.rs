@@ -106,7 +106,7 @@ impl Monitor {
 
     /// The rows given since the fit or the last reset.
     pub fn seen(&self) -> u64 {
-        self.watch.seen
+        self.watch.seen()
     }
 
     /// The memory held, which does not grow with the rows.

@@ -11,6 +11,7 @@ mod events;
 mod fit;
 mod front;
 mod gauges;
+mod intake;
 mod links;
 mod memory;
 mod model;

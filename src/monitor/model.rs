@@ -39,12 +39,17 @@ pub(super) struct Past {
     runs: Vec<f64>,
 }
 
-/// The evidence of one row, NaN where there is none, and room to work it out.
-pub(super) struct Evidence {
-    pub values: Vec<f64>,
+/// Room to work out a row's evidence.
+pub(super) struct Scratch {
     levels: Vec<f64>,
     steps: Vec<f64>,
     work: Workspace,
+}
+
+impl Scratch {
+    pub fn new(width: usize) -> Self {
+        Self { levels: vec![0.0; width], steps: vec![0.0; width], work: Workspace::new(width) }
+    }
 }
 
 impl Past {
@@ -115,21 +120,11 @@ impl Model {
         start..start + self.width()
     }
 
-    pub fn blank_evidence(&self) -> Evidence {
-        let zeros = vec![0.0; self.width()];
-        Evidence {
-            values: vec![0.0; self.gauges()],
-            levels: zeros.clone(),
-            steps: zeros,
-            work: Workspace::new(self.width()),
-        }
-    }
-
-    /// Works out the evidence of a row of standard scores, which then joins the past.
+    /// Works out the evidence of a row of standard scores, NaN where there is none. The row then joins the past.
     #[inline(always)]
-    pub fn examine<S: Simd>(&self, simd: S, row: &[f64], past: &mut Past, evidence: &mut Evidence) {
-        let Evidence { values, levels, steps, work } = evidence;
-        let (level, rest) = values.split_at_mut(row.len());
+    pub fn examine<S: Simd>(&self, simd: S, row: &[f64], past: &mut Past, scratch: &mut Scratch, evidence: &mut [f64]) {
+        let Scratch { levels, steps, work } = scratch;
+        let (level, rest) = evidence.split_at_mut(row.len());
         let (drift, rest) = rest.split_at_mut(row.len());
         let (noise, rest) = rest.split_at_mut(row.len());
         let (jump, rest) = rest.split_at_mut(row.len());

@@ -4,18 +4,19 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::clock::{Clock, time_of};
+use super::clock::Clock;
 use super::dynamics::LAGS;
 use super::events::{Episode, Event};
 use super::fit::Baseline;
 use super::gauges::Readings;
-use super::model::{Evidence, Past};
-use crate::numeric::lanes::*;
-use crate::runtime::checkpoint;
+use super::intake::{Arrival, Intake, Page};
+use super::model::Past;
+use crate::numeric::lanes::vectorized;
+use crate::runtime::parallel;
 use crate::sample::Column;
 
-/// Rows standardized at a time: few enough to stay in the nearest cache.
-const CHUNK: usize = 32;
+/// The evidence on one page: enough to be worth handing to another thread, and little enough to stay in its cache.
+const PAGE_VALUES: usize = 1 << 15;
 
 /// The verdict on one row. Where several apply, it is the last of them here.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,7 +68,14 @@ pub struct Status {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Watch {
-    pub seen: u64,
+    intake: Intake,
+    judge: Judge,
+}
+
+/// The second half of a scan: from evidence to scores, states and events.
+#[derive(Clone, Serialize, Deserialize)]
+struct Judge {
+    seen: u64,
     rows: [u64; 4],
     events: u64,
     gaps: u64,
@@ -75,15 +83,13 @@ pub(super) struct Watch {
     warming: usize,
     state: State,
     score: f64,
-    clock: Clock,
-    past: Past,
     readings: Readings,
     episode: Option<Episode>,
 }
 
 impl Watch {
     pub fn new(baseline: &Baseline) -> Self {
-        Self {
+        let judge = Judge {
             seen: 0,
             rows: [0; 4],
             events: 0,
@@ -91,118 +97,123 @@ impl Watch {
             warming: baseline.options.window - 1,
             state: State::WarmingUp,
             score: f64::NAN,
-            clock: Clock::default(),
-            past: Past::new(baseline.channels.len()),
             readings: Readings::new(baseline.model.gauges()),
             episode: None,
-        }
+        };
+        Self { intake: Intake { clock: Clock::default(), past: Past::new(baseline.channels.len()) }, judge }
     }
 
     /// Takes some rows of validated columns. `times` may be empty.
     pub fn scan(&mut self, baseline: &Baseline, columns: &[Column], times: &[i64], rows: Range<usize>) -> Scan {
+        let Self { intake, judge } = self;
         let (scores, states) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        let mut scan = Scan { start: self.seen, scores, states, events: Vec::new() };
-        let watched = baseline.channels.iter().filter(|channel| channel.is_watched()).count();
-        let (mut chunk, mut row) = (vec![[0.0; CHUNK]; columns.len()], vec![0.0; columns.len()]);
-        let mut evidence = baseline.model.blank_evidence();
-        for start in rows.clone().step_by(CHUNK) {
-            checkpoint();
-            let end = rows.end.min(start + CHUNK);
-            for ((channel, column), scores) in baseline.channels.iter().zip(columns).zip(&mut chunk) {
-                channel.standardize(column, start..end, scores);
-            }
-            vectorized!(simd => for place in 0..end - start {
-                let mut present = 0;
-                for (score, scores) in row.iter_mut().zip(&chunk) {
-                    *score = scores[place];
-                    present += usize::from(!score.is_nan());
-                }
-                let time = time_of(times, start + place);
-                self.score(simd, baseline, &row, time, &mut evidence);
-                self.judge(baseline, time, (present, watched), &mut scan);
-            });
+        let mut scan = Scan { start: judge.seen, scores, states, events: Vec::new() };
+        // Each half must take the rows in order, but one page can be judged while the next is read.
+        let (mut ready, mut next) = (Page::default(), Page::default());
+        let size = PAGE_VALUES.div_ceil(baseline.model.gauges());
+        for start in rows.clone().step_by(size) {
+            parallel::join(
+                true,
+                || intake.read(baseline, columns, times, start..rows.end.min(start + size), &mut next),
+                || judge.read(baseline, &ready, &mut scan),
+            );
+            std::mem::swap(&mut ready, &mut next);
         }
-        scan.events.extend(self.open_event(baseline));
+        judge.read(baseline, &ready, &mut scan);
+        scan.events.extend(judge.open_event(baseline));
         scan
     }
 
-    #[inline(always)]
-    fn score<S: Simd>(
-        &mut self,
-        simd: S,
-        baseline: &Baseline,
-        row: &[f64],
-        time: Option<i64>,
-        evidence: &mut Evidence,
-    ) {
-        if time.is_some_and(|time| self.clock.is_gap(time, baseline.options.max_gap)) {
-            self.past.forget_lags();
-            (self.gaps, self.warming) = (self.gaps + 1, self.warming.max(LAGS));
-        }
-        baseline.model.examine(simd, row, &mut self.past, evidence);
-        self.score = baseline.gauges.read(simd, &evidence.values, &mut self.readings);
-    }
-
-    #[inline(always)]
-    fn judge(&mut self, baseline: &Baseline, time: Option<i64>, (present, watched): (usize, usize), scan: &mut Scan) {
-        self.state = match () {
-            () if self.score > 1.0 => State::Alarm,
-            () if present < watched => State::NoData,
-            () if self.warming > 0 => State::WarmingUp,
-            () => State::Ok,
-        };
-        if present == 0 {
-            self.score = f64::NAN;
-        } else {
-            self.warming = self.warming.saturating_sub(1);
-        }
-        let now = (self.seen, time);
-        if self.state == State::Alarm {
-            let episode = self.episode.get_or_insert_with(|| {
-                self.events += 1;
-                Episode::new(self.events - 1, now, baseline)
-            });
-            episode.record(now, self.score, &self.readings, baseline);
-        } else {
-            let is_over = |episode: &mut Episode| self.seen - episode.latest.0 >= baseline.options.window as u64 / 2;
-            scan.events.extend(self.episode.take_if(is_over).map(|episode| episode.event(baseline, true)));
-        }
-        self.seen += 1;
-        self.rows[self.state as usize] += 1;
-        scan.scores.push(self.score);
-        scan.states.push(self.state);
-    }
-
-    fn open_event(&self, baseline: &Baseline) -> Option<Event> {
-        self.episode.as_ref().map(|episode| episode.event(baseline, false))
+    pub fn seen(&self) -> u64 {
+        self.judge.seen
     }
 
     pub fn status(&self, baseline: &Baseline) -> Status {
+        let Self { intake, judge } = self;
         let highest = |channel: usize| {
-            let scores = baseline.model.gauges_of(channel).map(|(_, gauge)| self.readings.scores[gauge].abs());
-            if self.past.has_reading(channel) { scores.fold(0.0, f64::max) } else { f64::NAN }
+            let scores = baseline.model.gauges_of(channel).map(|(_, gauge)| judge.readings.scores[gauge].abs());
+            if intake.past.has_reading(channel) { scores.fold(0.0, f64::max) } else { f64::NAN }
         };
         Status {
-            state: self.state,
-            score: self.score,
-            time: self.clock.latest,
+            state: judge.state,
+            score: judge.score,
+            time: intake.clock.latest,
             channel_scores: (0..baseline.channels.len()).map(highest).collect(),
-            rows: self.rows,
-            events: self.events,
-            gaps: self.gaps,
-            event: self.open_event(baseline),
+            rows: judge.rows,
+            events: judge.events,
+            gaps: judge.gaps,
+            event: judge.open_event(baseline),
         }
     }
 
     pub fn nbytes(&self) -> usize {
-        self.past.nbytes() + self.readings.nbytes() + self.episode.as_ref().map_or(0, Episode::nbytes)
+        self.intake.past.nbytes()
+            + self.judge.readings.nbytes()
+            + self.judge.episode.as_ref().map_or(0, Episode::nbytes)
     }
 
     pub fn is_intact(&self, baseline: &Baseline) -> bool {
-        self.seen < 1 << 62
-            && self.rows.iter().chain([&self.events, &self.gaps]).all(|&count| count <= self.seen)
-            && self.past.is_intact(baseline.channels.len())
-            && self.readings.is_intact(baseline.model.gauges())
-            && self.episode.as_ref().is_none_or(|episode| episode.is_intact(baseline) && episode.latest.0 < self.seen)
+        let Judge { seen, rows, events, gaps, readings, episode, .. } = &self.judge;
+        *seen < 1 << 62
+            && rows.iter().chain([events, gaps]).all(|count| count <= seen)
+            && self.intake.past.is_intact(baseline.channels.len())
+            && readings.is_intact(baseline.model.gauges())
+            && episode.as_ref().is_none_or(|episode| episode.is_intact(baseline) && episode.latest.0 < *seen)
+    }
+}
+
+impl Judge {
+    fn read(&mut self, baseline: &Baseline, page: &Page, scan: &mut Scan) {
+        let watched = baseline.channels.iter().filter(|channel| channel.is_watched()).count();
+        let rows = page.arrivals.iter().zip(page.evidence.chunks_exact(baseline.model.gauges()));
+        vectorized!(simd => for (arrival, evidence) in rows {
+            self.score = baseline.gauges.read(simd, evidence, &mut self.readings);
+            self.decide(arrival, watched);
+            scan.events.extend(self.follow_event(baseline, arrival.time));
+            scan.scores.push(self.score);
+            scan.states.push(self.state);
+            self.seen += 1;
+        });
+    }
+
+    #[inline(always)]
+    fn decide(&mut self, arrival: &Arrival, watched: usize) {
+        if arrival.follows_gap {
+            (self.gaps, self.warming) = (self.gaps + 1, self.warming.max(LAGS));
+        }
+        self.state = if self.score > 1.0 {
+            State::Alarm
+        } else if arrival.readings < watched {
+            State::NoData
+        } else if self.warming > 0 {
+            State::WarmingUp
+        } else {
+            State::Ok
+        };
+        self.rows[self.state as usize] += 1;
+        if arrival.readings == 0 {
+            self.score = f64::NAN;
+        } else {
+            self.warming = self.warming.saturating_sub(1);
+        }
+    }
+
+    /// Opens, extends or closes the event, and returns it if it closed.
+    #[inline(always)]
+    fn follow_event(&mut self, baseline: &Baseline, time: Option<i64>) -> Option<Event> {
+        if self.state != State::Alarm {
+            let is_over = |episode: &mut Episode| self.seen - episode.latest.0 >= baseline.options.window as u64 / 2;
+            return self.episode.take_if(is_over).map(|episode| episode.event(baseline, true));
+        }
+        let episode = self.episode.get_or_insert_with(|| {
+            self.events += 1;
+            Episode::new(self.events - 1, (self.seen, time), baseline)
+        });
+        episode.record((self.seen, time), self.score, &self.readings, baseline);
+        None
+    }
+
+    fn open_event(&self, baseline: &Baseline) -> Option<Event> {
+        self.episode.as_ref().map(|episode| episode.event(baseline, false))
     }
 }
