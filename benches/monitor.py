@@ -1,8 +1,8 @@
 """The monitor's speed, false alarms and diagnoses, as the tables of docs/monitoring.md.
 
-python benches/monitor.py [speed] [false-alarms] [faults]
+python benches/monitor.py [speed] [false-alarms] [faults] [public]
 
-The timings use the Tennessee Eastman files if INFOSTREAM_DATA names their folder, and a synthetic plant otherwise.
+INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a synthetic plant.
 """
 
 import os
@@ -21,18 +21,20 @@ PLANTS = [(width, phi) for width in (8, 50) for phi in (0, 0.5, 0.9, 0.95, 0.99)
 SEEDS = range(20)
 
 
+DATA = Path(os.environ["INFOSTREAM_DATA"]) if "INFOSTREAM_DATA" in os.environ else None
+
+
 def fastest(job, number=1):
     return min(timeit.repeat(job, number=number, repeat=7)) / number
 
 
 def speed():
-    if folder := os.environ.get("INFOSTREAM_DATA"):
-        healthy, good, bad = (np.loadtxt(Path(folder, "tep", f"{name}.dat.gz")) for name in ("d00", "d00_te", "d01_te"))
+    if DATA:
+        healthy, good, bad = (np.loadtxt(DATA / f"tep/{name}.dat.gz") for name in ("d00", "d00_te", "d01_te"))
         healthy = healthy.T
     else:
         healthy, good = np.split(plant(np.random.default_rng(0), 1460, 52, 0.5), [500])
         bad = good + 5
-    warnings.simplefilter("ignore", ist.ShortReferenceWarning)
     print(f"fit on {healthy.shape}: {fastest(lambda: ist.Monitor.fit(healthy)):.3f} s")
     monitor = ist.Monitor.fit(healthy)
     dead = np.where(np.arange(52) == 3, np.nan, good)
@@ -64,7 +66,35 @@ def fault_table():
         print(f"| {width} | {phi} |", " | ".join(cells), "|", flush=True)
 
 
+def public_table():
+    if not DATA:
+        return print("the public benchmarks need INFOSTREAM_DATA")
+
+    def alarms(rows, reference):
+        return ist.Monitor.fit(reference).update(rows).alarm
+
+    healthy = np.loadtxt(DATA / "tep/d00.dat.gz").T
+    good, *bad = (alarms(np.loadtxt(path), healthy) for path in sorted(DATA.glob("tep/d*_te.dat.gz")))
+    before, after = np.hsplit(np.array(bad), [160])
+    delay = np.median(np.column_stack([after, np.ones(len(after))]).argmax(axis=1))
+    print(f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, median delay {delay}")
+
+    def read(path, columns):
+        return np.loadtxt(path, delimiter=";", skiprows=1, usecols=columns)
+
+    runs = [read(path, range(1, 10)) for path in DATA.glob("skab/*-[0-9]*.csv")]
+    for start, end in (0, 400), (100, 500):
+        raised = np.concatenate([alarms(run[end:, :8], run[start:end, :8]) for run in runs])
+        faulty = np.concatenate([run[end:, 8] == 1 for run in runs])
+        f1, false, missed = 2 * raised[faulty].sum() / (raised.sum() + faulty.sum()), raised[~faulty], ~raised[faulty]
+        print(f"SKAB from row {start}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}")
+    drifting = read(DATA / "skab/anomaly-free.csv", range(1, 9))
+    for rows in 400, 1000, 2000, 4000:
+        print(f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm")
+
+
 if __name__ == "__main__":
-    parts = {"speed": speed, "false-alarms": false_alarm_table, "faults": fault_table}
+    warnings.simplefilter("ignore", ist.ShortReferenceWarning)
+    parts = {"speed": speed, "false-alarms": false_alarm_table, "faults": fault_table, "public": public_table}
     for name in sys.argv[1:] or parts:
         parts[name]()
