@@ -1,0 +1,100 @@
+"""The monitor's speed, false alarms and diagnoses, as the tables of docs/monitoring.md.
+
+python benches/monitor.py [speed] [false-alarms] [faults] [public]
+
+INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a synthetic plant.
+"""
+
+import os
+import sys
+import timeit
+import warnings
+from pathlib import Path
+
+import infostream as ist
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from faults import FAULTS, diagnose, false_alarms, plant
+
+PLANTS = [(width, phi) for width in (8, 50) for phi in (0, 0.5, 0.9, 0.95, 0.99)]
+SEEDS = range(20)
+
+
+DATA = Path(os.environ["INFOSTREAM_DATA"]) if "INFOSTREAM_DATA" in os.environ else None
+
+
+def fastest(job, number=1):
+    return min(timeit.repeat(job, number=number, repeat=7)) / number
+
+
+def speed():
+    if DATA:
+        healthy, good, bad = (np.loadtxt(DATA / f"tep/{name}.dat.gz") for name in ("d00", "d00_te", "d01_te"))
+        healthy = healthy.T
+    else:
+        healthy, good = np.split(plant(np.random.default_rng(0), 1460, 52, 0.5), [500])
+        bad = good + 5
+    print(f"fit on {healthy.shape}: {fastest(lambda: ist.Monitor.fit(healthy)):.3f} s")
+    monitor = ist.Monitor.fit(healthy)
+    dead = np.where(np.arange(52) == 3, np.nan, good)
+    for name, rows in ("healthy", good), ("in alarm", bad), ("one dead channel", dead):
+        for size in 1000, 10_000, 100_000:
+            batch = np.resize(rows, (size, 52))
+            seconds = fastest(lambda batch=batch: monitor.update(batch), 100_000 // size)
+            print(f"{name}, batches of {size}: {size / seconds / 1e6:.2f} million rows/s")
+    monitor.reset()
+    print(f"one row a call: {fastest(lambda: monitor.update(good[:1]), 5) * 1e6:.0f} us")
+    print(f"memory: {monitor.nbytes} bytes; snapshot: {len(monitor.to_bytes())} bytes")
+
+
+def false_alarm_table():
+    print("| Channels | AR | Mean | Worst run |\n|---|---|---|---|")
+    for width, phi in PLANTS:
+        rates = [false_alarms(np.random.default_rng(seed), width, phi) for seed in SEEDS]
+        print(f"| {width} | {phi} | {np.mean(rates):.2%} | {max(rates):.2%} |")
+
+
+def fault_table():
+    print("| Channels | AR |", " | ".join(FAULTS), "|\n|---|---|" + "---|" * len(FAULTS))
+    for width, phi in PLANTS:
+        cells = []
+        for fault in FAULTS:
+            runs = [diagnose(np.random.default_rng(seed), fault, width, phi) for seed in SEEDS]
+            delays = [delay for delay, is_right in runs if is_right]
+            cells.append(f"{len(delays)} ({np.median(delays):.0f})" if delays else "0")
+        print(f"| {width} | {phi} |", " | ".join(cells), "|", flush=True)
+
+
+def public_table():
+    if not DATA:
+        return print("the public benchmarks need INFOSTREAM_DATA")
+
+    def alarms(rows, reference):
+        return ist.Monitor.fit(reference).update(rows).alarm
+
+    healthy = np.loadtxt(DATA / "tep/d00.dat.gz").T
+    good, *bad = (alarms(np.loadtxt(path), healthy) for path in sorted(DATA.glob("tep/d*_te.dat.gz")))
+    before, after = np.hsplit(np.array(bad), [160])
+    delay = np.median(np.column_stack([after, np.ones(len(after))]).argmax(axis=1))
+    print(f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, median delay {delay}")
+
+    def read(path, columns):
+        return np.loadtxt(path, delimiter=";", skiprows=1, usecols=columns)
+
+    runs = [read(path, range(1, 10)) for path in DATA.glob("skab/*-[0-9]*.csv")]
+    for start, end in (0, 400), (100, 500):
+        raised = np.concatenate([alarms(run[end:, :8], run[start:end, :8]) for run in runs])
+        faulty = np.concatenate([run[end:, 8] == 1 for run in runs])
+        f1, false, missed = 2 * raised[faulty].sum() / (raised.sum() + faulty.sum()), raised[~faulty], ~raised[faulty]
+        print(f"SKAB from row {start}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}")
+    drifting = read(DATA / "skab/anomaly-free.csv", range(1, 9))
+    for rows in 400, 1000, 2000, 4000:
+        print(f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", ist.ShortReferenceWarning)
+    parts = {"speed": speed, "false-alarms": false_alarm_table, "faults": fault_table, "public": public_table}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
