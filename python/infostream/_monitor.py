@@ -1,10 +1,8 @@
 """The sensor monitor."""
 
-import os
 import warnings
-from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +12,10 @@ from ._inputs import Data, Rows
 from ._monitor_report import FitReport, ShortReferenceWarning, decode_report
 from ._monitor_results import Scan, Status, decode_event, decode_status
 from ._query import nanoseconds
+from ._stateful import Stateful
 
 
-class Monitor:
+class Monitor(Stateful):
     """Watches a table of sensors, and says when something changed and what. Make one with `Monitor.fit`.
 
     It learns only in the fit. Scores and events are the same, to the bit, however the rows are cut into batches
@@ -27,7 +26,9 @@ class Monitor:
         report: What the fit found, and what is watched.
     """
 
-    __slots__ = ("__weakref__", "_core", "names", "report")
+    __slots__ = ("names", "report")
+
+    _core: _native.Monitor
 
     def __init__(self, core: _native.Monitor) -> None:
         if not isinstance(core, _native.Monitor):
@@ -91,33 +92,6 @@ class Monitor:
     def status(self) -> Status:
         """How things stand after the latest row."""
         return decode_status(self._core.status(), self.names)
-
-    @property
-    def seen(self) -> int:
-        """The rows given since the fit or the last reset."""
-        return self._core.seen()
-
-    @property
-    def nbytes(self) -> int:
-        """The memory held, which does not grow with the rows."""
-        return self._core.nbytes()
-
-    def reset(self) -> None:
-        """Forgets every row since the fit, and any open event. What was learnt stays."""
-        self._core.reset()
-
-    def to_bytes(self) -> bytes:
-        """A snapshot of the model, the averages and any open event, for `infostream.from_bytes`."""
-        return self._core.to_bytes()
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes that snapshot, for `infostream.load`. After a crash the file holds the old one or the new, whole."""
-        self._core.save(path)
-
-    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
-        from ._snapshots import from_bytes
-
-        return from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<Monitor of {len(self.names)} channels, {self.seen} rows seen>"

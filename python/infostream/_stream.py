@@ -1,7 +1,5 @@
 """What every stream can do, whatever its measure."""
 
-import os
-from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -14,16 +12,17 @@ from ._inputs import Argument, Data, Rows
 from ._native import InputError
 from ._query import Query, Window, retention
 from ._results import Estimate, decode_estimate
+from ._stateful import Stateful
 
 
-class Stream:
+class Stream(Stateful):
     """The running estimate of a measure: the base of the stream classes.
 
     Only the rows matter. The answer is the same, to the bit, however they were cut into batches, whenever it
     was read, and across a save and a load. An update applies whole or not at all, and threads may share a stream.
     """
 
-    __slots__ = ("__weakref__", "_core", "_estimator")
+    __slots__ = ("_estimator",)
 
     _core: _native.Stream
     _estimator: Estimator | None
@@ -49,36 +48,9 @@ class Stream:
         return [(plain,) for plain in self._core.estimates()]
 
     @property
-    def seen(self) -> int:
-        """The rows given so far, dropped ones included."""
-        return self._core.seen()
-
-    @property
     def retained(self) -> int:
         """The rows held."""
         return self._core.retained()
-
-    @property
-    def nbytes(self) -> int:
-        """The memory held."""
-        return self._core.nbytes()
-
-    def reset(self) -> None:
-        """Forgets every row, and the widths and names. The options stay."""
-        self._core.reset()
-
-    def to_bytes(self) -> bytes:
-        """A snapshot, for `infostream.from_bytes`."""
-        return self._core.to_bytes()
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a snapshot, for `infostream.load`. After a crash the file holds the old one or the new, whole."""
-        self._core.save(path)
-
-    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
-        from ._snapshots import from_bytes
-
-        return from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} stream, {self.seen} rows seen>"

@@ -51,7 +51,9 @@ impl Query {
     /// The same, with an interval or each row's value.
     pub fn estimate_with(&self, batch: Batch, details: Details) -> Result<Estimate> {
         details.validate(self)?;
-        let Prepared { task, table, dropped } = self.prepare(batch)?;
-        Ok(Estimate { dropped, ..details.estimate(&task, &task.sample(&table, 0..table.len()))? })
+        parallel::run((batch.rows() * batch.width()) as f64 * 2.0, || {
+            let Prepared { task, table, dropped } = self.prepare(batch)?;
+            Ok(Estimate { dropped, ..details.estimate(&task, &task.sample(&table, 0..table.len()))? })
+        })
     }
 }

@@ -71,7 +71,7 @@ fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
 }
 
 fn by_ksg(formula: &Formula, k: usize, sample: &Sample) -> Vec<f64> {
-    Ksg::new(formula, &sample.views(), &sample.numbers, |axis| sample.sorted(axis)).local(k)
+    Ksg::new(formula, sample).local(k)
 }
 
 fn by_neighbors(task: &Task, sample: &Sample, statistic: Statistic, chart: &Chart) -> Vec<f64> {

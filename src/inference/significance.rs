@@ -111,8 +111,7 @@ fn statistics(task: &Task, sample: &Sample) -> Vec<f64> {
         return vec![task.fit(sample).value];
     }
     let (formula, columns) = (Formula::new(&task.groups, false, 0), sample.views());
-    let mut statistics =
-        Ksg::new(&formula, &columns, &sample.numbers, |axis| sample.sorted(axis)).values(&[K.min(sample.len() / 4)]);
+    let mut statistics = Ksg::new(&formula, sample).values(&[K.min(sample.len() / 4)]);
     if task.groups.given == 0 {
         let (x, y) = columns.split_at(task.groups.widths[0]);
         statistics.push(x.iter().flat_map(|x| y.iter().map(|y| dot(x, y).powi(2))).sum::<f64>().sqrt());

@@ -10,6 +10,7 @@ use super::copula;
 use super::fit::mean;
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
+use crate::numeric::select::sorted;
 use crate::numeric::special::normal_quantile;
 use crate::plan::gaussian::{Whitening, covariance, white_noise};
 use crate::plan::scale::probes;
@@ -23,7 +24,7 @@ const REMEMBERED: usize = 16;
 
 /// Independent columns of unit variance.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
+enum Shape {
     Normal,
     Box,
 }
@@ -35,7 +36,30 @@ thread_local! {
     static RECENT: RefCell<VecDeque<(Simulation, f64)>> = const { RefCell::new(VecDeque::new()) };
 }
 
-pub(super) fn of_entropy(graph: &Graph, rows: usize, shape: Shape, seed: u64) -> f64 {
+/// The error of the plain entropy on rows shaped like these round ones. Walls bias it up, and tails bias it down.
+pub(super) fn of_entropy(graph: &Graph, round: &Sample, stride: usize, seed: u64) -> f64 {
+    let walls = wall_share(round);
+    let shapes = [(Shape::Normal, 1.0 - walls), (Shape::Box, walls)].into_iter().filter(|&(_, weight)| weight > 0.0);
+    shapes.map(|(shape, weight)| weight * on_shape(graph, round.len() / stride, shape, seed)).sum()
+}
+
+/// The share of the ends of the columns at which the density stops at a wall rather than tailing off.
+fn wall_share(sample: &Sample) -> f64 {
+    let walls = |column: &[f64]| {
+        let ascending = sorted(&probes(column, 1 << 12));
+        let quantile = |share: f64| ascending[(share * ascending.len() as f64) as usize];
+        // The outer stretch is 0.3 of the inner one at a wall, and 1.2 times it in a normal tail.
+        let wall = |[end, middle, inner]: [f64; 3]| {
+            let ratio = (quantile(middle) - quantile(end)) / (quantile(inner) - quantile(middle));
+            if ratio < 0.85 { ((0.85 - ratio) / 0.5).min(1.0) } else { 0.0 }
+        };
+        (wall([0.005, 0.05, 0.2]) + wall([0.995, 0.95, 0.8])) / 2.0
+    };
+    let chance = (2.0 / (sample.len() as f64).sqrt()).min(0.5);
+    ((mean(&sample.views().into_iter().map(walls).collect::<Vec<_>>()) - chance) / (1.0 - chance)).max(0.0)
+}
+
+fn on_shape(graph: &Graph, rows: usize, shape: Shape, seed: u64) -> f64 {
     let (simulation, alpha) = ((graph.clone(), rows, shape, seed), graph.alpha);
     if let Some(bias) =
         RECENT.with_borrow(|recent| recent.iter().find(|(known, _)| *known == simulation).map(|found| found.1))

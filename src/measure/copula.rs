@@ -59,8 +59,7 @@ pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
 
 /// A map to the unit cube that a stream can freeze.
 fn chart(task: &Task, sample: &Sample) -> Chart {
-    let rows: Vec<usize> = (0..sample.len()).step_by(sample.len().div_ceil(1 << 14)).collect();
-    let probes = sample.select(&rows);
+    let probes = sample.probes(1 << 12);
     let gap = |axis| Levels::new(probes.sorted(axis).values()).map_or(0.0, |levels| levels.blur());
     let dither =
         Chart { dither: (0..sample.width()).map(gap).collect(), ..Chart::of(vec![Warp::Identity; sample.width()]) };

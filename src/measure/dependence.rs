@@ -40,25 +40,27 @@ pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample
 }
 
 fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
-    let sorted = parallel::map(0..sample.width(), |axis| (options.scale == Scale::Robust).then(|| sample.sorted(axis)));
-    let warp = |axis: usize| match (&sorted[axis], options.scale) {
-        (Some(sorted), _) => Warp::normal_scores(sorted.values()),
-        (None, Scale::Std) => {
-            task.series_scales.get(axis).cloned().unwrap_or_else(|| Warp::standard(&sample.columns[axis]))
+    let fit_column = |axis: usize| {
+        let standard =
+            || task.series_scales.get(axis).cloned().unwrap_or_else(|| Warp::standard(&sample.columns[axis]));
+        match options.scale {
+            Scale::Robust => {
+                // A warp keeps the order, so the column need not be sorted again for counting.
+                let ascending = sample.sorted(axis);
+                let warp = Warp::normal_scores(ascending.values());
+                let is_counted =
+                    task.groups.margins().iter().any(|margin| margin.axes.len() <= 2 && margin.axes.contains(&axis));
+                (is_counted.then(|| Cow::Owned(Sorted::new(&warp.apply(ascending.values())))), warp)
+            }
+            Scale::Std => (None, standard()),
+            Scale::None => (sample.presorted.get(axis).copied().flatten().map(Cow::Borrowed), Warp::Identity),
         }
-        (None, _) => Warp::Identity,
     };
-    let chart = Chart::of((0..sample.width()).map(warp).collect());
-    // A warp keeps the order, so a sorted column need not be sorted again.
-    let scaled_and_sorted = |axis: usize| {
-        let ascending = sorted[axis].as_deref().map_or_else(|| sample.sorted(axis), Cow::Borrowed);
-        match &chart.warps[axis] {
-            Warp::Identity => ascending,
-            warp => Cow::Owned(Sorted::new(&warp.apply(ascending.values()))),
-        }
-    };
+    let (sorted, warps): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), fit_column).into_iter().unzip();
+    let chart = Chart::of(warps);
+    let scaled =
+        Sample { presorted: sorted.iter().map(Option::as_deref).collect(), ..chart.apply(sample, task.random()) };
     let formula = Formula::new(&task.groups, options.algorithm == 2, options.theiler as u64);
-    let scaled = chart.apply(sample, task.random());
-    let value = ksg::Ksg::new(&formula, &scaled.views(), &sample.numbers, scaled_and_sorted).values(&[options.k])[0];
+    let value = ksg::Ksg::new(&formula, &scaled).values(&[options.k])[0];
     Fit::new(value, Method::Ksg).limited_by(sample.len(), options.k).followed_in(chart, options.scale == Scale::None)
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::counts::{Kinds, keys, occurrence_keys};
-use super::entropy::unit_chart;
 use super::fit::mean;
 use super::{Fit, Statistic, Task};
 use crate::estimate::{Flag, Method};
@@ -13,6 +12,7 @@ use crate::neighbors::graph::{Graph, Reference};
 use crate::numeric::select::sorted;
 use crate::partition;
 use crate::plan::gaussian::{Whitening, covariance};
+use crate::plan::round::unit_chart;
 use crate::plan::scale::probes;
 use crate::plan::stride::{subsample, subsamples};
 use crate::plan::ties::{Levels, has_ties};
@@ -24,7 +24,7 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     let reference = task.reference().expect("a divergence has a reference");
     match (&task.query.estimator, task.statistic()) {
         (Some(Estimator::NeighborGraph(options)), Some(Statistic::Graph(graph))) if !options.corrected => {
-            let (chart, _) = unit_chart(&reference.views(), None);
+            let (chart, _) = unit_chart(&reference.views());
             let (sample, reference) = (chart.apply(sample, task.random()), chart.apply(&reference, task.random()));
             Fit::new(by_graph(&graph, &sample, &reference, false), Method::Named).followed_in(chart, true)
         }

@@ -1,35 +1,26 @@
 //! Shannon and Rényi entropy.
 
-use super::bias::{self, Shape};
+use std::borrow::Cow;
+
 use super::fit::mean;
-use super::{Fit, Task, Tracking, counts};
+use super::{Fit, Task, Tracking, bias, counts};
 use crate::estimate::{Flag, Method};
 use crate::estimator::Estimator;
 use crate::neighbors::graph::Graph;
-use crate::neighbors::ksg::mean_log_radii;
-use crate::numeric::random::Random;
-use crate::numeric::select::sorted;
-use crate::plan::gaussian::{Whitening, covariance, mix};
+use crate::plan::round::{round_chart, unit_chart};
 use crate::plan::scale::{probes, robust_moments};
 use crate::plan::stride::{subsample, subsamples};
 use crate::plan::ties::Levels;
 use crate::plan::{Chart, Warp};
 use crate::runtime::parallel;
-use crate::sample::{Sample, views};
-
-/// Rows beyond so many robust standard deviations do not shape the whitening.
-const CORE: f64 = 10.0;
-/// Rows beyond so many are glitches, unless they are more than one in `GLITCH_RARITY`, which makes them a tail.
-const FENCE: f64 = 1000.0;
-const GLITCH_RARITY: usize = 200;
-/// The rows on which coordinates are tried out.
-const TRIAL_ROWS: usize = 1 << 10;
+use crate::sample::Sample;
 
 pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Option<f64>) -> Fit {
     if let Some(Estimator::NeighborGraph(options)) = &task.query.estimator
         && !options.corrected
     {
-        let (chart, log_volume) = unit_chart(&sample.views(), resolution);
+        let (mut chart, log_volume) = unit_chart(&sample.views());
+        chart.dither = resolution.map_or(Vec::new(), |step| vec![step; sample.width()]);
         let value = graph.entropy(&chart.apply(sample, task.random()).views());
         return Fit::new(value + log_volume, Method::Named).followed_in(chart, log_volume == 0.0);
     }
@@ -52,8 +43,8 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
         other => other,
     };
     let dither = columns.iter().map(|column| column.dither).collect();
-    let spread = sample.with_columns(columns.into_iter().map(|column| column.spread).collect());
-    let Some((chart, log_volume)) = round_chart(&spread, stride, task.random()) else {
+    let spread = Sample::new(columns.into_iter().map(|column| column.spread).collect(), Cow::Borrowed(&sample.numbers));
+    let Some((chart, log_volume)) = round_chart(&spread, stride) else {
         return minus_infinity.flagged(Flag::Saturated, true);
     };
     let fit = match by_counts {
@@ -67,17 +58,17 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
 }
 
 /// A column with its rounding undone.
-struct Rounding {
+struct Rounding<'a> {
     /// The step that it was rounded to. Labels have a step of 1.
     step: Option<f64>,
     /// About the width that its ties were spread over, or 0 if it has none.
     dither: f64,
-    spread: Vec<f64>,
+    spread: Cow<'a, [f64]>,
 }
 
-impl Rounding {
+impl<'a> Rounding<'a> {
     /// Spreading each value over its step gives a density whose entropy is that of the steps plus log(step).
-    fn of(task: &Task, sample: &Sample, axis: usize, resolution: Option<f64>) -> Self {
+    fn of(task: &Task, sample: &'a Sample, axis: usize, resolution: Option<f64>) -> Self {
         let (column, random) = (&sample.columns[axis], task.random().branch(axis as u64));
         let noise = sample.numbers.iter().map(|&number| random.uniform(number) - 0.5);
         let over = |step: f64, values: &[f64]| {
@@ -92,13 +83,13 @@ impl Rounding {
             return over(step, column);
         }
         let Some(levels) = Levels::new(sample.sorted(axis).values()) else {
-            return Self { step: None, dither: 0.0, spread: column.to_vec() };
+            return Self { step: None, dither: 0.0, spread: Cow::Borrowed(column) };
         };
         let step = levels.step();
         Self {
             step,
             dither: step.unwrap_or_else(|| levels.blur()),
-            spread: levels.spread(column, step, &sample.numbers, random),
+            spread: levels.spread(column, step, &sample.numbers, random).into(),
         }
     }
 }
@@ -106,7 +97,10 @@ impl Rounding {
 /// The chart, made to apply to rows as they come: with their ties, and with labels as hashes.
 fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) -> Chart {
     chart.dither = dither;
-    for axis in (0..sample.width()).filter(|&axis| chart.dither[axis] > 0.0).collect::<Vec<_>>() {
+    for axis in 0..sample.width() {
+        if chart.dither[axis] == 0.0 {
+            continue;
+        }
         let (center, spread) = robust_moments(&probes(&sample.columns[axis], 1 << 12));
         if task.labels[axis] {
             chart.dither[axis] = Levels::all(sample.sorted(axis).values()).blur();
@@ -116,88 +110,12 @@ fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) 
     chart
 }
 
-/// A chart that changes nothing, unless squared distances would overflow or vanish. With the log of its scale.
-pub(crate) fn unit_chart(columns: &[&[f64]], resolution: Option<f64>) -> (Chart, f64) {
-    let spread = columns.iter().map(|column| robust_moments(&probes(column, 64)).1).fold(0.0, f64::max);
-    let unit = if spread == 0.0 || (1e-60..1e60).contains(&spread) {
-        1.0
-    } else {
-        spread.min(f64::MAX / 4.0).log2().round().exp2()
-    };
-    let dither = resolution.map_or(Vec::new(), |step| vec![step; columns.len()]);
-    (Chart { dither, ..Chart::of(vec![Warp::affine(0.0, unit); columns.len()]) }, columns.len() as f64 * unit.ln())
-}
-
-/// A chart in which the rows are about as spread in every direction, and the log of the volume of its unit cube.
-/// `None` if the rows lie in a plane.
-fn round_chart(sample: &Sample, stride: usize, random: Random) -> Option<(Chart, f64)> {
-    let moments = parallel::map(&sample.columns, |column| robust_moments(&probes(column, 1 << 14)));
-    let log_scales: Vec<f64> =
-        moments.iter().map(|&(_, spread)| spread.clamp(f64::MIN_POSITIVE, f64::MAX).ln()).collect();
-    let mut chart = Chart::of(moments.iter().map(|&(center, spread)| Warp::affine(center, spread)).collect());
-    let scaled = chart.apply(sample, random);
-    let inside = scaled.clone().filter(|value| value.abs() <= FENCE);
-    if sample.len() - inside.len() <= sample.len().div_ceil(GLITCH_RARITY) && inside.len() >= 64 * stride {
-        chart.fence = Some(FENCE);
-    }
-    let log_scale: f64 = log_scales.iter().sum();
-    if sample.width() == 1 {
-        return Some((chart, log_scale));
-    }
-    let core = inside.filter(|value| value.abs() <= CORE);
-    let core = if 2 * core.len() > sample.len() { &core } else { &scaled };
-    let whitening = Some(Whitening::new(&covariance(&core.views()))).filter(|whitening| !whitening.is_singular())?;
-    // Whitening flattens clusters that lie far apart. Whatever is flat inflates the estimate, so the least of a
-    // few trial estimates shows which coordinates are roundest, with the benefit of the doubt to whitening.
-    let (width, trial) = (sample.width(), subsample(core, stride.max(core.len().div_ceil(TRIAL_ROWS)), 0));
-    let diagonal = |log_entry: &dyn Fn(usize) -> f64| {
-        (0..width * width)
-            .map(|i| if i % (width + 1) == 0 { log_entry(i / width).clamp(-100.0, 100.0).exp() } else { 0.0 })
-            .collect()
-    };
-    let doubt = 2.0 * (width as f64 / trial.len() as f64).sqrt();
-    let candidates: [(Vec<f64>, f64); 3] = [
-        (whitening.matrix(0), 0.0),
-        (diagonal(&|_| 0.0), doubt),
-        (diagonal(&|axis| log_scales[axis] - log_scale / width as f64), doubt),
-    ];
-    let log_volume = |mixing: &[f64]| -mixing.iter().step_by(width + 1).map(|entry| entry.ln()).sum::<f64>();
-    let scores = parallel::map(candidates, |(mixing, doubt)| {
-        let log_radius = mean_log_radii(&views(&mix(&trial.views(), &mixing)), &[2])[0];
-        (width as f64 * log_radius + log_volume(&mixing) + doubt, mixing)
-    });
-    chart.mixing = scores.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?.1;
-    let log_volume = log_scale + log_volume(&chart.mixing);
-    Some((chart, log_volume))
-}
-
-/// The share of the ends of the columns at which the density stops at a wall rather than tailing off.
-fn wall_share(sample: &Sample) -> f64 {
-    let walls = |column: &[f64]| {
-        let ascending = sorted(&probes(column, 1 << 12));
-        let quantile = |share: f64| ascending[(share * ascending.len() as f64) as usize];
-        // The outer stretch is 0.3 of the inner one at a wall, and 1.2 times it in a normal tail.
-        let wall = |[end, middle, inner]: [f64; 3]| {
-            let ratio = (quantile(middle) - quantile(end)) / (quantile(inner) - quantile(middle));
-            if ratio < 0.85 { ((0.85 - ratio) / 0.5).min(1.0) } else { 0.0 }
-        };
-        (wall([0.005, 0.05, 0.2]) + wall([0.995, 0.95, 0.8])) / 2.0
-    };
-    let chance = (2.0 / (sample.len() as f64).sqrt()).min(0.5);
-    ((mean(&sample.views().into_iter().map(walls).collect::<Vec<_>>()) - chance) / (1.0 - chance)).max(0.0)
-}
-
 /// The plain estimate on round rows, less its error on simulated rows of a like shape.
 fn corrected(task: &Task, graph: &Graph, round: &Sample, stride: usize) -> f64 {
-    // Walls bias the estimate up, and tails bias it down.
-    let (rows, walls) = (round.len() / stride, wall_share(round));
-    let bias = |shape, weight: f64| {
-        if weight > 0.0 { weight * bias::of_entropy(graph, rows, shape, task.query.seed) } else { 0.0 }
-    };
     let (values, bias) = parallel::join(
         true,
         || parallel::map(subsamples(round, stride), |part| graph.entropy(&part.views())),
-        || bias(Shape::Normal, 1.0 - walls) + bias(Shape::Box, walls),
+        || bias::of_entropy(graph, round, stride, task.query.seed),
     );
     mean(&values) - bias
 }

@@ -1,10 +1,11 @@
 //! The pieces that estimates are made of: cells, graph sums and the copula.
 
 use super::query::Prepared;
-use super::{Measure, Query, Statistic, copula, entropy};
+use super::{Measure, Query, Statistic, copula};
 use crate::error::{Error, Result, ensure};
 use crate::estimator::{CellSize, Estimator, NeighborGraph};
 use crate::partition;
+use crate::plan::round::unit_chart;
 use crate::runtime::parallel;
 use crate::sample::Batch;
 
@@ -65,7 +66,7 @@ impl GraphSum {
         let value = if graph.alpha == 1.0 {
             (sample.len() * graph.neighbors.len()) as f64
         } else {
-            let (chart, log_volume) = entropy::unit_chart(&sample.views(), None);
+            let (chart, log_volume) = unit_chart(&sample.views());
             let sum = parallel::run(task.nanos(sample.len()), || {
                 graph.sum(&chart.apply(&sample, task.random()).views(), None)
             });

@@ -183,9 +183,7 @@ impl Scores {
         };
         let gaussian = volumes - groups.widths.iter().map(|&width| chance(width)).sum::<f64>() + chance(grouped.len());
         let formula = Formula::new(groups, false, 0);
-        let ksg = |sample: &Sample| {
-            Ksg::new(&formula, &sample.views(), &sample.numbers, |axis| sample.sorted(axis)).values(ks)
-        };
+        let ksg = |sample: &Sample| Ksg::new(&formula, sample).values(ks);
         let later = groups.widths[0]..grouped.len();
         let noise = 1.0 / (sample.len() as f64).sqrt();
         let is_smearable = !self.is_clumped(if groups.width() == 2 { 0..2 } else { later.start..groups.width() });

@@ -6,7 +6,7 @@ pub(crate) mod copula;
 pub(crate) mod counts;
 pub(crate) mod dependence;
 mod divergence;
-pub(crate) mod entropy;
+mod entropy;
 mod fit;
 mod inspect;
 mod kind;

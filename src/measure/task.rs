@@ -225,7 +225,7 @@ impl Task {
         let sides = groups.margins().into_iter().filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
         let mut stride =
             crate::plan::stride::choose(&sample.views(), &sides.map(|margin| margin.axes).collect::<Vec<_>>());
-        while stride > 1 && sample.len() / stride < self.row_limits().0 {
+        while stride > 1 && sample.len() / stride < 2 * self.row_limits().0 {
             stride /= 2;
         }
         stride

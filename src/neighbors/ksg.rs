@@ -1,6 +1,5 @@
 //! The estimators of Kraskov, Stögbauer and Grassberger, with conditions (Frenzel and Pompe) and a Theiler window.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::count::{Balls, Counter};
@@ -8,10 +7,9 @@ use super::search::{Exclusion, MaxNorm, extents, nearest};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
 use crate::numeric::lanes::LANES;
-use crate::numeric::search::Sorted;
 use crate::numeric::special::{CountTable, DIGAMMA, digamma};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Margin};
+use crate::sample::{Groups, Margin, Sample};
 
 /// The formula: a constant, less a term for each row's count in each margin.
 #[derive(Clone)]
@@ -74,7 +72,7 @@ pub(crate) struct Neighborhoods<'a> {
 /// A sample, indexed for the formula.
 pub(crate) struct Ksg<'a> {
     formula: &'a Formula,
-    columns: &'a [&'a [f64]],
+    columns: Vec<&'a [f64]>,
     numbers: &'a [u64],
     joint: BoxTree,
     counters: Vec<Counter<'a>>,
@@ -83,17 +81,12 @@ pub(crate) struct Ksg<'a> {
 }
 
 impl<'a> Ksg<'a> {
-    /// `sorted` gives a column in ascending order, which the caller may have at hand.
-    pub fn new(
-        formula: &'a Formula,
-        columns: &'a [&'a [f64]],
-        numbers: &'a [u64],
-        sorted: impl Fn(usize) -> Cow<'a, Sorted> + Sync,
-    ) -> Self {
+    pub fn new(formula: &'a Formula, sample: &'a Sample<'a>) -> Self {
+        let (columns, numbers) = (sample.views(), &*sample.numbers);
         let (joint, counters) = parallel::join(
             true,
-            || BoxTree::new(columns),
-            || parallel::map(&formula.margins, |margin| Counter::new(columns, &margin.axes, &sorted)),
+            || BoxTree::new(&columns),
+            || parallel::map(&formula.margins, |margin| Counter::new(sample, &margin.axes)),
         );
         let numbered = |leaf| std::array::from_fn(|lane| numbers[joint.row(leaf, lane)] as f64);
         let ordered_numbers =

@@ -5,6 +5,7 @@ pub(crate) mod euclidean;
 pub(crate) mod graph;
 pub(crate) mod ksg;
 pub(crate) mod live;
+mod plane;
 mod search;
 mod single;
 pub(crate) mod tree;

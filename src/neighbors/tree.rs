@@ -78,7 +78,7 @@ impl BoxTree {
     pub fn new(columns: &[&[f64]]) -> Self {
         let (width, len) = (columns.len(), columns[0].len());
         let leaves = len.div_ceil(LANES);
-        let mut arena = Arena::new(&[columns, &[&(0..len).map(|row| row as f64).collect::<Vec<_>>()]].concat());
+        let mut arena = Arena::numbered(columns);
         let mut tree = Self {
             width,
             points: vec![[0.0; LANES]; leaves * width],

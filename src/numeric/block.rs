@@ -16,9 +16,24 @@ pub(crate) struct Arena {
 
 impl Arena {
     pub fn new(columns: &[&[f64]]) -> Self {
-        let count = columns[0].len() * columns.len();
-        let (values, spare) = parallel::join(count >= PARALLEL_VALUES << 6, || columns.concat(), || vec![0.0; count]);
-        Self { values, spare, width: columns.len() }
+        Self::with(columns, false)
+    }
+
+    /// With a last column that holds each row's place in the input.
+    pub fn numbered(columns: &[&[f64]]) -> Self {
+        Self::with(columns, true)
+    }
+
+    fn with(columns: &[&[f64]], numbered: bool) -> Self {
+        let (len, width) = (columns[0].len(), columns.len() + usize::from(numbered));
+        let fill = || {
+            let mut values = Vec::with_capacity(len * width);
+            columns.iter().for_each(|column| values.extend_from_slice(column));
+            values.extend((0..len * width - values.len()).map(|row| row as i64 as f64));
+            values
+        };
+        let (values, spare) = parallel::join(len * width >= PARALLEL_VALUES << 6, fill, || vec![0.0; len * width]);
+        Self { values, spare, width }
     }
 
     pub fn block(&mut self) -> Block<'_> {

@@ -82,6 +82,12 @@ pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
 
 /// How many values are below `low`, and how many are at most `high`.
 pub(crate) fn count_below(values: &[f64], low: f64, high: f64) -> (usize, usize) {
+    if values.len() > 1 << 17 {
+        let (first, second) = values.split_at(values.len() / 2);
+        let (first, second) =
+            crate::runtime::parallel::join(true, || count_below(first, low, high), || count_below(second, low, high));
+        return (first.0 + second.0, first.1 + second.1);
+    }
     vectorized!(simd => count_below_with(simd, values, low, high))
 }
 

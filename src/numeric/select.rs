@@ -1,6 +1,8 @@
 //! Order statistics by a vectorized quickselect.
 
+use super::block::{Arena, Block};
 use super::lanes::*;
+use crate::runtime::parallel;
 
 /// Up to this many values, comparing all with all is quicker than another round.
 const FEW: usize = 32;
@@ -111,11 +113,35 @@ pub(crate) fn median(values: &[f64]) -> f64 {
 
 /// The values in ascending order. None may be NaN.
 pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
+    /// Vector splits are quicker than the standard sort's first rounds, and their halves can go to two threads.
+    fn split_and_sort(mut block: Block, output: &mut [f64]) {
+        if block.len() <= UNSPLIT {
+            return sort_into(block.column(0), output);
+        }
+        let (median, half) = (block.order_statistic(0, block.len() / 2), block.len() / 2);
+        if median.through - median.below == block.len() {
+            return output.fill(median.value + 0.0);
+        }
+        let ((lower, upper), outputs) =
+            (block.split_tied(0, median.value, half - median.below), output.split_at_mut(half));
+        parallel::join(true, || split_and_sort(lower, outputs.0), || split_and_sort(upper, outputs.1));
+    }
+    const UNSPLIT: usize = 1 << 11;
+    let mut output = vec![0.0; values.len()];
+    if values.len() <= 4 * UNSPLIT {
+        sort_into(values, &mut output);
+    } else {
+        split_and_sort(Arena::new(&[values]).block(), &mut output);
+    }
+    output
+}
+
+fn sort_into(values: &[f64], output: &mut [f64]) {
     // Integer keys compare faster than floats. The map is its own inverse, and adding zero merges -0 with 0.
     let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
     let mut keys: Vec<i64> = values.iter().map(|value| flip((value + 0.0).to_bits() as i64)).collect();
     keys.sort_unstable();
-    keys.into_iter().map(|key| f64::from_bits(flip(key) as u64)).collect()
+    output.iter_mut().zip(keys).for_each(|(value, key)| *value = f64::from_bits(flip(key) as u64));
 }
 
 #[cfg(test)]
@@ -125,11 +151,12 @@ mod tests {
 
     #[test]
     fn order_statistics_match_a_sort() {
-        for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000].into_iter().enumerate() {
+        for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000, 20_000].into_iter().enumerate() {
             for levels in [2.0, 10.0, 1e9] {
                 let random = Random::new(seed as u64);
                 let values: Vec<f64> = (0..len).map(|i| (random.uniform(i) * levels).floor() - 1.0).collect();
                 let ascending = sorted(&values);
+                assert!(ascending.is_sorted());
                 for (rank, &value) in ascending.iter().enumerate().step_by(1 + values.len() / 200) {
                     let pivot = order_statistic(&values, rank, &mut vec![0.0; values.len()]);
                     assert_eq!(pivot.value, value);

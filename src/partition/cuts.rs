@@ -125,15 +125,14 @@ impl Router {
     pub fn route_margin(&self, columns: &[&[f64]], watched: &[usize], mut visit: impl FnMut(usize)) {
         let is_watched: Vec<bool> = (0..columns.len()).map(|axis| watched.contains(&axis)).collect();
         let mut pending = Vec::new();
-        for row in 0..columns[0].len() {
-            let on = |axis: u32| columns[axis as usize][row];
+        for (row, _) in columns[0].iter().enumerate() {
             pending.push(0);
             while let Some(mut place) = pending.pop() {
                 while self.steps[place].left as usize != place {
                     let Step { value, left, axis } = self.steps[place];
                     place = left as usize;
                     if is_watched[axis as usize] {
-                        place += usize::from(on(axis) > value);
+                        place += usize::from(columns[axis as usize][row] > value);
                     } else {
                         pending.push(place + 1);
                     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Warp;
 use super::gaussian::mix;
 use crate::numeric::random::Random;
+use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 
 /// Each row is dithered, warped column by column, and mixed, in that order.
@@ -36,10 +37,12 @@ impl Chart {
             }
             _ => self.warps[axis].apply(column),
         };
-        let mut mapped =
-            Sample::new(sample.columns.iter().enumerate().map(map).collect(), Cow::Borrowed(&sample.numbers));
+        let mut mapped = Sample::new(
+            parallel::map_if(sample.len() >= 1 << 12, sample.columns.iter().enumerate(), map),
+            Cow::Borrowed(&sample.numbers),
+        );
         if let Some(fence) = self.fence {
-            mapped = mapped.filter(|value| value.abs() <= fence);
+            mapped = mapped.within(fence);
         }
         if !self.mixing.is_empty() {
             mapped.columns = mix(&views(&mapped.columns), &self.mixing).into_iter().map(Cow::Owned).collect();

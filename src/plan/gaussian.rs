@@ -5,6 +5,8 @@ use nalgebra::{Cholesky, DMatrix};
 use crate::numeric::lanes::{dot, vectorized};
 use crate::numeric::random::Random;
 use crate::numeric::special::normal_quantile;
+use crate::runtime::parallel;
+use crate::sample::views;
 
 /// A column with less of its variance unexplained is an exact linear function of others, up to rounding.
 const SINGULAR: f64 = 1e-13;
@@ -69,7 +71,7 @@ impl Whitening {
     /// A seeded normal sample whose covariance is exactly the one that was factorized.
     pub fn simulate(&self, rows: usize, random: Random) -> Vec<Vec<f64>> {
         let white = white_noise(rows, self.factor.nrows(), random, normal_quantile);
-        mix(&crate::sample::views(&white), self.factor.transpose().as_slice())
+        mix(&views(&white), self.factor.transpose().as_slice())
     }
 }
 
@@ -77,7 +79,7 @@ impl Whitening {
 pub(crate) fn white_noise(rows: usize, width: usize, random: Random, quantile: fn(f64) -> f64) -> Vec<Vec<f64>> {
     let draw = |axis: usize| (0..rows).map(|row| quantile(random.branch(axis as u64).uniform(row as u64))).collect();
     let columns: Vec<Vec<f64>> = (0..width).map(draw).collect();
-    let columns = crate::sample::views(&columns);
+    let columns = views(&columns);
     mix(&columns, &Whitening::new(&covariance(&columns)).matrix(0))
 }
 
@@ -94,5 +96,5 @@ pub(crate) fn mix(columns: &[&[f64]], matrix: &[f64]) -> Vec<Vec<f64>> {
         });
         mixed
     };
-    matrix.chunks(columns.len()).map(combine).collect()
+    parallel::map_if(columns[0].len() >= 1 << 12, matrix.chunks(columns.len()), combine)
 }

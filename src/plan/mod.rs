@@ -3,6 +3,7 @@
 pub(crate) mod basis;
 mod chart;
 pub(crate) mod gaussian;
+pub(crate) mod round;
 pub(crate) mod scale;
 pub(crate) mod stride;
 pub(crate) mod ties;

@@ -59,6 +59,15 @@ pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: im
     items.into_par_iter().with_max_len(1).map(|item| interrupt::as_task(&token, || task(item))).collect()
 }
 
+/// Applies `task` to each item, side by side if they are `large`.
+pub(crate) fn map_if<I: Send, T: Send>(
+    large: bool,
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    if large { map(items, task) } else { items.into_iter().map(task).collect() }
+}
+
 /// Like [`map`], and counts the items as the job's progress unless an outer call does so already.
 pub(crate) fn map_steps<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
     let items: Vec<I> = items.into_iter().collect();
@@ -69,6 +78,16 @@ pub(crate) fn map_steps<I: Send, T: Send>(items: impl IntoIterator<Item = I>, ta
         counted.iter().for_each(|job| _ = job.done.fetch_add(1, Ordering::Relaxed));
         outcome
     })
+}
+
+/// The value of a cheap function at each of `0..len`.
+#[inline]
+pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    const PIECE: usize = 1 << 15;
+    if len < 2 * PIECE || interrupt::token().is_none() {
+        return (0..len).map(value).collect();
+    }
+    (0..len).into_par_iter().with_min_len(PIECE).map(value).collect()
 }
 
 /// Applies `task` to consecutive ranges of at most `size` that cover `0..len`.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::select::median;
+use crate::runtime::parallel;
 
 /// A column of readings. NaN marks a missing one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,26 @@ impl From<&[f64]> for Column {
 }
 
 impl Column {
+    /// The columns of a table of any layout, copied on several threads if it is large.
+    pub fn gather(rows: usize, width: usize, value: impl Fn(usize, usize) -> f64 + Sync) -> Vec<Self> {
+        /// Rows copied at a time, so that a table stored by rows is read from the cache.
+        const PIECE: usize = 1 << 11;
+        let copy = |axes: Range<usize>| {
+            let mut columns: Vec<Vec<f64>> = axes.clone().map(|_| Vec::with_capacity(rows)).collect();
+            for start in (0..rows).step_by(PIECE) {
+                for (column, axis) in columns.iter_mut().zip(axes.clone()) {
+                    column.extend((start..rows.min(start + PIECE)).map(|row| value(row, axis)));
+                }
+            }
+            columns
+        };
+        let columns = parallel::run((rows * width) as f64, || match width {
+            1 => vec![parallel::tabulate(rows, |row| value(row, 0))],
+            _ => parallel::map_ranges(width, width.div_ceil(2).clamp(1, 8), copy).into_iter().flatten().collect(),
+        });
+        columns.into_iter().map(Self::from).collect()
+    }
+
     /// A column of 64-bit integers, signed or not, that loses no digit. `None` marks a missing one.
     pub fn from_integers(integers: impl IntoIterator<Item = Option<i128>>) -> Self {
         let split = |integer: i128| (integer as f64, (integer - integer as f64 as i128) as i16);

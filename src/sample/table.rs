@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::column::keep;
 use super::{Column, Sample};
 use crate::numeric::lanes::all_finite;
+use crate::runtime::parallel;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Table {
@@ -20,7 +21,7 @@ pub(crate) struct Table {
 impl Table {
     /// Consecutive rows, of which the first has number `first`.
     pub fn new(columns: Vec<Column>, first: u64) -> Self {
-        let numbers = (0..columns[0].len()).map(|row| first + row as u64).collect();
+        let numbers = parallel::tabulate(columns[0].len(), |row| first + row as u64);
         Self { columns, numbers, times: Vec::new() }
     }
 

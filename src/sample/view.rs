@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::numeric::lanes::{all_finite, extent};
+use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::search::Sorted;
 use crate::numeric::select::sorted;
 
@@ -60,16 +60,26 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// The rows whose values all pass a test.
-    pub fn filter(self, passes: impl Fn(f64) -> bool) -> Sample<'a> {
-        let rows: Vec<usize> =
-            (0..self.len()).filter(|&row| self.columns.iter().all(|column| passes(column[row]))).collect();
-        if rows.len() == self.len() { self } else { self.select(&rows) }
+    /// The rows with no value missing or of a greater magnitude than `limit`.
+    pub fn within(self, limit: f64) -> Sample<'a> {
+        if self.columns.iter().all(|column| count_below(column, -limit, limit) == (0, column.len())) {
+            return self;
+        }
+        let is_within = |&row: &usize| self.columns.iter().all(|column| column[row].abs() <= limit);
+        self.select(&(0..self.len()).filter(is_within).collect::<Vec<_>>())
     }
 
     /// The rows with no missing value.
     pub fn complete(self) -> Sample<'a> {
-        if self.columns.iter().all(|column| all_finite(column)) { self } else { self.filter(|value| !value.is_nan()) }
+        self.within(f64::MAX)
+    }
+
+    /// Up to `count` of the rows, evenly spaced.
+    pub fn probes(&self, count: usize) -> Sample<'_> {
+        if self.len() <= count {
+            return Sample { presorted: self.presorted.clone(), ..self.slice(0..self.len()) };
+        }
+        self.select(&(0..count).map(|i| i * self.len() / count).collect::<Vec<_>>())
     }
 
     /// A hash of each row's values on some axes.

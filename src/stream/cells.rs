@@ -82,9 +82,8 @@ fn cuts(task: &Task, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, b
             (effective / CellSize::default().min_cell(effective, width)).clamp(1, TREE_CELLS.min(max_cells))
         }
     };
-    let placed = rows.min(TREE_ROWS);
-    let probe = sample.select(&(0..placed).map(|i| i * rows / placed).collect::<Vec<_>>());
-    (Scheme::Tree { min_cell: placed.div_ceil(cells), corrected: true }.cuts(&probe.views(), &task.groups), false)
+    let probe = sample.probes(TREE_ROWS);
+    (Scheme::Tree { min_cell: probe.len().div_ceil(cells), corrected: true }.cuts(&probe.views(), &task.groups), false)
 }
 
 fn compared<T>(task: &Task, use_comparison: impl FnOnce(Comparison) -> T) -> T {

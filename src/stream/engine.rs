@@ -134,11 +134,7 @@ impl Engine {
             track.remove(task, &self.retained.table, expired.clone());
         };
         let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
-        if tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10 {
-            parallel::map(tracks, step);
-        } else {
-            tracks.for_each(step);
-        }
+        parallel::map_if(tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10, tracks, step);
         match self.setup.window {
             Some(_) => self.retained.push(table, stillborn.end..rows.end, budget),
             None => self.retained.offer(table, rows, 1.0, budget, self.random()),

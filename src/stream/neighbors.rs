@@ -163,8 +163,7 @@ impl NeighborTracker {
                 (Statistic::Ksg { formula, k }, true) => Box::new(LiveKsg::new(&formula, k, sample)),
                 (Statistic::Graph(graph), true) => Box::new(LiveGraph::new(&graph, sample, reference)),
                 (Statistic::Ksg { formula, k }, false) => {
-                    return Ksg::new(&formula, &sample.views(), &sample.numbers, |axis| sample.sorted(axis))
-                        .values(&[k])[0];
+                    return Ksg::new(&formula, sample).values(&[k])[0];
                 }
                 (Statistic::Graph(graph), false) => {
                     let sum = graph.sum(&sample.views(), reference.as_deref());

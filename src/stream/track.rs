@@ -21,10 +21,10 @@ const FOLLOWED_ROWS: u64 = 64;
 /// A refresh is due when the rows have doubled or halved, and sooner below this many, where it is cheap.
 const CHEAP_ROWS: u64 = 1 << 12;
 
-/// Each refresh for drift is paid for by this share of new rows, and so many may be owed at once. A sudden change
-/// is then followed closely, while a signal that never stops drifting cannot make every row dear.
-const DRIFT_PRICE: u64 = 8;
-const DRIFT_CREDIT: u64 = 8;
+/// Refreshes for drift are earned at this rate for each `rows` new rows, and so many may be owed at once. A sudden
+/// change is then followed closely, while a signal that never stops drifting cannot make every row dear.
+const DRIFT_RATE: f64 = 2.0;
+const DRIFT_CREDIT: f64 = 16.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Track {
@@ -32,8 +32,8 @@ pub(super) struct Track {
     pub rows: u64,
     /// The rows ever left out of it.
     pub dropped: u64,
-    /// The row by which the refreshes made for drift will have been paid for.
-    paid_by: u64,
+    /// The refreshes for drift that have yet to be earned, and the row as of which.
+    owed: (f64, u64),
     frozen: Option<Frozen>,
 }
 
@@ -124,18 +124,18 @@ impl Track {
     /// Whether to refresh at row `seen`. A window's new era always does.
     pub fn calls_for_refresh(&mut self, task: &Task, seen: u64, new_era: bool) -> bool {
         if new_era {
-            self.paid_by = 0;
+            // A window is about to refresh anyway, so it gets little credit.
+            self.owed = (DRIFT_CREDIT - 0.5, seen);
             return true;
         }
         let Some(frozen) = &self.frozen else { return self.rows >= FOLLOWED_ROWS };
         if self.rows >= frozen.due || self.rows < frozen.rows / 2 {
             return true;
         }
-        let price = self.rows / DRIFT_PRICE;
-        let drifted = self.paid_by <= seen + DRIFT_CREDIT * price && frozen.has_drifted(task, self.rows);
-        if drifted {
-            self.paid_by = self.paid_by.max(seen) + price;
-        }
+        let owed =
+            (self.owed.0 - DRIFT_RATE * seen.saturating_sub(self.owed.1) as f64 / self.rows.max(1) as f64).max(0.0);
+        let drifted = owed < DRIFT_CREDIT && frozen.has_drifted(task, self.rows);
+        self.owed = (owed + f64::from(u8::from(drifted)), seen);
         drifted
     }
 

@@ -1,15 +1,12 @@
 //! Between Python's forms and the core's. The Python layer has already made every array aligned and native.
 
 use infostream::{Argument, Batch, Column, Estimate, Query};
-use numpy::ndarray::{ArrayView1, Axis};
+use numpy::ndarray::ArrayView1;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
 use crate::errors::{InputError, raise};
-
-/// Rows copied at a time from a table, so that its columns are read from the cache.
-const COPIED_ROWS: usize = 1024;
 
 #[derive(FromPyObject)]
 pub enum Block<'py> {
@@ -36,16 +33,13 @@ fn argument((blocks, names, labels): GivenArgument) -> Argument {
 
 fn columns(block: &Block) -> Vec<Column> {
     match block {
-        Block::Floats(values) => vec![values.as_array().to_vec().into()],
+        Block::Floats(values) => {
+            let values = values.as_array();
+            Column::gather(values.len(), 1, |row, _| values[row])
+        }
         Block::Table(table) => {
             let table = table.as_array();
-            let mut columns: Vec<Vec<f64>> = (0..table.ncols()).map(|_| Vec::with_capacity(table.nrows())).collect();
-            for rows in table.axis_chunks_iter(Axis(0), COPIED_ROWS) {
-                for (copy, column) in columns.iter_mut().zip(rows.columns()) {
-                    copy.extend((0..column.len()).map(|row| column[row]));
-                }
-            }
-            columns.into_iter().map(Column::from).collect()
+            Column::gather(table.nrows(), table.ncols(), |row, axis| table[(row, axis)])
         }
         Block::Signed(values, missing) => vec![integers(values.as_array(), missing.as_array())],
         Block::Unsigned(values, missing) => vec![integers(values.as_array(), missing.as_array())],

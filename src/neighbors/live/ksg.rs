@@ -27,22 +27,18 @@ pub(crate) struct LiveKsg {
 impl LiveKsg {
     pub fn new(formula: &Formula, k: usize, sample: &Sample) -> Self {
         let (columns, rows, width) = (sample.views(), sample.len(), sample.width());
-        let parts = Ksg::new(formula, &columns, &sample.numbers, |axis| sample.sorted(axis)).scan(
-            &[k],
-            Vec::new,
-            |part, found| {
-                for (lane, &row) in found.rows.iter().enumerate() {
-                    part.extend([row.into(), found.radius[lane]]);
-                    part.extend(
-                        found
-                            .reach
-                            .iter()
-                            .map(|reach| reach[lane])
-                            .chain(found.others.iter().map(|others| others[lane] as f64)),
-                    );
-                }
-            },
-        );
+        let parts = Ksg::new(formula, sample).scan(&[k], Vec::new, |part, found| {
+            for (lane, &row) in found.rows.iter().enumerate() {
+                part.extend([row.into(), found.radius[lane]]);
+                part.extend(
+                    found
+                        .reach
+                        .iter()
+                        .map(|reach| reach[lane])
+                        .chain(found.others.iter().map(|others| others[lane] as f64)),
+                );
+            }
+        });
         // For each row: its number in the sample, radius, reach on each axis, and count in each margin.
         let mut records: Vec<&[f64]> = vec![&[]; rows];
         parts

@@ -1,0 +1,42 @@
+"""What streams and monitors have in common."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from . import _native
+
+
+class Stateful:
+    """Something that takes rows, and can be stored and carried on later. Pickle and ``copy`` use its snapshot."""
+
+    __slots__ = ("__weakref__", "_core")
+
+    _core: _native.Stream | _native.Monitor
+
+    @property
+    def seen(self) -> int:
+        """The rows given so far, dropped ones included."""
+        return self._core.seen()
+
+    @property
+    def nbytes(self) -> int:
+        """The memory held."""
+        return self._core.nbytes()
+
+    def reset(self) -> None:
+        """Forgets every row given. The options stay, and so does a monitor's fit."""
+        self._core.reset()
+
+    def to_bytes(self) -> bytes:
+        """A snapshot, for `infostream.from_bytes`."""
+        return self._core.to_bytes()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a snapshot, for `infostream.load`. After a crash the file holds the old one or the new, whole."""
+        self._core.save(path)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
+        from ._snapshots import from_bytes
+
+        return from_bytes, (self.to_bytes(),)
