@@ -55,9 +55,7 @@ def pauses(rng):
             else zip(np.split(x, count), np.split(y, count), strict=True)
         )
         times = each_seconds(partial(stream.update, *pair) for pair in pairs) * 1e6
-        print(
-            f"{count:8} updates of {batch:6} rows {np.median(times):9.2f} {np.quantile(times, 0.999):9.1f} {times.max():9.0f}"
-        )
+        print(f"{count:8} updates of {batch:6} rows", *(f"{time:9.1f}" for time in np.quantile(times, [0.5, 0.999, 1])))
 
 
 def fleet(rng):

@@ -1,12 +1,10 @@
 """One column of any dtype, in one of the few forms that the core reads."""
 
 import datetime
-import hashlib
 import math
 import re
-from decimal import Decimal
 from enum import Enum
-from numbers import Integral, Real
+from numbers import Integral, Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Block: TypeAlias = NDArray[np.float64] | tuple[NDArray[Any], Mask]
 """Floats with NaN where missing, or 64-bit integers and where they are missing."""
 
-_DECIMAL_TEXT = re.compile(r"\s*[-+]?(\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)\s*")
+_DECIMAL_TEXT = r"\s*[-+]?(\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)\s*"
 
 
 def column(values: NDArray[Any], where: str, missing: Mask | None = None) -> tuple[Block, bool]:
@@ -35,8 +33,12 @@ def column(values: NDArray[Any], where: str, missing: Mask | None = None) -> tup
         case "U" | "S" | "T" | "O":
             return _objects(values, where, missing)
         case "c":
-            raise InputError(f"{where} is complex; pass its real and imaginary parts as two columns")
+            raise _complex(where)
     raise TypeError(f"{where} has dtype {values.dtype}; it must hold numbers, times or labels")
+
+
+def _complex(where: str) -> InputError:
+    return InputError(f"{where} is complex; pass its real and imaginary parts as two columns")
 
 
 def _floats(values: NDArray[Any], missing: Mask | None) -> NDArray[np.float64]:
@@ -90,12 +92,12 @@ def _objects(values: NDArray[Any], where: str, missing: Mask | None) -> tuple[Bl
         return (_times(np.array(list(map(_numpy_time, items))), missing) if kinds else _floats(missing, missing)), False
     if all_are(Integral) and (whole := np.array([item or 0 for item in items])).dtype.kind in "iu":
         return _integers(whole, missing), False
-    if all_are(Real, Decimal, np.bool_):
+    if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
+        raise _complex(where)
+    if all_are(Number, np.bool_):
         return np.array([math.nan if item is None else _float(item) for item in items]), False
-    if any(issubclass(kind, complex) for kind in kinds):
-        raise InputError(f"{where} is complex; pass its real and imaginary parts as two columns")
     found = " and ".join(sorted(kind.__name__ for kind in kinds))
-    if all_are(str, bytes, Real, Decimal):
+    if all_are(str, bytes, Number):
         raise InputError(f"{where} mixes {found}; convert it all to numbers (with NaN where missing) or all to text")
     raise TypeError(f"{where} holds {found}; it must hold numbers, times or labels")
 
@@ -120,7 +122,7 @@ def _numpy_time(time: Any) -> Any:
 def _refuse_numbers_as_text(items: list[Any], where: str) -> None:
     """As labels, readings that were never parsed would all be unrelated, and give a plausible wrong answer."""
     probes = [item for item in items[:: len(items) // 64 + 1] if isinstance(item, str)]
-    numeric = [item for item in probes if _DECIMAL_TEXT.fullmatch(item)]
+    numeric = [item for item in probes if re.fullmatch(_DECIMAL_TEXT, item)]
     if 2 * len(numeric) > len(probes):
         raise InputError(
             f"{where} holds numbers as text, such as {numeric[0]!r}; convert it to numbers, "
@@ -135,6 +137,8 @@ def label_codes(labels: list[Any]) -> NDArray[np.float64]:
 
 
 def _label_code(label: object) -> float:
+    import hashlib  # it loads OpenSSL, which only labels need
+
     if is_missing(label):
         return math.nan
     if isinstance(label, float) and label.is_integer():

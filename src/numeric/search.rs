@@ -6,31 +6,36 @@ use super::lanes::*;
 /// searches advance together so that their loads overlap.
 #[derive(Clone)]
 pub(crate) struct Sorted {
-    /// From the root down. Each value is the greatest of a node in the next level, and each level ends in infinity.
-    levels: Vec<Vec<[f64; LANES]>>,
+    /// The levels, each of which ends in infinity. Each value of a level is the greatest of a node in the next.
+    nodes: Vec<f64>,
+    /// Where each level starts, from the root down. A node fills one cache line, so they start on one.
+    starts: Vec<usize>,
     len: usize,
 }
 
 impl Sorted {
     /// `values` must be ascending.
     pub fn new(values: &[f64]) -> Self {
-        let nodes = |values: &[f64]| {
-            let mut nodes = vec![[f64::INFINITY; LANES]; values.len() / LANES + 1];
-            nodes.as_flattened_mut()[..values.len()].copy_from_slice(values);
-            nodes
-        };
-        let mut levels = vec![nodes(values)];
-        while let [full @ .., _] = &levels[levels.len() - 1][..]
-            && !full.is_empty()
-        {
-            levels.push(nodes(&full.iter().map(|node| node[LANES - 1]).collect::<Vec<_>>()));
+        let mut nodes: Vec<f64> = Vec::with_capacity(
+            values.len() + values.len() / (LANES - 1) + LANES * (values.len().max(1).ilog2() as usize / 3 + 3),
+        );
+        nodes.resize(nodes.as_ptr().align_offset(size_of::<[f64; LANES]>()) % LANES, 0.0);
+        let (mut starts, mut len) = (vec![nodes.len()], values.len());
+        nodes.extend_from_slice(values);
+        loop {
+            let start = starts[0];
+            nodes.resize(start + (len / LANES + 1) * LANES, f64::INFINITY);
+            len /= LANES;
+            if len == 0 {
+                return Self { nodes, starts, len: values.len() };
+            }
+            starts.insert(0, nodes.len());
+            (1..=len).for_each(|node| nodes.push(nodes[start + node * LANES - 1]));
         }
-        levels.reverse();
-        Self { levels, len: values.len() }
     }
 
     pub fn values(&self) -> &[f64] {
-        &self.levels[self.levels.len() - 1].as_flattened()[..self.len]
+        &self.nodes[self.starts[self.starts.len() - 1]..][..self.len]
     }
 
     /// For each of `N` searches, how many leading values satisfy `before(search, values)`. Infinity must not.
@@ -41,7 +46,8 @@ impl Sorted {
         before: impl Fn(usize, f64x8<S>) -> mask64x8<S>,
     ) -> [usize; N] {
         let mut places = [0; N];
-        for level in &self.levels {
+        for &start in &self.starts {
+            let level = self.nodes[start..].as_chunks::<LANES>().0;
             for (search, place) in places.iter_mut().enumerate() {
                 let passed = before(search, f64x8::load_array_ref(simd, &level[*place]));
                 *place = *place * LANES + passed.to_bitmask().count_ones() as usize;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::scale::moments;
+use crate::numeric::lanes::count_below;
 use crate::numeric::search::Sorted;
 use crate::numeric::special::{normal_cdf, normal_quantile};
 
@@ -75,6 +76,9 @@ impl Warp {
             |value: f64, start: f64, half_length: f64| ((value / 2.0 - start / 2.0) / half_length).clamp(-LIMIT, LIMIT);
         match self {
             Self::Identity => Cow::Borrowed(values),
+            Self::Affine { center: 0.0, scale: 1.0 } if count_below(values, -LIMIT, LIMIT) == (0, values.len()) => {
+                Cow::Borrowed(values)
+            }
             Self::Affine { center, scale } => {
                 let half = (scale / 2.0).max(f64::MIN_POSITIVE);
                 values.iter().map(|&value| ratio(value, *center, half)).collect()

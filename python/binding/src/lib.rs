@@ -7,10 +7,6 @@ mod functions;
 mod monitor;
 mod stream;
 
-/// The system allocator hands large buffers back after each call, and faulting them in again can double its time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
