@@ -86,7 +86,7 @@ def test_absurd_resamples(rng, resamples):
 def test_false_discoveries_are_controlled(rng):
     table = {f"noise {i}": autoregression(rng, 500, 0.9) for i in range(6)} | {"empty": np.full(500, np.nan)}
     table["echo"] = table["noise 0"] + 0.3 * rng.standard_normal(500)
-    result = ist.pairwise_test(table, resamples=450)
+    result = ist.pairwise_test(table)
     assert result.discoveries() == [("noise 0", "echo")]
     tested = np.triu(~np.isnan(result.pvalues))
     assert tested.sum() == 21

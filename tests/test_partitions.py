@@ -162,6 +162,7 @@ def test_corrected_forms_handle_ties(rng, estimator):
     assert value(levels, levels) == pytest.approx(math.log(4), abs=0.002)
     assert value(mostly_ones, mostly_ones) == pytest.approx(stats.entropy([0.3, 0.7]), abs=0.005)
     assert value(*np.round(2 * np.array(normal_pair(rng, 10**5)))) == pytest.approx(0.476, abs=0.012)
+    assert value(mostly_ones[:30_000], rng.random(30_000)) == pytest.approx(0, abs=0.006)
     for step in 1, 0.1, 0.01, 0.002:
         assert value(*np.round(np.array(normal_pair(rng, 10**5, 0)) / step)) == pytest.approx(0, abs=0.006)
 

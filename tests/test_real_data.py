@@ -191,6 +191,25 @@ def test_independent_slow_signals(rng, measure, kind):
     assert np.all(np.abs(np.mean(values, axis=0)) <= [0.03, 0.03, 0.03, 0.1, 0.1])
 
 
+@pytest.mark.parametrize("n", [3000, 60_000])
+@pytest.mark.parametrize("r", [0, 0.8])
+def test_copied_rows(rng, measure, r, n):
+    x, y = normal_pair(rng, n, r)
+    resent = np.sort(np.r_[np.arange(n), rng.choice(n, n // 6)])
+    for rows in rng.integers(0, n, n), np.tile(np.arange(n // 2), 2), resent:
+        assert measure(ist.mutual_information, x[rows], y[rows]).value == pytest.approx(
+            normal_information(r), abs=0.01 + 3 / n**0.5
+        )
+        assert measure(ist.mutual_information, x[rows] > 0, rng.permutation(y)[rows]).value == pytest.approx(
+            0, abs=0.02
+        )
+
+
+def test_a_held_sensor_beside_a_smooth_one(rng):
+    pairs = [(held(rng.standard_normal(2000), 5), SLOW["smooth"](rng, 2000)) for _ in range(5)]
+    assert np.mean([ist.mutual_information(*pair).value for pair in pairs]) == pytest.approx(0, abs=0.02)
+
+
 @pytest.mark.parametrize("kind", ["AR 0.9", "AR 0.99", "held"])
 def test_dependent_slow_signals(rng, measure, kind):
     x, noise = SLOW[kind](rng, 100_000), SLOW[kind](rng, 100_000)

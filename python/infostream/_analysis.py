@@ -107,7 +107,7 @@ def transfer_entropy_test(
 def pairwise_test(
     data: Data,
     *,
-    resamples: int = 199,
+    resamples: int | None = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
@@ -115,10 +115,12 @@ def pairwise_test(
 ) -> SignificanceMatrix:
     """`independence_test` for every pair of columns, with control of false discoveries.
 
-    No p-value is below ``1 / (resamples + 1)``, so finding a few dependent pairs among many needs more resamples.
+    A pair stops once it is clearly no discovery. The others get up to ``resamples`` shifts: by default enough for a
+    single pair to be a discovery at 5%, if the rows allow so many.
     """
     asked, arguments = query("Pairwise", estimator, missing, seed), Rows().table(data)
+    most = None if resamples is None else count("resamples", resamples)
     with progress_bar(progress, "pair") as report:
-        tests, qvalues = _native.test_pairs(asked, arguments, count("resamples", resamples), report)
+        tests, qvalues = _native.test_pairs(asked, arguments, most, report)
     estimate = Matrix._of(arguments[0][1], [decode_estimate(estimator, plain) for _, _, plain in tests])
     return SignificanceMatrix(square([pvalue for pvalue, _, _ in tests], np.nan), square(qvalues, np.nan), estimate)

@@ -15,6 +15,8 @@ use crate::sample::{Batch, Sample};
 const MAX_RESAMPLES: usize = 100_000;
 /// The default statistic's neighbor. A test wants a low variance, and does not mind a bias.
 const K: usize = 8;
+/// Once so many shifts seem as dependent as the original, more could not make a pair a discovery (Besag and Clifford).
+const DECISIVE: usize = 12;
 
 /// The outcome of a test of independence.
 #[derive(Clone, Debug)]
@@ -39,20 +41,24 @@ impl Query {
         let least = least_rows(&task);
         ensure!(table.len() >= least, "there are {} usable rows; a test needs at least {least}", table.len());
         let sample = task.sample(&table, 0..table.len());
-        Ok(parallel::run(task.nanos(table.len()) * resamples as f64, || test(&task, &sample, resamples, dropped)))
+        Ok(parallel::run(task.nanos(table.len()) * resamples as f64, || {
+            test(&task, &sample, resamples, false, dropped)
+        }))
     }
 
-    /// The same test for each pair of [`Query::pairwise`].
-    pub fn test_pairs(&self, batch: Batch, resamples: usize) -> Result<Vec<Significance>> {
-        check_resamples(resamples)?;
+    /// The same test for each pair of [`Query::pairwise`]. A pair stops once it is clearly no discovery, and by
+    /// default the others get enough shifts for a single one to be a discovery at 5%.
+    pub fn test_pairs(&self, batch: Batch, resamples: Option<usize>) -> Result<Vec<Significance>> {
         let (schema, table) = self.admit(batch)?;
         let (tasks, whole) = (self.tasks(&schema)?, table.sample());
+        let resamples = resamples.unwrap_or((25 * tasks.len()).clamp(199, MAX_RESAMPLES));
+        check_resamples(resamples)?;
         tasks[0].check_rows(table.len(), 0)?;
         let nanos = tasks[0].nanos(table.len()) * (resamples * tasks.len()) as f64;
         Ok(parallel::run(nanos, || {
             parallel::map_steps(&tasks, |task| {
                 let sample = whole.project(&task.axes).complete();
-                test(task, &sample, resamples, (table.len() - sample.len()) as u64)
+                test(task, &sample, resamples, true, (table.len() - sample.len()) as u64)
             })
         }))
     }
@@ -67,7 +73,7 @@ fn least_rows(task: &Task) -> usize {
     2 * task.row_limits().0
 }
 
-fn test(task: &Task, sample: &Sample, resamples: usize, dropped: u64) -> Significance {
+fn test(task: &Task, sample: &Sample, resamples: usize, may_stop_early: bool, dropped: u64) -> Significance {
     let (fit, white) = parallel::join(
         true,
         || task.fit(sample),
@@ -90,17 +96,27 @@ fn test(task: &Task, sample: &Sample, resamples: usize, dropped: u64) -> Signifi
         shifts.swap(place, other);
     }
     let sorted = parallel::map(0..white.width(), |axis| white.sorted(axis));
-    let statistics = parallel::map_steps([0].into_iter().chain(shifts).take(resamples + 1), |shift| {
+    shifts.truncate(resamples);
+    shifts.insert(0, 0);
+    let statistic = |&shift: &usize| {
         let mut shifted =
             Sample { presorted: sorted.iter().map(|sorted| Some(&**sorted)).collect(), ..white.slice(0..white.len()) };
         for column in &mut shifted.columns[..task.groups.widths[0]] {
             *column = Cow::Owned([&column[shift..], &column[..shift]].concat());
         }
         statistics(task, &shifted)
-    });
-    let scores = combined(&statistics);
-    let as_extreme = scores.iter().filter(|&&score| score >= scores[0]).count();
-    Significance { pvalue: as_extreme as f64 / scores.len() as f64, resamples, estimate }
+    };
+    let mut statistics = Vec::new();
+    loop {
+        let next =
+            if may_stop_early { (3 * statistics.len()).max(2 * DECISIVE).min(shifts.len()) } else { shifts.len() };
+        statistics.extend(parallel::map_steps(&shifts[statistics.len()..next], statistic));
+        let scores = combined(&statistics);
+        let as_extreme = scores.iter().filter(|&&score| score >= scores[0]).count();
+        if as_extreme >= DECISIVE || next == shifts.len() {
+            return Significance { pvalue: as_extreme as f64 / next as f64, resamples: next - 1, estimate };
+        }
+    }
 }
 
 /// One or two measures of dependence. By default these are KSG, which sees any kind, and the correlation, which

@@ -15,6 +15,7 @@ use crate::estimator::{CellSize, Estimator};
 use crate::numeric::random::mix;
 use crate::plan::scale::probes;
 use crate::plan::stride::{is_held, subsample, subsamples};
+use crate::plan::ties::distinct;
 use crate::runtime::parallel;
 use crate::sample::{Groups, Sample, is_constant};
 
@@ -42,7 +43,8 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     if !suits_tree(&groups, thinned.len()) || (0..2).any(has_many_labels) {
         let scores = scores(&sample);
         // Conditions on the past take most of the memory out of a series, unless its rows are held.
-        let may_forget = stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views());
+        let may_forget =
+            stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views(), 1);
         return scores.fit(if may_forget {
             task.stride(&scores.conditioned(&scores.sample), &scores.groups)
         } else {
@@ -84,8 +86,4 @@ fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
     let given = varying(groups.given_range());
     let groups = Groups { widths: sides.iter().map(Vec::len).collect(), given: given.len() };
     (sides.into_iter().flatten().chain(given).collect(), groups)
-}
-
-fn distinct(values: &[f64]) -> usize {
-    crate::numeric::select::sorted(values).chunk_by(|a, b| a == b).count()
 }

@@ -13,9 +13,8 @@ use crate::neighbors::graph::{Graph, Reference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
-use crate::plan::stride::has_memory;
 use crate::plan::ties::has_ties;
-use crate::plan::{Chart, Warp};
+use crate::plan::{Chart, Warp, copies, stride};
 use crate::runtime::parallel;
 use crate::sample::{Groups, Sample, Table, is_constant};
 
@@ -194,16 +193,12 @@ impl Task {
         }
         let varying =
             || sample.columns.iter().zip(&constant).filter(|(_, constant)| !**constant).map(|(column, _)| column);
-        let mut fit = parallel::run(self.nanos(sample.len()), || match (self.query.measure, self.statistic()) {
-            (Measure::Divergence { .. }, _) => divergence::fit(self, sample),
-            (Measure::Entropy { resolution, .. }, Some(Statistic::Graph(graph))) => {
-                entropy::fit(self, &graph, sample, resolution)
-            }
-            (_, Some(Statistic::Graph(graph))) => copula::fit(self, &graph, sample),
-            _ => match &self.query.estimator {
-                Some(estimator) => dependence::fit(self, estimator, sample),
-                None => automatic::fit(self, sample),
-            },
+        let mut fit = parallel::run(self.nanos(sample.len()), || {
+            // Held rows are left to the stride, which weighs each reading by how long it lasted.
+            let may_be_copied = self.query.estimator.is_none() && self.is_dependence();
+            let originals = may_be_copied.then(|| copies::originals(sample)).flatten();
+            let is_usable = |rows: &Sample| rows.len() >= self.row_limits().0 && !stride::is_held(&sample.views(), 1);
+            self.dispatch(originals.as_ref().filter(|rows| is_usable(rows)).unwrap_or(sample))
         });
         if self.query.estimator.is_some() {
             fit.method = Method::Named;
@@ -211,20 +206,35 @@ impl Task {
         let unbounded = !fit.value.is_finite();
         fit.flagged(Flag::Constant, constant.contains(&true))
             .flagged(Flag::Ties, unbounded || varying().any(|column| has_ties(column)))
-            .flagged(Flag::Autocorrelated, varying().any(|column| has_memory(column)))
+            .flagged(Flag::Autocorrelated, varying().any(|column| stride::has_memory(column)))
+    }
+
+    fn dispatch(&self, sample: &Sample) -> Fit {
+        match (self.query.measure, self.statistic(), &self.query.estimator) {
+            (Measure::Divergence { .. }, ..) => divergence::fit(self, sample),
+            (Measure::Entropy { resolution, .. }, Some(Statistic::Graph(graph)), _) => {
+                entropy::fit(self, &graph, sample, resolution)
+            }
+            (_, Some(Statistic::Graph(graph)), _) => copula::fit(self, &graph, sample),
+            (.., Some(estimator)) => dependence::fit(self, estimator, sample),
+            (.., None) => automatic::fit(self, sample),
+        }
     }
 
     /// The stride for the default estimator, which alone does not assume independent rows.
     pub fn stride(&self, sample: &Sample, groups: &Groups) -> usize {
-        let remembers = |axes: Range<usize>| sample.columns[axes].iter().any(|column| has_memory(column));
-        if self.query.estimator.is_some()
-            || groups.ranges().into_iter().filter(|axes| remembers(axes.clone())).count() < groups.widths.len().min(2)
-        {
+        let remembers =
+            |axes: &Range<usize>| sample.columns[axes.clone()].iter().any(|column| stride::has_memory(column));
+        // One side with no memory breaks up the other's runs, unless whole rows are sent again.
+        let is_series = || {
+            groups.ranges().iter().filter(|axes| remembers(axes)).count() >= groups.widths.len().min(2)
+                || stride::rows_repeat(&sample.views())
+        };
+        if self.query.estimator.is_some() || !is_series() {
             return 1;
         }
         let sides = groups.margins().into_iter().filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
-        let mut stride =
-            crate::plan::stride::choose(&sample.views(), &sides.map(|margin| margin.axes).collect::<Vec<_>>());
+        let mut stride = stride::choose(&sample.views(), &sides.map(|margin| margin.axes).collect::<Vec<_>>());
         while stride > 1 && sample.len() / stride < 2 * self.row_limits().0 {
             stride /= 2;
         }

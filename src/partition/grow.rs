@@ -10,7 +10,14 @@ pub(super) trait Rule: Sync {
     type State: Copy + Send + Sync;
 
     /// The cut of this block and the states of its two sides, or `None` if it is a cell.
-    fn cut(&self, block: &mut Block, state: Self::State) -> Option<(Cut, Self::State, Self::State)>;
+    fn cut(&self, block: &mut Block, state: Self::State) -> Option<(Placed, Self::State, Self::State)>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub cut: Cut,
+    /// 1 if it passes through one row, and towards 0 for more.
+    pub sharpness: f64,
 }
 
 /// What to record of the rows in each cell, for the corrected estimate.
@@ -28,8 +35,8 @@ pub(super) struct Hulls {
     pub bounds: Vec<[f64; 2]>,
     /// Cell after cell, for each margin, how many rows would shrink the box if they alone were removed.
     pub pins: Vec<usize>,
-    /// How many faces of all the boxes touch only one row.
-    pub lone_faces: usize,
+    /// The sum of the sharpness of the cuts between the cells.
+    pub sharp_cuts: f64,
 }
 
 #[derive(Default)]
@@ -59,8 +66,12 @@ impl<R: Rule> Grower<'_, R> {
             grown.coarse.push(&block, self.survey);
             coarse_below = 0;
         }
-        grown.cuts.0.push(cut.map(|(cut, ..)| cut));
-        let Some((cut, left_state, right_state)) = cut else { return grown.fine.push(&block, self.survey) };
+        grown.cuts.0.push(cut.map(|(placed, ..)| placed.cut));
+        let Some((Placed { cut, sharpness }, left_state, right_state)) = cut else {
+            return grown.fine.push(&block, self.survey);
+        };
+        grown.fine.sharp_cuts += sharpness;
+        grown.coarse.sharp_cuts += if coarse_below > 0 { sharpness } else { 0.0 };
         let large = block.is_large();
         let (left, right) = block.split(cut.axis.into(), cut.value);
         if !large {
@@ -92,18 +103,14 @@ impl Hulls {
                 let ends = [(through_low == 1).then_some(low), (below_high + 1 == column.len()).then_some(high)];
                 ends.into_iter().flatten().map(move |end| (column, end))
             });
-            let (faces, pins) = if margin.axes.len() == 1 {
-                let faces = lone_ends.count();
-                (faces, faces.min(block.len()))
+            self.pins.push(if margin.axes.len() == 1 {
+                lone_ends.count().min(block.len())
             } else {
                 let mut rows: Vec<_> = lone_ends.map(|(column, end)| column.iter().position(|&v| v == end)).collect();
-                let faces = rows.len();
                 rows.sort_unstable();
                 rows.dedup();
-                (faces, rows.len())
-            };
-            self.lone_faces += faces;
-            self.pins.push(pins);
+                rows.len()
+            });
         }
     }
 
@@ -111,6 +118,6 @@ impl Hulls {
         self.counts.append(&mut other.counts);
         self.bounds.append(&mut other.bounds);
         self.pins.append(&mut other.pins);
-        self.lone_faces += other.lone_faces;
+        self.sharp_cuts += other.sharp_cuts;
     }
 }

@@ -81,9 +81,8 @@ fn convergence_order(cell_rows: usize, width: usize) -> f64 {
 /// Each hull's share of the estimate. Their marginal masses start at `first` in `masses`.
 fn shrunk(hulls: &Hulls, margins: &[Margin], masses: &[Vec<usize>], first: usize, rows: usize) -> Vec<f64> {
     // The expected log of the mass of a region that holds `count` rows is ψ(count + 1) where rows place its
-    // edges, as with continuous values, and ψ(count) where the edges are fixed, as between tied values. A cut
-    // meets a tie more often than a face does, since it picks a row and not a value.
-    let tied = 1.0 - (hulls.lone_faces as f64 / (2 * hulls.bounds.len()) as f64).powf(1.5);
+    // edges, as with continuous values, and ψ(count) where the edges are fixed, as between tied values.
+    let tied = 1.0 - hulls.sharp_cuts / (hulls.counts.len() - 1).max(1) as f64;
     let log_mass = |count: usize| digamma(count + 1) - tied / count as f64;
     let contribution = |(cell, (&count, pins)): (usize, (&usize, &[usize]))| {
         // Given the rows that pin a hull, the others are a fair sample of it, so leaving those out of both

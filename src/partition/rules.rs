@@ -1,7 +1,7 @@
 //! Where each partition scheme cuts.
 
 use super::cuts::{Cut, Cuts};
-use super::grow::{Grown, Rule, Survey, grow};
+use super::grow::{Grown, Placed, Rule, Survey, grow};
 use crate::numeric::block::Block;
 use crate::numeric::lanes::extent;
 use crate::sample::Groups;
@@ -78,15 +78,18 @@ pub(crate) fn slabs(cells: usize, width: usize) -> usize {
 
 /// A cut that leaves about `wanted` rows on its left and `min_cell` on either side, with how many go left.
 /// Equal values stay together: they go left as in the paper, or else right.
-fn cut_near(block: &mut Block, axis: usize, wanted: usize, min_cell: usize) -> Option<(Cut, usize)> {
+fn cut_near(block: &mut Block, axis: usize, wanted: usize, min_cell: usize) -> Option<(Placed, usize)> {
     let pivot = block.order_statistic(axis, wanted - 1);
     let allowed = min_cell..=block.len().checked_sub(min_cell)?;
-    let (value, left) = match allowed.contains(&pivot.through) {
-        true => (pivot.value, pivot.through),
-        false if allowed.contains(&pivot.below) => (block.order_statistic(axis, pivot.below - 1).value, pivot.below),
+    let pivot = match allowed.contains(&pivot.through) {
+        true => pivot,
+        false if allowed.contains(&pivot.below) => block.order_statistic(axis, pivot.below - 1),
         false => return None,
     };
-    Some((Cut { axis: axis as u16, value }, left))
+    let cut = Cut { axis: axis as u16, value: pivot.value };
+    // The power makes the bias on independent rounded columns least.
+    let ties = (pivot.through - pivot.below) as f64;
+    Some((Placed { cut, sharpness: 1.0 / (ties * ties.sqrt()) }, pivot.through))
 }
 
 struct Medians {
@@ -98,7 +101,7 @@ impl Rule for Medians {
     /// Whose turn it is in `order`.
     type State = usize;
 
-    fn cut(&self, block: &mut Block, turn: usize) -> Option<(Cut, usize, usize)> {
+    fn cut(&self, block: &mut Block, turn: usize) -> Option<(Placed, usize, usize)> {
         if block.len() / 2 < self.min_cell {
             return None;
         }
@@ -133,7 +136,7 @@ impl Slabs {
 impl Rule for Slabs {
     type State = Run;
 
-    fn cut(&self, block: &mut Block, mut run: Run) -> Option<(Cut, Run, Run)> {
+    fn cut(&self, block: &mut Block, mut run: Run) -> Option<(Placed, Run, Run)> {
         while run.axis < block.width() {
             let wanted = (run.slabs / 2 * run.rows_each).min(block.len() - 1);
             if wanted > 0
@@ -158,7 +161,7 @@ impl Rule for Bins {
     /// An axis, and the first and the end of a range of its bins.
     type State = (usize, usize, usize);
 
-    fn cut(&self, block: &mut Block, (axis, first, end): Self::State) -> Option<(Cut, Self::State, Self::State)> {
+    fn cut(&self, block: &mut Block, (axis, first, end): Self::State) -> Option<(Placed, Self::State, Self::State)> {
         let &(low, high) = self.extents.get(axis).filter(|_| block.len() > 0)?;
         if end - first == 1 || low == high {
             return self.cut(block, (axis + 1, 0, self.count));
@@ -167,6 +170,10 @@ impl Rule for Bins {
         // A bin holds its lower edge, as in numpy. Dividing first keeps the widest ranges finite.
         let edge = low + (high / self.count as f64 - low / self.count as f64) * middle as f64;
         let value = edge.next_down().clamp(low, high);
-        Some((Cut { axis: axis as u16, value }, (axis, first, middle), (axis, middle, end)))
+        Some((
+            Placed { cut: Cut { axis: axis as u16, value }, sharpness: 0.0 },
+            (axis, first, middle),
+            (axis, middle, end),
+        ))
     }
 }

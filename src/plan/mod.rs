@@ -2,6 +2,7 @@
 
 pub(crate) mod basis;
 mod chart;
+pub(crate) mod copies;
 pub(crate) mod gaussian;
 pub(crate) mod round;
 pub(crate) mod scale;

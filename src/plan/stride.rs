@@ -32,7 +32,7 @@ pub(crate) fn has_memory(values: &[f64]) -> bool {
         let (mut nearer, mut farther) = (0.0, 0.0);
         for trial in 0..trials {
             let row = trial * (rows / trials) + trial * (rows % trials) / trials;
-            let distant = (((mix(trial as u64) >> 32) * values.len() as u64) >> 32) as usize;
+            let distant = scale_down(mix(trial as u64), values.len());
             let (next, distant) = ((values[row + lag] - values[row]).abs(), (values[distant] - values[row]).abs());
             nearer += f64::from(u8::from(next < distant));
             farther += f64::from(u8::from(next > distant));
@@ -54,7 +54,7 @@ pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
     let mut stride = 1;
     while rows / (2 * stride) >= least && {
         let thinned = Thinned { columns, warps: &warps, stride, rows: rows / stride };
-        thinned.repeats() || thinned.share_due_to_time(sides) > TOLERATED_SHARE
+        is_held(columns, stride) || thinned.share_due_to_time(sides) > TOLERATED_SHARE
     } {
         stride *= 2;
     }
@@ -62,8 +62,31 @@ pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
 }
 
 /// Whether whole rows are often equal to the next.
-pub(crate) fn is_held(columns: &[&[f64]]) -> bool {
-    Thinned { columns, warps: &[], stride: 1, rows: columns[0].len() }.repeats()
+pub(crate) fn rows_repeat(columns: &[&[f64]]) -> bool {
+    repeats(columns, 1, 1.0)
+}
+
+/// Whether readings last for `stride` rows: whole rows, or any one column whose values seldom match by chance.
+pub(crate) fn is_held(columns: &[&[f64]], stride: usize) -> bool {
+    repeats(columns, stride, 1.0) || columns.iter().any(|column| repeats(&[column], stride, 0.025))
+}
+
+/// Whether a row equals the one `stride` later more often than it does a distant one.
+fn repeats(columns: &[&[f64]], stride: usize, most_by_chance: f64) -> bool {
+    let rows = columns[0].len() - stride;
+    let trials = rows.min(256);
+    let share = |other: &dyn Fn(usize) -> usize| {
+        let probes = (0..trials).map(|trial| scale_down(mix(trial as u64), rows));
+        probes.filter(|&row| columns.iter().all(|column| column[row] == column[other(row)])).count() as f64
+            / trials as f64
+    };
+    let next = share(&|row| row + stride);
+    next > 0.0 && {
+        let distant = share(&|row| scale_down(mix(row as u64), rows));
+        let noise = (2.0 * next.max(distant) * (1.0 - distant) / trials.min(rows / stride + 1) as f64).sqrt();
+        distant <= most_by_chance
+            && next - distant > 0.02 * (1.0 - distant) + if distant > 0.025 { 2.0 * noise } else { 0.02 }
+    }
 }
 
 /// The subsamples to average at this stride.
@@ -79,6 +102,11 @@ pub(crate) fn subsample<'a>(sample: &'a Sample, stride: usize, first: usize) -> 
     }
 }
 
+/// Random bits as a row below `rows`, with no division.
+fn scale_down(bits: u64, rows: usize) -> usize {
+    (((bits >> 32) * rows as u64) >> 32) as usize
+}
+
 struct Thinned<'a> {
     columns: &'a [&'a [f64]],
     warps: &'a [Warp],
@@ -87,19 +115,6 @@ struct Thinned<'a> {
 }
 
 impl Thinned<'_> {
-    /// Whether whole rows are held: equal to the next more often than to a distant one.
-    fn repeats(&self) -> bool {
-        let (rows, trials) = (self.columns[0].len() - self.stride, 512);
-        let equal = |a: usize, b: usize| self.columns.iter().all(|column| column[a] == column[b]);
-        let share = |other: &dyn Fn(usize) -> usize| {
-            let probes = (0..trials).map(|trial| mix(trial) as usize % rows);
-            probes.filter(|&row| equal(row, other(row))).count() as f64 / trials as f64
-        };
-        let (next, distant) = (share(&|row| row + self.stride), share(&|row| mix(row as u64) as usize % rows));
-        let noise = (2.0 * distant * (1.0 - distant) / trials.min(self.rows as u64) as f64).sqrt();
-        next - distant > 0.02 * (1.0 - distant) + 2.0 * noise
-    }
-
     /// The share of a row's nearest neighbors that are its neighbors in time, beyond what one side explains.
     fn share_due_to_time(&self, sides: &[Vec<usize>]) -> f64 {
         const SPAN: usize = 2 * TIME_NEIGHBORS + 1;

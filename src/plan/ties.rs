@@ -13,6 +13,10 @@ pub(crate) fn has_ties(values: &[f64]) -> bool {
     100 * probes.windows(2).filter(|pair| pair[0] == pair[1]).count() > probes.len()
 }
 
+pub(crate) fn distinct(values: &[f64]) -> usize {
+    sorted(values).chunk_by(|a, b| a == b).count()
+}
+
 /// The distinct values of a column in which some repeat.
 pub(crate) struct Levels {
     values: Sorted,

@@ -78,7 +78,7 @@ pub fn test(
 pub fn test_pairs(
     query: GivenQuery,
     arguments: Vec<GivenArgument>,
-    resamples: usize,
+    resamples: Option<usize>,
     progress: &Bound<PyAny>,
 ) -> PyResult<(Vec<PlainSignificance>, Vec<f64>)> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
