@@ -12,9 +12,10 @@ use crate::sample::Sample;
 const TREE_CELLS: usize = 1 << 10;
 /// Rows that are enough to place the cuts of that tree.
 const TREE_ROWS: usize = 1 << 14;
-/// A change of so many nats beyond chance calls for a refresh: in the statistic, or as the divergence of the
-/// cells' shares from what they were.
-const DRIFT_LIMIT: f64 = 0.005;
+/// The divergence of the cells' shares from what they were, beyond chance, that calls for a refresh.
+const DIVERGENCE_LIMIT: f64 = 0.005;
+/// So does a change in the statistic of this many nats over the refreshes that have been earned, within a range.
+const CHANGE_LIMIT: (f64, f64, f64) = (0.15, 0.008, 0.05);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CellTracker {
@@ -49,7 +50,7 @@ impl CellTracker {
         self.counter.statistic(if self.plain { 0.0 } else { dispersion })
     }
 
-    pub fn has_drifted(&self, base: f64, growth: f64, stride: u64) -> bool {
+    pub fn has_drifted(&self, base: f64, growth: f64, stride: u64, credit: f64) -> bool {
         let total = |counts: &[u64]| counts.iter().map(|&count| count as f64).sum::<f64>();
         let counts = self.counter.cell_counts();
         let (now, then) = (total(counts), total(&self.fitted));
@@ -57,8 +58,9 @@ impl CellTracker {
             count as f64 / now * (count.max(1) as f64 * then / (now * (fitted as f64).max(0.5))).ln()
         };
         let (effective_rows, cells) = (now.min(then) / self.weight.max(stride as f64), counts.len() as f64);
-        (self.statistic(growth, stride) - base).abs() > DRIFT_LIMIT + 4.0 / effective_rows.sqrt()
-            || counts.iter().zip(&self.fitted).map(term).sum::<f64>() > DRIFT_LIMIT + 2.0 * cells / effective_rows
+        (self.statistic(growth, stride) - base).abs()
+            > (CHANGE_LIMIT.0 / credit).clamp(CHANGE_LIMIT.1, CHANGE_LIMIT.2) + 4.0 / effective_rows.sqrt()
+            || counts.iter().zip(&self.fitted).map(term).sum::<f64>() > DIVERGENCE_LIMIT + 2.0 * cells / effective_rows
     }
 }
 

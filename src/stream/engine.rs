@@ -175,7 +175,7 @@ impl Engine {
         let fullest = self.tracks.iter().max_by_key(|track| track.rows).expect("a stream has a track");
         let next_multiple = |step: u64| (self.seen / step + 1) * step;
         // With few rows, chance hides a change that is a small share of them, and a check would cost more than they do.
-        let step = (fullest.rows / 8).min(2048).max(fullest.rows / 64);
+        let step = (fullest.rows / 8).min(2048).max(fullest.rows / 100);
         let mut next = next_multiple(1 << step.clamp(CHECK_ROWS.0, CHECK_ROWS.1).ilog2());
         match self.setup.window {
             Some(Window::Rows(rows)) => next = next.min(next_multiple(rows.div_ceil(2))),

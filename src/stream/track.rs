@@ -21,10 +21,9 @@ const FOLLOWED_ROWS: u64 = 64;
 /// A refresh is due when the rows have doubled or halved, and sooner below this many, where it is cheap.
 const CHEAP_ROWS: u64 = 1 << 12;
 
-/// Refreshes for drift are earned at this rate for each `rows` new rows, and so many may be owed at once. A sudden
+/// Refreshes for drift are earned at this rate for each `rows` new rows, and saved up while none is needed. A sudden
 /// change is then followed closely, while a signal that never stops drifting cannot make every row dear.
-const DRIFT_RATE: f64 = 2.0;
-const DRIFT_CREDIT: f64 = 16.0;
+const DRIFT_RATE: f64 = 3.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Track {
@@ -32,8 +31,8 @@ pub(super) struct Track {
     pub rows: u64,
     /// The rows ever left out of it.
     pub dropped: u64,
-    /// The refreshes for drift that have yet to be earned, and the row as of which.
-    owed: (f64, u64),
+    /// The refreshes for drift that have been earned, and the row as of which.
+    credit: (f64, u64),
     frozen: Option<Frozen>,
 }
 
@@ -80,11 +79,11 @@ impl Frozen {
         matches!(&self.tracker, Tracker::Neighbors(neighbors) if neighbors.plan.exact)
     }
 
-    fn has_drifted(&self, task: &Task, rows: u64) -> bool {
-        let escaped = self.escapes > 8 * task.width() as u64 + rows / 128;
+    fn has_drifted(&self, task: &Task, rows: u64, credit: f64) -> bool {
+        let escaped = self.escapes > 8 * task.width() as u64 + rows / 256;
         match &self.tracker {
             Tracker::Cells(cells) => {
-                escaped || cells.has_drifted(self.base, rows as f64 / self.rows as f64, self.stride)
+                escaped || cells.has_drifted(self.base, rows as f64 / self.rows as f64, self.stride, credit)
             }
             _ => escaped && !self.is_exact(),
         }
@@ -124,18 +123,18 @@ impl Track {
     /// Whether to refresh at row `seen`. A window's new era always does.
     pub fn calls_for_refresh(&mut self, task: &Task, seen: u64, new_era: bool) -> bool {
         if new_era {
-            // A window is about to refresh anyway, so it gets little credit.
-            self.owed = (DRIFT_CREDIT - 0.5, seen);
+            // A window is about to refresh anyway, so it saves nothing up.
+            self.credit = (0.0, seen);
             return true;
         }
         let Some(frozen) = &self.frozen else { return self.rows >= FOLLOWED_ROWS };
         if self.rows >= frozen.due || self.rows < frozen.rows / 2 {
             return true;
         }
-        let owed =
-            (self.owed.0 - DRIFT_RATE * seen.saturating_sub(self.owed.1) as f64 / self.rows.max(1) as f64).max(0.0);
-        let drifted = owed < DRIFT_CREDIT && frozen.has_drifted(task, self.rows);
-        self.owed = (owed + f64::from(u8::from(drifted)), seen);
+        let credit =
+            self.credit.0 + DRIFT_RATE * (seen.saturating_sub(self.credit.1) as f64 / self.rows.max(1) as f64).min(1.0);
+        let drifted = credit > 0.0 && frozen.has_drifted(task, self.rows, credit);
+        self.credit = (credit - f64::from(u8::from(drifted)), seen);
         drifted
     }
 
