@@ -1,3 +1,4 @@
+import io
 import math
 
 import infostream as ist
@@ -195,3 +196,15 @@ def test_far_apart_stretches_of_one_real_channel_are_independent(public_data):
     ]
     pairs += [(plant[name][:400], plant[name][560:]) for name in plant]
     assert np.mean([ist.independence_test(x.to_numpy(), y.to_numpy()).pvalue <= 0.05 for x, y in pairs]) <= 0.1
+
+
+def test_a_long_run_shows_progress_only_if_asked(rng, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr("infostream._progress._PATIENCE_SECONDS", 0)
+    for wanted in True, False:
+        monkeypatch.setattr("sys.stderr", terminal := Terminal())
+        ist.independence_test(*normal_pair(rng, 10_000), resamples=999, progress=wanted)
+        assert ("/1000" in terminal.getvalue()) == wanted

@@ -1,12 +1,9 @@
 import contextlib
 import zlib
-from pathlib import Path
 
 import infostream as ist
 import pytest
 from stream_cases import CASES, rows
-
-STORED = Path(__file__).parent / "snapshots"
 
 
 def sealed(body):
