@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint bench
 .PRECIOUS: $(VENV)/%.installed
 
 build: $(VENV)/build.installed
@@ -23,6 +23,9 @@ lint: build $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest infostream._native
+
+bench: build $(VENV)/bench.installed
+	$(BIN)/python benches/speed.py
 
 # One dependency group of pyproject.toml. pip reads those from version 25.1.
 $(VENV)/%.installed: pyproject.toml | $(BIN)/python

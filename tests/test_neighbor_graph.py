@@ -150,6 +150,21 @@ def test_divergence_of_shifted_normals(rng, estimator, d):
     assert ist.divergence(sample, reference, estimator=estimator).value == pytest.approx(d / 8, abs=0.03)
 
 
+@pytest.mark.parametrize(("d", "shift", "scale"), [(1, 0, 2), (1, 2, 1), (5, 0.5, 1), (10, 0, 1), (3, 0.3, 0.6)])
+def test_default_divergence_where_neighbors_fall_short(rng, d, shift, scale):
+    truth = d * ((scale**2 + shift**2 - 1) / 2 - math.log(scale))
+    values = [
+        ist.divergence(scale * rng.standard_normal((3000, d)) + shift, rng.standard_normal((4000, d))) for _ in range(5)
+    ]
+    assert rmse(values, truth) <= 0.04 + 0.06 * truth
+
+
+def test_default_divergence_far_from_normals(rng):
+    assert ist.divergence(rng.random((4000, 2)), 2 * rng.random((4000, 2))).value == pytest.approx(math.log(4), abs=0.1)
+    sample, reference = (rng.standard_normal(4000) + 8 * (rng.random(4000) < share) for share in (0.5, 0.05))
+    assert ist.divergence(sample, reference).value == pytest.approx(stats.entropy([1, 1], [1, 19]), abs=0.1)
+
+
 @pytest.mark.parametrize("alpha", [0.5, 0.9, 1.3])
 def test_renyi_divergence_of_shifted_normals(rng, alpha):
     sample, reference = rng.standard_normal((20_000, 2)) + 0.5, rng.standard_normal((30_000, 2))

@@ -205,6 +205,27 @@ def test_copied_rows(rng, measure, r, n):
         )
 
 
+@pytest.mark.parametrize(("n", "ticks"), [(300, 10), (2000, 100)])
+def test_few_readings_held_for_long(rng, n, ticks):
+    values = [ist.mutual_information(*held(rng.standard_normal((n, 2)), ticks).T).value for _ in range(200)]
+    assert np.mean(values) == pytest.approx(0, abs=0.04)
+
+
+def test_entropy_of_copied_and_held_rows(rng):
+    resampled = ist.entropy(rng.choice(rng.standard_normal((3000, 2)), 3000))
+    assert resampled.value == pytest.approx(2 * NORMAL_ENTROPY, abs=0.1)
+    values = [ist.entropy(held(rng.standard_normal(300), 10)).value for _ in range(30)]
+    assert np.mean(values) == pytest.approx(NORMAL_ENTROPY, abs=0.1)
+
+
+@pytest.mark.parametrize("form", ["integers", "strings"])
+def test_rows_grouped_by_class(rng, form):
+    codes = np.repeat([1, 0, 2], 50)
+    values = [ist.mutual_information(LABELS[form](codes), np.round(codes + 2 * rng.random(150), 1)) for _ in range(30)]
+    assert {value.estimator.stride for value in values} == {1}
+    assert np.mean([value.value for value in values]) == pytest.approx(math.log(3) - 2 / 3 * math.log(2), abs=0.06)
+
+
 def test_a_held_sensor_beside_a_smooth_one(rng):
     pairs = [(held(rng.standard_normal(2000), 5), SLOW["smooth"](rng, 2000)) for _ in range(5)]
     assert np.mean([ist.mutual_information(*pair).value for pair in pairs]) == pytest.approx(0, abs=0.02)
@@ -225,6 +246,7 @@ def test_sorted_rows(rng, step):
     estimate = ist.mutual_information(x[order], y[order])
     assert estimate.value == pytest.approx(G, abs=0.035)
     assert "autocorrelated" in estimate.flags
+    assert ist.mutual_information(*[np.repeat(np.arange(20), 50)] * 2).value == pytest.approx(math.log(20), abs=0.01)
     assert ist.entropy(x[order]).value == pytest.approx(NORMAL_ENTROPY, abs=0.035)
 
 

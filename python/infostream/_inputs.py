@@ -34,6 +34,8 @@ class Rows:
 
     def argument(self, role: str, data: Data) -> Argument:
         if isinstance(data, Mapping):
+            if data and all(type(value) is float for value in data.values()):  # one row, as a service gets them
+                return _from_columns([(np.array([list(data.values())]), False)], data)
             parts = [self.argument(f"{role} (column {name!r})", values) for name, values in data.items()]
             if any(column_count(blocks) != 1 for blocks, _, _ in parts):
                 raise InputError(f"{role} maps a name to several columns; give each column its own name")

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::prewhiten::innovations;
 use crate::error::{Result, ensure};
 use crate::estimate::{Estimate, Method};
-use crate::measure::{Prepared, Query, Task};
+use crate::measure::{Measure, Prepared, Query, Task};
 use crate::neighbors::ksg::{Formula, Ksg};
 use crate::numeric::lanes::dot;
 use crate::plan::scale::moments;
@@ -51,6 +51,7 @@ impl Query {
     pub fn test_pairs(&self, batch: Batch, resamples: Option<usize>) -> Result<Vec<Significance>> {
         let (schema, table) = self.admit(batch)?;
         let (tasks, whole) = (self.tasks(&schema)?, table.sample());
+        ensure!(self.measure == Measure::Pairwise {}, "a test of every pair needs the pairwise measure");
         let resamples = resamples.unwrap_or((25 * tasks.len()).clamp(199, MAX_RESAMPLES));
         check_resamples(resamples)?;
         tasks[0].check_rows(table.len(), 0)?;

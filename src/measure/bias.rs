@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::f64::consts::PI;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use super::copula;
 use super::fit::mean;
@@ -111,6 +111,44 @@ fn gaussian_information(correlation: &DMatrix<f64>, alpha: f64) -> Option<f64> {
     }
     let blend = DMatrix::identity(correlation.nrows(), correlation.nrows()) * alpha + correlation * (1.0 - alpha);
     Some(shannon + 0.5 * log_determinant(blend)? / (1.0 - alpha))
+}
+
+/// The error of a divergence on the two normal distributions that fit the samples, whose own estimate is `found`.
+/// Neighbors fall short wherever the reference is thin. The error counts only as far as the normals explain `found`.
+pub(super) fn of_divergence(graph: &Graph, samples: [&Sample; 2], strides: [usize; 2], found: f64, seed: u64) -> f64 {
+    let fitted = samples.map(|sample| sample.probes(FULLY_SIMULATED_ROWS));
+    let [own, foreign] = fitted.each_ref().map(|sample| covariance(&sample.views()));
+    let shift =
+        DVector::from_fn(graph.width, |axis, _| mean(&fitted[0].columns[axis]) - mean(&fitted[1].columns[axis]));
+    let (rows, reference_rows) = (samples[0].len() / strides[0], samples[1].len() / strides[1]);
+    let noise = 2.0 / (rows.min(reference_rows) as f64).sqrt();
+    // In few columns a small divergence has less bias than the simulation has noise.
+    let is_biased = |truth: &f64| graph.width > 3 || *truth > 2.0 * noise;
+    let Some(truth) = gaussian_divergence(&own, &foreign, &shift, graph.alpha).filter(is_biased) else { return 0.0 };
+    let (own, foreign) = (Whitening::new(&own), Whitening::new(&foreign));
+    if own.is_singular() || foreign.is_singular() || rows.min(reference_rows) < 4 * graph.width.max(graph.farthest()) {
+        return 0.0;
+    }
+    // The bias depends on the size of the reference, and only a little on that of the sample.
+    let error = simulate(reference_rows, (3 * reference_rows).min(1 << 13), graph.width, seed, |count, random| {
+        let own_rows = (rows * count / reference_rows).clamp(4 * graph.width.max(graph.farthest()), 8 * count);
+        let mut sample = own.simulate(own_rows, random.branch(u64::MAX));
+        sample.iter_mut().zip(&shift).for_each(|(column, shift)| column.iter_mut().for_each(|value| *value += shift));
+        graph.divergence(&views(&sample), &views(&foreign.simulate(count, random)), false) - truth
+    });
+    let misfit = (found - truth - error) / (2.0 * noise + 0.1 * found.abs());
+    if misfit.is_finite() { error / (1.0 + misfit.powi(4)) } else { 0.0 }
+}
+
+/// For normals with these covariances, whose means are `shift` apart. `None` where it is infinite.
+fn gaussian_divergence(own: &DMatrix<f64>, foreign: &DMatrix<f64>, shift: &DVector<f64>, alpha: f64) -> Option<f64> {
+    let (blend, foreign) = ((foreign * alpha + own * (1.0 - alpha)).cholesky()?, foreign.clone().cholesky()?);
+    let log_ratio = foreign.ln_determinant() - own.clone().cholesky()?.ln_determinant();
+    let spread = match alpha == 1.0 {
+        true => foreign.solve(own).trace() - own.nrows() as f64,
+        false => (blend.ln_determinant() - foreign.ln_determinant()) / (1.0 - alpha),
+    };
+    Some(0.5 * (alpha * shift.dot(&blend.solve(shift)) + spread + log_ratio))
 }
 
 /// The mean of `error` over enough seeded samples of so many rows to make `total` in all. A bias found on fewer

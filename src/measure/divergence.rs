@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use super::counts::{Kinds, keys, occurrence_keys};
 use super::fit::mean;
-use super::{Fit, Statistic, Task};
+use super::{Fit, Statistic, Task, bias};
 use crate::estimate::{Flag, Method};
 use crate::estimator::Estimator;
-use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::Graph;
 use crate::numeric::select::sorted;
 use crate::partition;
 use crate::plan::gaussian::{Whitening, covariance};
@@ -26,7 +25,8 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
         (Some(Estimator::NeighborGraph(options)), Some(Statistic::Graph(graph))) if !options.corrected => {
             let (chart, _) = unit_chart(&reference.views());
             let (sample, reference) = (chart.apply(sample, task.random()), chart.apply(&reference, task.random()));
-            Fit::new(by_graph(&graph, &sample, &reference, false), Method::Named).followed_in(chart, true)
+            Fit::new(graph.divergence(&sample.views(), &reference.views(), false), Method::Named)
+                .followed_in(chart, true)
         }
         (_, Some(Statistic::Graph(graph))) => corrected(task, &graph, sample, &reference),
         (estimator, _) => {
@@ -36,11 +36,6 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
             Fit::new(value, Method::Named).limited_by(reference.len(), 8)
         }
     }
-}
-
-fn by_graph(graph: &Graph, sample: &Sample, reference: &Sample, shares_rows: bool) -> f64 {
-    let indexed = Reference { points: Points::new(&reference.views()), shares_rows };
-    graph.value(&graph.sum(&sample.views(), Some(&indexed)), sample.len(), Some(reference.len()))
 }
 
 fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
@@ -58,7 +53,11 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
         kinds.lone_share().min(known.lone_share()) > 0.99 || kinds.are_drawn_from(&known)
     };
     let (pooled, dither) = untied(task, sample, reference, shares_rows);
-    let warps = parallel::map(&pooled.columns, |column| Warp::normal_scores(&sorted(&probes(column, 1 << 14))));
+    let warps = parallel::map(&pooled.columns, |column| {
+        let (own, foreign) = column.split_at(sample.len());
+        let linear = Warp::standard_if_tame(own).and(Warp::standard_if_tame(foreign));
+        linear.unwrap_or_else(|| Warp::normal_scores(&sorted(&probes(column, 1 << 14))))
+    });
     let mut chart = Chart::of(warps);
     // Whitened by the reference's spread about its own mean, so that a shift does not stretch the distances.
     let scores = chart.apply(&pooled, task.random());
@@ -84,8 +83,16 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
         _ => {
             let charted = chart.apply(&pooled, task.random());
             let [own, foreign] = [0..sample.len(), sample.len()..pooled.len()].map(|rows| charted.slice(rows));
-            let value = over_subsamples(&own, &foreign, &|sample, reference| by_graph(graph, sample, reference, true));
-            Fit::new(value, Method::NeighborGraph).limited_by(thinned[1].len(), 2 * graph.farthest())
+            let value = over_subsamples(&own, &foreign, &|sample, reference| {
+                graph.divergence(&sample.views(), &reference.views(), true)
+            });
+            let fit = Fit::new(value, Method::NeighborGraph).limited_by(thinned[1].len(), 2 * graph.farthest());
+            let bias = if fit.flags.contains(Flag::Saturated) {
+                0.0
+            } else {
+                bias::of_divergence(graph, [&own, &foreign], strides, value, task.query.seed)
+            };
+            Fit { value: value - bias, ..fit }
         }
     };
     fit.at_stride(strides[0]).followed_in(followable(task, sample, reference, chart, dither), false)
@@ -120,7 +127,7 @@ fn followable(task: &Task, sample: &Sample, reference: &Sample, mut chart: Chart
     let dithering = Chart { dither, ..Chart::of(vec![Warp::Identity; sample.width()]) };
     if dithering.dither.iter().any(|&width| width > 0.0) {
         let both = [sample, reference].map(|rows| dithering.apply(rows, task.random()));
-        for (axis, warp) in chart.warps.iter_mut().enumerate() {
+        for (axis, warp) in chart.warps.iter_mut().enumerate().filter(|&(axis, _)| dithering.dither[axis] > 0.0) {
             *warp = Warp::normal_scores(&sorted(
                 &both.each_ref().map(|rows| probes(&rows.columns[axis], 1 << 12)).concat(),
             ));

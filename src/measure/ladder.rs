@@ -19,7 +19,6 @@ use crate::numeric::random::Random;
 use crate::plan::Warp;
 use crate::plan::basis::features;
 use crate::plan::gaussian::{Whitening, covariance, mix};
-use crate::plan::scale::moments;
 use crate::plan::stride::subsamples;
 use crate::plan::ties::Levels;
 use crate::runtime::parallel;
@@ -74,7 +73,12 @@ impl Scores {
             }
         });
         let clumped = columns.iter().map(|&(_, _, clumped)| clumped).collect();
-        let linear: Option<Vec<Vec<f64>>> = columns.iter().map(|(_, raw, _)| standardized(raw.as_deref()?)).collect();
+        let linear: Option<Vec<Vec<f64>>> = columns
+            .iter()
+            .map(|(_, raw, _)| {
+                raw.as_deref().and_then(|raw| Some(Warp::standard_if_tame(raw)?.apply(raw).into_owned()))
+            })
+            .collect();
         let mut columns: Vec<Vec<f64>> = columns.into_iter().map(|(scores, ..)| scores).collect();
         // Warping bends sharp edges and linear relations, so tame columns stay as they are unless it reveals more.
         let log_volume = |columns: &[Vec<f64>]| {
@@ -223,14 +227,6 @@ impl Scores {
         }
         Rungs { gaussian, excess, noise: noise * (2.0 * groups.widths.len() as f64 - 1.5).sqrt(), is_regressed: true }
     }
-}
-
-/// The column at mean 0 and variance 1, unless it has values too wild for a normal sample.
-fn standardized(column: &[f64]) -> Option<Vec<f64>> {
-    let (mean, deviation) = moments(column);
-    let (limit, scaled) =
-        ((2.0 * (column.len() as f64).ln()).sqrt() + 1.5, Warp::affine(mean, deviation).apply(column));
-    scaled.iter().all(|value| value.abs() <= limit).then(|| scaled.into_owned())
 }
 
 fn whitening(covariance: &DMatrix<f64>, known: &[usize], axes: &[usize]) -> Whitening {

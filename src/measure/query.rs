@@ -104,9 +104,14 @@ impl Query {
 
     /// Every row of a batch, validated.
     pub(crate) fn admit(&self, batch: Batch) -> Result<(Schema, Table)> {
+        self.admit_as(batch, self.measure.roles().0)
+    }
+
+    /// The same, with other names for the arguments in any message.
+    pub(crate) fn admit_as(&self, batch: Batch, roles: &[&str]) -> Result<(Schema, Table)> {
         self.validate()?;
         let mut schema = self.schema(&batch)?;
-        let columns = schema.admit(batch.arguments, self.measure.roles().0, self.missing)?;
+        let columns = schema.admit(batch.arguments, roles, self.missing)?;
         Ok((schema, Table::new(columns, 0)))
     }
 

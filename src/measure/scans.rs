@@ -1,9 +1,10 @@
 //! Many mutual informations of one table: every pair of columns, or one pair at many lags.
 
-use super::{Fit, Query, Task};
+use super::{Fit, Measure, Query, Task, Tracking};
 use crate::error::{Result, ensure};
 use crate::estimate::Estimate;
 use crate::numeric::lanes::all_finite;
+use crate::numeric::search::Sorted;
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
@@ -22,14 +23,15 @@ impl Query {
         Ok(fit_all(&tasks, &table.sample()).into_iter().zip(&tasks).map(estimate).collect())
     }
 
-    /// I(source[t - lag]; target[t]) for each lag, given a third argument at t if there is one.
+    /// `I(source[t - lag]; target[t])` for each lag, given a third argument at t if there is one.
     pub fn lag_scan(&self, batch: Batch, lags: &[i64]) -> Result<Vec<Estimate>> {
         ensure!(
             (1..=MAX_LAGS).contains(&lags.len()),
             "there are {} lags; there must be from 1 to {MAX_LAGS}",
             lags.len()
         );
-        let (schema, table) = self.admit(batch)?;
+        ensure!(matches!(self.measure, Measure::MutualInformation { .. }), "a lag scan is of mutual information");
+        let (schema, table) = self.admit_as(batch, &["source", "target", "given"])?;
         let task = self.tasks(&schema)?.swap_remove(0);
         // Every lag uses the same rows of the target, so that the values compare and its work is shared.
         let reach = |sign: i64| lags.iter().map(|lag| lag.saturating_mul(sign).max(0) as usize).max().unwrap_or(0);
@@ -64,14 +66,14 @@ fn fit_all(tasks: &[Task], table: &Sample) -> Vec<Fit> {
         let sorted = presort(&tasks[0], table, 0);
         let table = Sample { presorted: sorted.iter().map(Option::as_ref).collect(), ..table.slice(0..table.len()) };
         parallel::map_steps(tasks, |task| Fit {
-            tracking: super::Tracking::Nothing,
+            tracking: Tracking::Nothing,
             ..task.fit(&table.project(&task.axes).complete())
         })
     })
 }
 
 /// The complete columns from `first` on in ascending order, if the task is likely to want them so.
-fn presort(task: &Task, sample: &Sample, first: usize) -> Vec<Option<crate::numeric::search::Sorted>> {
+fn presort(task: &Task, sample: &Sample, first: usize) -> Vec<Option<Sorted>> {
     let sorts = match &task.query.estimator {
         None => !super::automatic::suits_tree(&task.groups, sample.len()),
         Some(_) => task.statistic().is_some(),

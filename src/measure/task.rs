@@ -194,11 +194,10 @@ impl Task {
         let varying =
             || sample.columns.iter().zip(&constant).filter(|(_, constant)| !**constant).map(|(column, _)| column);
         let mut fit = parallel::run(self.nanos(sample.len()), || {
-            // Held rows are left to the stride, which weighs each reading by how long it lasted.
-            let may_be_copied = self.query.estimator.is_none() && self.is_dependence();
+            let may_be_copied = self.query.estimator.is_none() && self.query.reference.is_none();
             let originals = may_be_copied.then(|| copies::originals(sample)).flatten();
-            let is_usable = |rows: &Sample| rows.len() >= self.row_limits().0 && !stride::is_held(&sample.views(), 1);
-            self.dispatch(originals.as_ref().filter(|rows| is_usable(rows)).unwrap_or(sample))
+
+            self.dispatch(originals.as_ref().filter(|rows| rows.len() >= self.row_limits().0).unwrap_or(sample))
         });
         if self.query.estimator.is_some() {
             fit.method = Method::Named;
@@ -228,7 +227,7 @@ impl Task {
         // One side with no memory breaks up the other's runs, unless whole rows are sent again.
         let is_series = || {
             groups.ranges().iter().filter(|axes| remembers(axes)).count() >= groups.widths.len().min(2)
-                || stride::rows_repeat(&sample.views())
+                || stride::rows_repeat(&sample.views(), 1)
         };
         if self.query.estimator.is_some() || !is_series() {
             return 1;

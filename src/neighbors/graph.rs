@@ -85,6 +85,11 @@ impl Graph {
         self.value(&self.sum(columns, None), columns[0].len(), None)
     }
 
+    pub fn divergence(&self, sample: &[&[f64]], reference: &[&[f64]], shares_rows: bool) -> f64 {
+        let indexed = Reference { points: Points::new(reference), shares_rows };
+        self.value(&self.sum(sample, Some(&indexed)), sample[0].len(), Some(reference[0].len()))
+    }
+
     /// Each row's share of the Shannon [`Graph::value`], whose mean is that value.
     pub fn local(&self, columns: &[&[f64]], reference: Option<&Reference>) -> Vec<f64> {
         let (rows, reference_rows) = (columns[0].len(), reference.map(|reference| reference.points.len()));

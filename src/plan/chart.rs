@@ -32,7 +32,11 @@ impl Chart {
         let map = |(axis, column): (usize, &'a Cow<[f64]>)| match self.dither.get(axis) {
             Some(&width) if width > 0.0 => {
                 let noise = sample.numbers.iter().map(|&number| random.branch(axis as u64).uniform(number) - 0.5);
-                let dithered: Vec<f64> = column.iter().zip(noise).map(|(value, noise)| value + width * noise).collect();
+                let dithered: Vec<f64> = column
+                    .iter()
+                    .zip(noise)
+                    .map(|(value, noise)| (value + width * noise).clamp(f64::MIN, f64::MAX))
+                    .collect();
                 Cow::Owned(self.warps[axis].apply(&dithered).into_owned())
             }
             _ => self.warps[axis].apply(column),

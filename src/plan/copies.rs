@@ -5,14 +5,33 @@
 use std::collections::HashMap;
 
 use super::scale::probes;
+use super::stride;
 use super::ties::distinct;
 use crate::sample::Sample;
 
 /// About so many rows are examined before all of them are.
 const EXAMINED_ROWS: usize = 512;
 
-/// The first of each set of equal rows, if there are copies that rounding or an atom does not explain.
+/// The rows without their copies, if they have any. Held rows are left to the stride, which weighs each reading by
+/// how long it lasted, unless there are too few for any stride to get past the holds.
 pub(crate) fn originals(sample: &Sample) -> Option<Sample<'static>> {
+    let columns = sample.views();
+    if !stride::is_held(&columns, 1) {
+        // In one column alone, copies cannot be told from rounding.
+        return (sample.width() > 1).then(|| without_scattered_copies(sample)).flatten();
+    }
+    let is_sorted = columns.iter().any(|column| stride::is_ordered(column));
+    if is_sorted || !stride::rows_repeat(&columns, stride::longest(sample.len(), sample.width())) {
+        return None;
+    }
+    let keys = sample.row_keys(&(0..sample.width()).collect::<Vec<_>>());
+    let renewals: Vec<usize> = (0..keys.len()).filter(|&row| row == 0 || keys[row] != keys[row - 1]).collect();
+    // States that come round again are not readings.
+    (10 * firsts(&keys).0.len() >= 9 * renewals.len()).then(|| sample.select(&renewals))
+}
+
+/// The first of each set of equal rows, if there are copies that rounding or an atom does not explain.
+fn without_scattered_copies(sample: &Sample) -> Option<Sample<'static>> {
     let all: Vec<usize> = (0..sample.width()).collect();
     let finest =
         &sample.columns[all.iter().copied().max_by_key(|&axis| distinct(&probes(&sample.columns[axis], 64)))?];

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use super::Warp;
+use super::ties::distinct;
 use crate::numeric::random::mix;
 use crate::numeric::select::{order_statistic, sorted};
 use crate::sample::Sample;
@@ -45,14 +46,14 @@ pub(crate) fn has_memory(values: &[f64]) -> bool {
 /// columns whose dependence is in question, or none for an entropy.
 pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
     // Rows that were sorted are neighbors because of their values, and not the other way round.
-    if columns.iter().any(|column| column.is_sorted() || column.iter().rev().is_sorted()) {
+    if columns.iter().any(|column| is_ordered(column)) {
         return 1;
     }
-    let (rows, least) = (columns[0].len(), LEAST_ROWS.0.max(LEAST_ROWS.1 * columns.len()));
+    let rows = columns[0].len();
     let warps: Vec<Warp> =
         columns.iter().map(|column| Warp::normal_scores(&sorted(&super::scale::probes(column, 512)))).collect();
     let mut stride = 1;
-    while rows / (2 * stride) >= least && {
+    while stride < longest(rows, columns.len()) && {
         let thinned = Thinned { columns, warps: &warps, stride, rows: rows / stride };
         is_held(columns, stride) || thinned.share_due_to_time(sides) > TOLERATED_SHARE
     } {
@@ -61,14 +62,28 @@ pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
     stride
 }
 
-/// Whether whole rows are often equal to the next.
-pub(crate) fn rows_repeat(columns: &[&[f64]]) -> bool {
-    repeats(columns, 1, 1.0)
+/// Whether a column ascends, descends, or holds a few classes one after another.
+pub(crate) fn is_ordered(column: &[f64]) -> bool {
+    const CLASSES: usize = 8;
+    let classes: Vec<f64> = column.chunk_by(|a, b| a == b).take(CLASSES + 1).map(|run| run[0]).collect();
+    column.is_sorted()
+        || column.iter().rev().is_sorted()
+        || (classes.len() <= CLASSES && distinct(&classes) == classes.len())
+}
+
+/// The longest stride that leaves enough rows.
+pub(crate) fn longest(rows: usize, width: usize) -> usize {
+    1 << (rows / LEAST_ROWS.0.max(LEAST_ROWS.1 * width)).max(1).ilog2()
+}
+
+/// Whether whole rows are often equal to the one `stride` later.
+pub(crate) fn rows_repeat(columns: &[&[f64]], stride: usize) -> bool {
+    repeats(columns, stride, 1.0)
 }
 
 /// Whether readings last for `stride` rows: whole rows, or any one column whose values seldom match by chance.
 pub(crate) fn is_held(columns: &[&[f64]], stride: usize) -> bool {
-    repeats(columns, stride, 1.0) || columns.iter().any(|column| repeats(&[column], stride, 0.025))
+    rows_repeat(columns, stride) || columns.iter().any(|column| repeats(&[column], stride, 0.025))
 }
 
 /// Whether a row equals the one `stride` later more often than it does a distant one.
@@ -83,9 +98,8 @@ fn repeats(columns: &[&[f64]], stride: usize, most_by_chance: f64) -> bool {
     let next = share(&|row| row + stride);
     next > 0.0 && {
         let distant = share(&|row| scale_down(mix(row as u64), rows));
-        let noise = (2.0 * next.max(distant) * (1.0 - distant) / trials.min(rows / stride + 1) as f64).sqrt();
-        distant <= most_by_chance
-            && next - distant > 0.02 * (1.0 - distant) + if distant > 0.025 { 2.0 * noise } else { 0.02 }
+        let noise = (2.0 * distant * (1.0 - distant) / trials as f64).sqrt();
+        distant <= most_by_chance && next - distant > 0.04 * (1.0 - distant) + 3.0 * noise
     }
 }
 

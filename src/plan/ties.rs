@@ -89,7 +89,10 @@ impl Levels {
             .filter(|multiple| *multiple > 0.5 && (multiple - multiple.round()).abs() < 0.05)
             .collect();
         if !whole.is_empty() && 10 * whole.len() >= 9 * near.len() {
-            return Some(unit * whole.iter().sum::<f64>() / whole.iter().map(|multiple| multiple.round()).sum::<f64>());
+            return Some(
+                (unit * (whole.iter().sum::<f64>() / whole.iter().map(|multiple| multiple.round()).sum::<f64>()))
+                    .min(f64::MAX),
+            );
         }
         let divisor = |mut a: f64, &b: &f64| {
             let mut b = b;

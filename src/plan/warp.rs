@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::scale::moments;
-use crate::numeric::lanes::count_below;
+use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::search::Sorted;
 use crate::numeric::special::{normal_cdf, normal_quantile};
 
@@ -40,6 +40,13 @@ impl Warp {
     pub fn standard(values: &[f64]) -> Self {
         let (mean, deviation) = moments(values);
         Self::affine(mean, deviation)
+    }
+
+    /// The same, unless there are values too wild for a normal sample.
+    pub fn standard_if_tame(values: &[f64]) -> Option<Self> {
+        let (warp, (low, high)) = (Self::standard(values), extent(values));
+        let limit = (2.0 * (values.len() as f64).ln()).sqrt() + 1.5;
+        warp.apply(&[low, high]).iter().all(|end| end.abs() <= limit).then_some(warp)
     }
 
     /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the other rows.

@@ -87,31 +87,39 @@ impl Engine {
         let mut start = numbers.partition_point(|&number| number < self.seen);
         while self.seen < until {
             checkpoint();
-            let mut stop = until.min(self.next_check);
-            let era = self.era(self.seen, self.clock);
-            if !arrivals.clock.is_empty() {
-                let first = arrivals.numbers.start;
-                let clocks = &arrivals.clock[(self.seen - first) as usize..(stop - first) as usize];
-                stop = stop.min(self.seen + 1 + clocks.partition_point(|&clock| self.era(0, clock) == era) as u64);
-                self.clock = arrivals.clock[(stop - 1 - first) as usize];
+            // A new era's refresh depends on the rows alone, so all that comes before the last one can be passed over.
+            let new_era = self.last_era_start(arrivals, until);
+            let stop = new_era.unwrap_or(until.min(self.next_check));
+            if new_era.is_some() {
+                self.tracks.iter_mut().for_each(Track::suspend);
+            }
+            if let Some(&clock) = arrivals.clock.get((stop - 1 - arrivals.numbers.start) as usize) {
+                self.clock = clock;
             }
             let reach = numbers.len().min(start + (stop - self.seen) as usize);
             let end = start + numbers[start..reach].partition_point(|&number| number < stop);
             self.seen = stop;
             self.take(&arrivals.table, start..end);
             start = end;
-            let new_era = self.era(self.seen, self.clock) != era;
-            if new_era || self.seen == self.next_check {
-                self.refresh(new_era);
+            if new_era.is_some() || self.seen == self.next_check {
+                self.refresh(new_era.is_some());
             }
         }
     }
 
-    /// A window refreshes every half of its length, so that nothing fitted to a glitch outlives it for long.
-    fn era(&self, seen: u64, clock: Option<i64>) -> Option<i64> {
+    /// The rows seen when the last new era up to row `until` starts, if one does. An era is half a window, and
+    /// starts with a refresh, so that nothing fitted to a glitch outlives it for long.
+    fn last_era_start(&self, arrivals: &Arrivals, until: u64) -> Option<u64> {
         match self.setup.window? {
-            Window::Rows(rows) => Some((seen / rows.div_ceil(2)) as i64),
-            Window::Nanos(nanos) => clock.map(|clock| clock.div_euclid(nanos - nanos / 2)),
+            Window::Rows(rows) => Some(until - until % rows.div_ceil(2)).filter(|&start| start > self.seen),
+            Window::Nanos(nanos) => {
+                let era = |clock: Option<i64>| clock.map(|clock| clock.div_euclid(nanos - nanos / 2));
+                let first = arrivals.numbers.start;
+                let clocks = &arrivals.clock[(self.seen - first) as usize..(until - first) as usize];
+                let last = era(*clocks.last()?);
+                (last != era(self.clock))
+                    .then(|| self.seen + 1 + clocks.partition_point(|&clock| era(clock) < last) as u64)
+            }
         }
     }
 

@@ -106,7 +106,7 @@ impl Stream {
         let refreshes = match (engine.may_refresh(rows), self.retention.window) {
             (false, _) => 0.0,
             (true, None) => 2.0,
-            (true, Some(_)) => 1.0 + 2.0 * rows as f64 / engine.retained.rows().len().max(1) as f64,
+            (true, Some(_)) => 1.0 + (2.0 * rows as f64 / engine.retained.rows().len().max(1) as f64).min(reads as f64),
         };
         engine.counting_nanos(rows)
             + refreshes * engine.refresh_nanos(rows)

@@ -115,6 +115,11 @@ impl Track {
         }
     }
 
+    /// Stops counting until the next refresh.
+    pub fn suspend(&mut self) {
+        self.frozen.take_if(|frozen| matches!(frozen.tracker, Tracker::Cells(_)));
+    }
+
     /// How many more rows are sure to make a refresh due.
     pub fn rows_until_due(&self) -> Option<u64> {
         self.frozen.as_ref().map(|frozen| frozen.due.saturating_sub(self.rows))
@@ -153,8 +158,11 @@ impl Track {
             Tracking::Cells => Tracker::Cells(parallel::run(task.nanos(sample.len()), || {
                 CellTracker::new(task, &sample, weight, stride, budget.cells)
             })),
-            Tracking::Neighbors(plan) => Tracker::Neighbors(NeighborTracker::new(plan)),
-            Tracking::Nothing => Tracker::Nothing,
+            // A chart that has overflowed is of no use, and would not pass the checks of a snapshot.
+            Tracking::Neighbors(plan) if plan.chart.is_intact(task.width()) => {
+                Tracker::Neighbors(NeighborTracker::new(plan))
+            }
+            Tracking::Neighbors(_) | Tracking::Nothing => Tracker::Nothing,
         };
         let mut due = rows + if rows < CHEAP_ROWS { rows / 2 } else { rows };
         if matches!(&tracker, Tracker::Cells(cells) if cells.plain) && weight == 1.0 {
