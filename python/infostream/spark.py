@@ -1,0 +1,289 @@
+"""One stream or monitor for each key of a Spark Structured Streaming query. Needs PySpark 4.
+
+Each key's state is a snapshot, which Spark keeps in its checkpoint. The session must use the RocksDB state store.
+
+Spark hands over a micro-batch in no order, so each key's rows are sorted by ``order_by`` first. A row is *late* if
+that is null, or is before a row that the key took in an earlier micro-batch. Late rows are reported and not used.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._checks import count
+from ._extras import require
+from ._monitor import Monitor
+from ._native import InputError
+from ._snapshots import from_bytes
+from ._stream import Stream
+from ._streams import Pairwise
+
+__all__ = ["scan", "trace"]
+
+_sql, _functions, _streaming, _pandas, *_ = (
+    require(module, package, "infostream.spark")
+    for module, package in [
+        ("pyspark.sql", "pyspark"),
+        ("pyspark.sql.functions", "pyspark"),
+        ("pyspark.sql.streaming", "pyspark"),
+        ("pandas", "pandas"),
+        # Spark imports these two only once the query runs.
+        ("pyarrow", "pyarrow"),
+        ("google.protobuf", "protobuf"),
+    ]
+)
+
+SparkFrame: TypeAlias = Any
+Names: TypeAlias = str | Sequence[str]
+_Columns: TypeAlias = dict[str, NDArray[Any]]
+
+_NO_ORDER = np.iinfo(np.int64).min
+
+
+def trace(
+    rows: SparkFrame,
+    stream: Stream,
+    *columns: Names,
+    key: Names,
+    order_by: str,
+    given: Names | None = None,
+    time: str | None = None,
+    every: int = 1,
+) -> SparkFrame:
+    """Keeps a stream for each key, and emits its value each time its ``seen`` reaches a multiple of ``every``.
+
+    Args:
+        rows: A streaming dataframe.
+        stream: What each key starts from, usually an empty stream. It does not change.
+        columns: The arguments of its ``update``, each the name of a column or a list of names.
+        key: The column or columns that tell the streams apart.
+        order_by: A timestamp or integer column that orders each key's rows.
+        given: The columns of the conditions.
+        time: For a time window, a column of timestamps or seconds. It may be ``order_by``.
+        every: The rows between two values.
+
+    Returns:
+        A streaming dataframe of the key, ``order_by``, ``seen``, ``value`` (null while there are too few rows, and
+        a matrix for `Pairwise`), and ``late``, which counts the key's late rows so far.
+    """
+    if not isinstance(stream, Stream):
+        raise TypeError(f"stream must be a stream, such as infostream.MutualInformation(), not {stream!r}")
+    if not columns:
+        raise TypeError("trace needs the arguments of the stream's update, as names of columns")
+    if not count("every", every):
+        raise InputError("every is 0; it must be at least 1")
+    arguments, conditions = [_names(names) for names in columns], _names(given or [])
+    value = "array<array<double>>" if isinstance(stream, Pairwise) else "double"
+    outputs = {"seen": "long", "value": value, "late": "long"}
+    channels = [name for names in [*arguments, conditions] for name in names]
+    layout = _Layout(_names(key), order_by, time, list(dict.fromkeys(channels)), outputs)
+    step = partial(_trace_rows, arguments, conditions, every)
+    step(copy(stream), layout.no_rows())
+    return _per_key(rows, layout, step, stream.to_bytes())
+
+
+def scan(
+    rows: SparkFrame,
+    monitors: Monitor | SparkFrame,
+    channels: Sequence[str],
+    *,
+    key: Names,
+    order_by: str,
+    time: str | None = None,
+) -> SparkFrame:
+    """Keeps a monitor for each key, and emits its verdict on every row.
+
+    Args:
+        rows: A streaming dataframe.
+        monitors: One fitted monitor that every key starts from. Or a batch dataframe of the key and a binary column
+            ``snapshot``, with each key's ``Monitor.to_bytes()``, which Spark reads when the checkpoint is new.
+        channels: The columns to watch.
+        key: The column or columns that tell the monitors apart.
+        order_by: A timestamp or integer column that orders each key's rows.
+        time: A column of timestamps or seconds, from which the monitor sees gaps. It may be ``order_by``.
+
+    Returns:
+        A streaming dataframe of the key, ``order_by``, ``score``, ``alarm`` and ``state``. The state is a `State`,
+        or "late" or "no_monitor" for a row that was not scored. A row in alarm also has its ``event``'s number, and
+        the ``channels`` that the event blames by the end of the micro-batch, likeliest first.
+    """
+    outputs = {"score": "double", "alarm": "boolean", "state": "string", "event": "long", "channels": "array<string>"}
+    layout = _Layout(_names(key), order_by, time, _names(channels), outputs)
+    if isinstance(monitors, Monitor):
+        _scan_rows(copy(monitors), layout.no_rows())
+        return _per_key(rows, layout, _scan_rows, monitors.to_bytes())
+    if not isinstance(monitors, _sql.DataFrame):
+        raise TypeError(f"monitors must be a Monitor or a Spark dataframe of snapshots, not {monitors!r}")
+    return _per_key(rows, layout, _scan_rows, None, monitors)
+
+
+def _names(names: Names) -> list[str]:
+    listed = [names] if isinstance(names, str) or not isinstance(names, Sequence) else list(names)
+    if not all(isinstance(name, str) for name in listed):
+        raise TypeError(f"columns are given by name, as a string or a list of strings, not {names!r}")
+    return listed
+
+
+def _column(frame: SparkFrame, name: str, *types: str) -> Any:
+    found = dict(frame.dtypes)
+    if name not in found:
+        raise InputError(f"there is no column {name!r}; the dataframe has {', '.join(found)}")
+    if types and found[name] not in types:
+        raise InputError(f"column {name!r} has type {found[name]}; cast it to {' or '.join(types)}")
+    return frame["`" + name.replace("`", "``") + "`"]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The columns of a query. Inside it they go by their places, so that no name of the user's can clash."""
+
+    keys: list[str]
+    order_by: str
+    time: str | None
+    channels: list[str]
+    outputs: dict[str, str]
+
+    def no_rows(self) -> "_Arrivals":
+        """For a rehearsal on the driver, where wrong arguments fail at once and not inside a task's traceback."""
+        none = np.empty(0, np.int64)
+        return _Arrivals(none, dict.fromkeys(self.channels, none), None if self.time is None else none, none, 0)
+
+    def group(self, frame: SparkFrame, *columns: Any) -> Any:
+        keys = {f"key{place}": _column(frame, name) for place, name in enumerate(self.keys)}
+        return frame.select(*(column.alias(alias) for alias, column in keys.items()), *columns).groupBy(*keys)
+
+    def inputs(self, rows: SparkFrame) -> list[Any]:
+        # Timestamps cross as microseconds. pandas would get local times, which repeat when the clocks go back.
+        def ticks(name: str, *types: str) -> Any:
+            column = _column(rows, name, "timestamp", "bigint", "int", *types)
+            return _functions.unix_micros(column) if dict(rows.dtypes)[name] == "timestamp" else column
+
+        channels = [_column(rows, name) for name in self.channels]
+        inputs = {
+            "order": _functions.coalesce(ticks(self.order_by).cast("long"), _functions.lit(_NO_ORDER)),
+            # Rows that tie get an order that a retry repeats, and that follows no column's values.
+            "tie": _functions.xxhash64(*channels),
+            **{f"channel{place}": column for place, column in enumerate(channels)},
+        }
+        if self.time is not None:
+            name = "micros" if dict(rows.dtypes).get(self.time) == "timestamp" else "seconds"
+            inputs[name] = ticks(self.time, "double")
+        return [column.alias(name) for name, column in inputs.items()]
+
+
+@dataclass(frozen=True)
+class _Arrivals:
+    """One key's share of a micro-batch: the usable rows in order, and the late ones."""
+
+    order: NDArray[np.int64]
+    channels: _Columns
+    time: NDArray[Any] | None
+    late_order: NDArray[np.int64]
+    late_so_far: int
+
+
+_Step: TypeAlias = Callable[[Any, _Arrivals], dict[str, Any]]
+"""Updates a stream or monitor, and returns the columns to emit."""
+
+
+def _per_key(
+    rows: SparkFrame, layout: _Layout, step: _Step, start: bytes | None, snapshots: SparkFrame = None
+) -> SparkFrame:
+    if not isinstance(rows, _sql.DataFrame) or not rows.isStreaming:
+        raise TypeError(f"rows must be a streaming Spark dataframe, as from spark.readStream, not {rows!r}")
+    if not layout.keys or not layout.channels:
+        raise InputError("name at least one column for the key, and one of data")
+    names = [*layout.keys, layout.order_by, *layout.outputs]
+    if len(set(names)) < len(names):
+        raise InputError(f"the output would have the columns {', '.join(names)}; rename the one that repeats")
+    grouped, types = layout.group(rows, *layout.inputs(rows)), dict(rows.dtypes)
+    keys = {f"key{place}": types[name] for place, name in enumerate(layout.keys)}
+    schema = ", ".join(f"`{name}` {kind}" for name, kind in {**keys, "order": "long", **layout.outputs}.items())
+    initial_state = None
+    if snapshots is not None:
+        snapshot = _column(snapshots, "snapshot", "binary")
+        for name in layout.keys:  # keys of different types would hash to different partitions
+            _column(snapshots, name, types[name])
+        initial_state = layout.group(snapshots, snapshot)
+    processor = _Processor(layout.channels, step, start)
+    emitted = grouped.transformWithStateInPandas(processor, schema, "Append", "None", initial_state)
+    order = _functions.nullif("order", _functions.lit(_NO_ORDER))
+    order = _functions.timestamp_micros(order) if types[layout.order_by] == "timestamp" else order
+    return emitted.withColumn("order", order.cast(types[layout.order_by])).toDF(*names)
+
+
+class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defined]
+    """Loads a key's snapshot, gives it the rows in order, and stores it again."""
+
+    def __init__(self, channels: list[str], step: _Step, start: bytes | None) -> None:
+        self._channels, self._step, self._start = channels, step, start
+
+    def init(self, handle: Any) -> None:
+        self._state = handle.getValueState("infostream", "snapshot binary, newest long, late long")
+
+    def handleInitialState(self, key: tuple[Any, ...], initialState: Any, timerValues: Any) -> None:
+        if len(initialState) > 1 or self._state.exists():
+            raise InputError(f"monitors has several rows for the key {key}; give each key one")
+        if not isinstance(held := from_bytes(snapshot := initialState["snapshot"].iloc[0]), Monitor):
+            raise InputError(f"the snapshot for the key {key} holds {held!r}, not a Monitor")
+        self._state.update((snapshot, _NO_ORDER + 1, 0))
+
+    def handleInputRows(self, key: tuple[Any, ...], rows: Iterator[Any], timerValues: Any) -> Iterator[Any]:
+        snapshot, newest, late = self._state.get() or (self._start, _NO_ORDER + 1, 0)
+        arrivals = self._arrange(list(rows), newest, late)
+        held = None if snapshot is None else from_bytes(snapshot)
+        emitted = self._step(held, arrivals)
+        if held is not None:
+            self._state.update((held.to_bytes(), int(arrivals.order.max(initial=newest)), arrivals.late_so_far))
+        if size := len(emitted["order"]):
+            keys = {f"key{place}": np.full(size, value, object) for place, value in enumerate(key)}
+            yield _pandas.DataFrame(keys | emitted, copy=False)
+
+    def _arrange(self, frames: list[Any], newest: int, late: int) -> _Arrivals:
+        frame = frames[0] if len(frames) == 1 else _pandas.concat(frames)
+        order = frame["order"].to_numpy()
+        ranked = np.lexsort((frame["tie"].to_numpy(), order))
+        behind, usable = np.split(ranked, [np.count_nonzero(order < newest)])
+        channels = {name: frame[f"channel{place}"].to_numpy()[usable] for place, name in enumerate(self._channels)}
+        time = frame["seconds"].to_numpy()[usable] if "seconds" in frame else None
+        if "micros" in frame:
+            time = frame["micros"].to_numpy()[usable].astype("datetime64[us]")
+        return _Arrivals(order[usable], channels, time, order[behind], late + len(behind))
+
+
+def _trace_rows(
+    arguments: list[list[str]], conditions: list[str], every: int, stream: Any, arrivals: _Arrivals
+) -> dict[str, Any]:
+    def select(names: list[str]) -> _Columns:
+        return {name: arrivals.channels[name] for name in names}
+
+    before, given = stream.seen, {"given": select(conditions)} if conditions else {}
+    values = stream.trace(*map(select, arguments), **given, time=arrivals.time, every=every)
+    seen = every * (before // every + 1 + np.arange(len(values)))
+    return {
+        "order": arrivals.order[seen - before - 1],
+        "seen": seen,
+        "value": values if values.ndim == 1 else values.tolist(),
+        "late": np.full(len(seen), arrivals.late_so_far),
+    }
+
+
+def _scan_rows(monitor: Monitor | None, arrivals: _Arrivals) -> dict[str, Any]:
+    order = np.concatenate([arrivals.order, arrivals.late_order])
+    score, alarm = np.full(len(order), np.nan), np.zeros(len(order), bool)
+    state = np.full(len(order), "no_monitor" if monitor is None else "late", object)
+    numbers, blamed = np.full(len(order), None), np.full(len(order), None)
+    if monitor is not None:
+        found, size = monitor.update(arrivals.channels, arrivals.time), len(arrivals.order)
+        score[:size], alarm[:size], state[:size] = found.score, found.alarm, found.state
+        alarms = np.flatnonzero(alarm)
+        owners = np.searchsorted([event.start for event in found.events], found.start + alarms, side="right") - 1
+        culprits = [list(dict.fromkeys(finding.channel for finding in event.channels)) for event in found.events]
+        for row, owner in zip(alarms, owners, strict=True):
+            numbers[row], blamed[row] = found.events[owner].number, culprits[owner]
+    return {"order": order, "score": score, "alarm": alarm, "state": state, "event": numbers, "channels": blamed}
