@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test lint
+.PHONY: build demo test test-integration lint
 .PRECIOUS: $(VENV)/%.installed
 
 build: $(VENV)/build.installed
@@ -15,6 +15,10 @@ demo: build $(VENV)/demo.installed
 test: build $(VENV)/test.installed
 	cargo test --locked --quiet
 	$(BIN)/pytest -q
+
+# Spark, a Dask cluster, and installs from each kind of package. Needs Java 17 and git, and takes minutes.
+test-integration: build $(VENV)/test.installed $(VENV)/integration.installed
+	INFOSTREAM_INTEGRATION=1 $(BIN)/pytest -q tests/test_dask_cluster.py tests/test_spark.py tests/test_packaging.py
 
 lint: build $(VENV)/test.installed $(VENV)/lint.installed
 	cargo fmt --all --check
