@@ -19,13 +19,18 @@ pytestmark = integration
 
 FILES, ROWS = 96, 500_000
 DATA_BYTES = FILES * ROWS * 16
+MAX_BYTES = 2 * 2**20
 CORRELATION = 0.6
+
+
+def empty():
+    return ist.MutualInformation(max_bytes=MAX_BYTES)
 
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     """The folder, and the stream of one machine that reads all of it."""
-    folder, stream = tmp_path_factory.mktemp("archive"), ist.MutualInformation()
+    folder, stream = tmp_path_factory.mktemp("archive"), empty()
     for number in range(FILES):
         x, noise = np.random.default_rng(number).standard_normal((2, ROWS))
         part = pd.DataFrame({"x": x, "y": CORRELATION * x + math.sqrt(1 - CORRELATION**2) * noise})
@@ -71,26 +76,27 @@ def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client):
                     return pid
 
     # A first run loads the libraries, whose memory is not the rows'.
-    accumulate(ist.MutualInformation(), frame.x.partitions[:2], frame.y.partitions[:2])
+    accumulate(empty(), frame.x.partitions[:2], frame.y.partitions[:2])
     idle = max(resident_bytes(lambda samples: samples[-1]).values())
     finished = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         killed = pool.submit(kill_part_way)
         try:
-            found = accumulate(ist.MutualInformation(), frame.x, frame.y)
+            found = accumulate(empty(), frame.x, frame.y)
         finally:
             finished.set()
     assert killed.result() is not None
 
     estimate, truth = found.estimate(), -0.5 * math.log(1 - CORRELATION**2)
     growth = max(resident_bytes(max).values()) - idle
-    print(f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; growth {growth / 2**20:.0f} MiB")
+    print(f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; growth {growth / 1e6:.0f} MB")
     assert found.seen == estimate.n == FILES * ROWS
     standard_error = CORRELATION / math.sqrt(found.retained)
     assert estimate.value == pytest.approx(expected.estimate().value, abs=4 * standard_error)
-    assert found.nbytes <= 16 * 2**20
-    assert growth < DATA_BYTES / 2
-    assert found.to_bytes() == accumulate(ist.MutualInformation(), frame.x, frame.y).to_bytes()
+    assert estimate.value == pytest.approx(truth, abs=4 * standard_error)
+    assert found.nbytes <= MAX_BYTES
+    assert growth < DATA_BYTES / 4
+    assert found.to_bytes() == accumulate(empty(), frame.x, frame.y).to_bytes()
 
 
 def test_the_columns_of_a_joined_frame_stay_paired(client, rng):

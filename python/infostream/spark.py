@@ -43,6 +43,7 @@ Names: TypeAlias = str | Sequence[str]
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 
 _NO_ORDER = np.iinfo(np.int64).min
+_KEY_FORMAT = {"timeZone": "UTC", "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"}
 
 
 def trace(
@@ -154,8 +155,9 @@ class _Layout:
         return _Arrivals(none, dict.fromkeys(self.channels, none), None if self.time is None else none, none, 0)
 
     def group(self, frame: SparkFrame, *columns: Any) -> Any:
-        keys = {f"key{place}": _column(frame, name) for place, name in enumerate(self.keys)}
-        return frame.select(*(column.alias(alias) for alias, column in keys.items()), *columns).groupBy(*keys)
+        # Keys cross as text. PySpark compares them in pandas, where one null turns the integers beside it to floats.
+        key = _functions.to_json(_functions.struct(*(_column(frame, name) for name in self.keys)), _KEY_FORMAT)
+        return frame.select(key.alias("key"), *columns).groupBy("key")
 
     def inputs(self, rows: SparkFrame) -> list[Any]:
         # Timestamps cross as microseconds. pandas would get local times, which repeat when the clocks go back.
@@ -202,19 +204,22 @@ def _per_key(
     if len(set(names)) < len(names):
         raise InputError(f"the output would have the columns {', '.join(names)}; rename the one that repeats")
     grouped, types = layout.group(rows, *layout.inputs(rows)), dict(rows.dtypes)
-    keys = {f"key{place}": types[name] for place, name in enumerate(layout.keys)}
-    schema = ", ".join(f"`{name}` {kind}" for name, kind in {**keys, "order": "long", **layout.outputs}.items())
+    schema = ", ".join(
+        f"`{name}` {kind}" for name, kind in {"key": "string", "order": "long", **layout.outputs}.items()
+    )
     initial_state = None
     if snapshots is not None:
         snapshot = _column(snapshots, "snapshot", "binary")
-        for name in layout.keys:  # keys of different types would hash to different partitions
+        for name in layout.keys:  # keys of different types would never match
             _column(snapshots, name, types[name])
         initial_state = layout.group(snapshots, snapshot)
     processor = _Processor(layout.channels, step, start)
     emitted = grouped.transformWithStateInPandas(processor, schema, "Append", "None", initial_state)
     order = _functions.nullif("order", _functions.lit(_NO_ORDER))
     order = _functions.timestamp_micros(order) if types[layout.order_by] == "timestamp" else order
-    return emitted.withColumn("order", order.cast(types[layout.order_by])).toDF(*names)
+    key_type = _sql.types.StructType([rows.schema[name] for name in layout.keys])
+    emitted = emitted.withColumn("key", _functions.from_json("key", key_type, _KEY_FORMAT))
+    return emitted.select("key.*", order.cast(types[layout.order_by]), *layout.outputs).toDF(*names)
 
 
 class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defined]
@@ -226,23 +231,22 @@ class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defin
     def init(self, handle: Any) -> None:
         self._state = handle.getValueState("infostream", "snapshot binary, newest long, late long")
 
-    def handleInitialState(self, key: tuple[Any, ...], initialState: Any, timerValues: Any) -> None:
+    def handleInitialState(self, key: tuple[str], initialState: Any, timerValues: Any) -> None:
         if len(initialState) > 1 or self._state.exists():
-            raise InputError(f"monitors has several rows for the key {key}; give each key one")
+            raise InputError(f"monitors has several rows for the key {key[0]}; give each key one")
         if not isinstance(held := from_bytes(snapshot := initialState["snapshot"].iloc[0]), Monitor):
-            raise InputError(f"the snapshot for the key {key} holds {held!r}, not a Monitor")
+            raise InputError(f"the snapshot for the key {key[0]} holds {held!r}, not a Monitor")
         self._state.update((snapshot, _NO_ORDER + 1, 0))
 
-    def handleInputRows(self, key: tuple[Any, ...], rows: Iterator[Any], timerValues: Any) -> Iterator[Any]:
+    def handleInputRows(self, key: tuple[str], rows: Iterator[Any], timerValues: Any) -> Iterator[Any]:
         snapshot, newest, late = self._state.get() or (self._start, _NO_ORDER + 1, 0)
         arrivals = self._arrange(list(rows), newest, late)
         held = None if snapshot is None else from_bytes(snapshot)
         emitted = self._step(held, arrivals)
         if held is not None:
             self._state.update((held.to_bytes(), int(arrivals.order.max(initial=newest)), arrivals.late_so_far))
-        if size := len(emitted["order"]):
-            keys = {f"key{place}": np.full(size, value, object) for place, value in enumerate(key)}
-            yield _pandas.DataFrame(keys | emitted, copy=False)
+        if len(emitted["order"]):
+            yield _pandas.DataFrame({"key": key[0], **emitted}, copy=False)
 
     def _arrange(self, frames: list[Any], newest: int, late: int) -> _Arrivals:
         frame = frames[0] if len(frames) == 1 else _pandas.concat(frames)
