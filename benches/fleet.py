@@ -34,18 +34,19 @@ def in_process(rng):
     ist.set_threads(1)
     rows = normal_table(rng, 60_000, len(CHANNELS))
 
-    def feed(held):
+    def feed(held, rows):
         if isinstance(held, ist.Monitor):
             return held.update(rows)
         return held.trace(rows[:, 0], rows[:, 1], every=EVERY)
 
-    print("| For each key | Row | Visit | Snapshot | Memory |\n|---|---|---|---|---|")
+    print("| For each key | Row | Row given alone | Visit | Snapshot | Memory |\n|---|---|---|---|---|---|")
     for name, held in subjects(rng).items():
-        row = best_seconds(lambda held=held: feed(held)) / len(rows)
+        row = best_seconds(lambda held=held: feed(held, rows)) / len(rows)
+        alone = best_seconds(lambda held=held: [feed(held, row) for row in rows[:6000, None]]) / 6000
         snapshot = held.to_bytes()
         visit = best_seconds(lambda snapshot=snapshot: ist.from_bytes(snapshot).to_bytes())
         sizes = f"{len(snapshot) / 1e3:.1f} kB | {held.nbytes / 1e3:.1f} kB"
-        print(f"| {name} | {1e6 * row:.2f} µs | {1e6 * visit:.0f} µs | {sizes} |")
+        print(f"| {name} | {1e6 * row:.2f} µs | {1e6 * alone:.1f} µs | {1e6 * visit:.0f} µs | {sizes} |")
 
 
 def micro_batch_seconds(spark, held, batches):
@@ -84,8 +85,9 @@ def on_spark(rng):
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1", RAYON_NUM_THREADS="1")
     store = "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"
     builder = SparkSession.builder.master("local[1]").config("spark.sql.streaming.stateStore.providerClass", store)
-    builder.config(map={"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "1"})
-    with builder.getOrCreate() as spark:
+    builder.config(map={"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"})
+    with builder.config("spark.sql.shuffle.partitions", 1).getOrCreate() as spark:
+        spark.sparkContext.setLogLevel("ERROR")  # Spark warns of every new key
         print("| For each key | Row | Visit | Micro-batch |\n|---|---|---|---|")
         for name, held in subjects(rng).items():
             seconds = micro_batch_seconds(spark, held, batches)[2:]

@@ -1,9 +1,11 @@
 """Streams and monitors for each key, on a local Spark that reads a folder of Parquet files."""
 
 import os
+import re
 import sys
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import infostream as ist
 import numpy as np
@@ -206,6 +208,18 @@ def test_a_null_is_a_key_and_a_reference_may_hold_labels(spark, tmp_path, fleet)
     np.testing.assert_array_equal(values.unit, [np.nan, 98, 99])
     expected = [ist.Divergence(reference).trace(own["mode"], every=ROWS)[0] for _, own in fleet.groupby("sensor")]
     np.testing.assert_array_equal(values.value, expected)
+
+
+def test_the_documented_queries_run(spark, tmp_path, fleet):
+    page = (Path(__file__).parents[1] / "docs/deployment.md").read_text("utf-8")
+    exec(re.search(r"needs: pyspark -->\n```python\n(.*?)```", page, re.DOTALL)[1], example := {})
+    Job(tmp_path).add(fleet.assign(x=fleet.x + 9 * (fleet.sensor == "c")))
+    monitor = ist.Monitor.fit(readings(0, "a", 5000)[["x", "y"]], 20)
+    for query in example["start_queries"](spark, tmp_path, monitor):
+        query.processAllAvailable()
+        query.stop()
+    assert spark.read.parquet(str(tmp_path / "values")).count() == len(fleet) // 100
+    assert spark.read.parquet(str(tmp_path / "alarms")).where("sensor = 'c'").count() > 0.9 * ROWS
 
 
 def test_bad_input_names_its_cause_before_the_query_starts(spark, tmp_path):
