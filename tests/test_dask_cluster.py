@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from infostream.dask import accumulate
 from opt_in import integration
+from signals import normal_information, normal_pair, rmse
 
 pytestmark = integration
 
@@ -32,8 +33,8 @@ def archive(tmp_path_factory):
     """The folder, and the stream of one machine that reads all of it."""
     folder, stream = tmp_path_factory.mktemp("archive"), empty()
     for number in range(FILES):
-        x, noise = np.random.default_rng(number).standard_normal((2, ROWS))
-        part = pd.DataFrame({"x": x, "y": CORRELATION * x + math.sqrt(1 - CORRELATION**2) * noise})
+        x, y = normal_pair(np.random.default_rng(number), ROWS, CORRELATION)
+        part = pd.DataFrame({"x": x, "y": y})
         part.to_parquet(folder / f"{number:03}.parquet", compression=None, use_dictionary=False)
         stream.update(part.x, part.y)
     yield folder, stream
@@ -55,7 +56,7 @@ def client():
         yield client
 
 
-def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client):
+def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client, rng):
     folder, expected = archive
     frame = dd.read_parquet(folder)
 
@@ -87,13 +88,14 @@ def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client):
             finished.set()
     assert killed.result() is not None
 
-    estimate, truth = found.estimate(), -0.5 * math.log(1 - CORRELATION**2)
+    estimate, truth = found.estimate(), normal_information(CORRELATION)
+    error = rmse([ist.mutual_information(*normal_pair(rng, found.retained, CORRELATION)) for _ in range(50)], truth)
     growth = max(resident_bytes(max).values()) - idle
-    print(f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; growth {growth / 1e6:.0f} MB")
+    print(f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; sampling error {error:.4f}")
+    print(f"{found.retained} rows retained; a worker grew by at most {growth / 1e6:.0f} MB")
     assert found.seen == estimate.n == FILES * ROWS
-    standard_error = CORRELATION / math.sqrt(found.retained)
-    assert estimate.value == pytest.approx(expected.estimate().value, abs=4 * standard_error)
-    assert estimate.value == pytest.approx(truth, abs=4 * standard_error)
+    assert estimate.value == pytest.approx(expected.estimate().value, abs=3 * math.sqrt(2) * error)
+    assert estimate.value == pytest.approx(truth, abs=3 * error)
     assert found.nbytes <= MAX_BYTES
     assert growth < DATA_BYTES / 4
     assert found.to_bytes() == accumulate(empty(), frame.x, frame.y).to_bytes()
