@@ -222,6 +222,19 @@ def test_the_documented_queries_run(spark, tmp_path, fleet):
     assert spark.read.parquet(str(tmp_path / "alarms")).where("sensor = 'c'").count() > 0.9 * ROWS
 
 
+def test_a_wrong_table_of_monitors_stops_the_query_and_names_the_key(spark, tmp_path, fleet):
+    from infostream.spark import scan
+    from pyspark.errors import StreamingQueryException
+
+    monitor = ist.Monitor.fit(readings(0, "a", 5000)[CHANNELS], 20)
+    for message, held in [("several rows for the key", [monitor, monitor]), ("not a Monitor", [ist.Entropy()])]:
+        job = Job(tmp_path / str(len(held))).add(fleet)
+        monitors = spark.createDataFrame([("a", one.to_bytes()) for one in held], "sensor string, snapshot binary")
+        with pytest.raises(StreamingQueryException, match=message) as raised:
+            job.run(scan(job.rows(spark), monitors, CHANNELS, key="sensor", order_by="time"))
+        assert '{"sensor":"a"}' in str(raised.value)
+
+
 def test_bad_input_names_its_cause_before_the_query_starts(spark, tmp_path):
     from infostream.spark import scan, trace
 

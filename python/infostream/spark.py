@@ -141,7 +141,7 @@ def _column(frame: SparkFrame, name: str, *types: str) -> Any:
 
 @dataclass(frozen=True)
 class _Layout:
-    """The columns of a query. Inside it they go by their places, so that no name of the user's can clash."""
+    """The columns of a query. Inside it they have fixed names, so that no name of the user's can clash."""
 
     keys: list[str]
     order_by: str
