@@ -164,6 +164,39 @@ class Service:
         return True
 
 
+def number(text):
+    """A cell's value, NaN if it is empty, or None if it is not a number."""
+    try:
+        return float(text.strip() or "nan")
+    except ValueError:
+        return None
+
+
+def read_columns(path):
+    """The named columns of a CSV file. Raises ValueError, with the line, for anything but a header and numbers."""
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    first = next(filter(str.strip, lines), "")
+    reader = csv.reader(lines, delimiter=max(",;\t", key=first.count), skipinitialspace=True)
+    rows = (row for row in reader if any(map(str.strip, row)))
+    names = ["time" if name.lower() == "time" else name for name in map(str.strip, next(rows, []))]
+    columns = {name: [] for name in names if name}
+    if len(columns) < len(names) - names.count("") or all(number(name) is not None for name in columns):
+        raise ValueError(f"it must start with a header that names each column once, not {first!r}")
+    for row in rows:
+        if len(row) != len(names):
+            raise ValueError(f"line {reader.line_num} has {len(row)} cells, but the header {first!r} has {len(names)}")
+        for name, text in zip(names, row, strict=True):
+            if not name:
+                continue
+            if (value := number(text)) is None:
+                raise ValueError(
+                    f"line {reader.line_num} has {text!r} under {name!r}; "
+                    "write a plain number such as -1234.5 (seconds, for time), or leave the cell empty"
+                )
+            columns[name].append(value)
+    return columns
+
+
 def open_monitor(options):
     if options.snapshot.exists():
         monitor = ist.load(options.snapshot)
@@ -172,11 +205,20 @@ def open_monitor(options):
         return monitor
     if options.healthy is None:
         raise ValueError(f"{options.snapshot} does not exist; pass --healthy to fit a monitor")
-    with options.healthy.open(newline="", encoding="utf-8-sig") as file:
-        rows = [{name: float(text or "nan") for name, text in row.items() if name} for row in csv.DictReader(file)]
-    stamps = [row.pop("time") for row in rows if "time" in row]
-    max_gap = timedelta(seconds=GAP_PERIODS * options.period)
-    monitor = ist.Monitor.fit(rows, options.window, options.false_alarm_rate, time=stamps or None, max_gap=max_gap)
+    try:
+        columns = read_columns(options.healthy)
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{options.healthy}: {error}") from error
+    stamps, max_gap = columns.pop("time", None), timedelta(seconds=GAP_PERIODS * options.period)
+    if stamps and len(stamps) > 1:
+        step = np.nanmedian(np.diff(stamps))
+        # Otherwise every row would follow a gap, and the fit would learn nothing of how a channel moves.
+        if not 0 < step <= max_gap.total_seconds():
+            raise ValueError(
+                f"{options.healthy}: time usually steps by {step:g}, but --period is {options.period:g}; "
+                "give times in seconds, oldest first, and a period to match"
+            )
+    monitor = ist.Monitor.fit(columns, options.window, options.false_alarm_rate, time=stamps, max_gap=max_gap)
     log.info("fitted a monitor\n%s", monitor.report)
     monitor.save(options.snapshot)
     return monitor
@@ -216,8 +258,8 @@ def main():
     for reason in "malformed", "late":
         SKIPPED.labels(reason)
     service = Service(monitor, options)
-    for number in signal.SIGTERM, signal.SIGINT:
-        signal.signal(number, service.stop)
+    for request in signal.SIGTERM, signal.SIGINT:
+        signal.signal(request, service.stop)
     return service.run()
 
 

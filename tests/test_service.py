@@ -195,3 +195,36 @@ def test_a_damaged_snapshot_stops_the_service_and_is_kept(tmp_path):
     run = subprocess.run([sys.executable, SERVICE, snapshot, *ports], capture_output=True, text=True, timeout=PATIENCE)
     assert (run.returncode, run.stderr) == (2, "error: this is not an infostream snapshot\n")
     assert snapshot.read_bytes() == b"not a snapshot, but long enough"
+
+
+def fit_on(folder, text):
+    """Runs the service up to its metrics port, which is taken, so that it stops after the fit."""
+    (folder / "healthy.csv").write_text(text)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ports = ["--port", str(free_port()), "--metrics-port", str(taken.getsockname()[1])]
+        command = [sys.executable, SERVICE, folder / "snapshot", "--healthy", folder / "healthy.csv", *ports]
+        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+
+
+def test_a_spreadsheets_csv_is_read(tmp_path):
+    rows = "".join(f"{row}; {row % 7}.5; {' ' if row == 9 else row % 5}\n" for row in range(60))
+    fit_on(tmp_path, f"Time ; flow ; heat\n;;\n{rows}  \n")
+    report = ist.load(tmp_path / "snapshot").report
+    assert (report.rows, {name: c.readings for name, c in report.channels.items()}) == (60, {"flow": 60, "heat": 59})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("flow,heat\n1,5,2,5\n", "line 2 has 4 cells"),
+        ("flow;heat\n1;2\n1,5;2\n", "line 3 has '1,5' under 'flow'"),
+        ("flow,flow\n1,2\n", "names each column once"),
+        ("1.5,2.5\n1,2\n", "names each column once"),
+        ("time,flow\n0,1\n60,2\n", "steps by 60, but --period is 1"),
+        ("time,flow\n1,1\n0,2\n", "oldest first"),
+    ],
+)
+def test_a_doubtful_csv_stops_the_service(tmp_path, text, message):
+    run = fit_on(tmp_path, text)
+    assert run.returncode == 2
+    assert message in run.stderr
