@@ -1,6 +1,6 @@
 """The monitor's speed, false alarms and diagnoses, as the tables of docs/monitoring.md.
 
-python benches/monitor.py [speed] [false-alarms] [faults] [public]
+python benches/monitor.py [speed] [false-alarms] [awkward] [faults] [public]
 
 INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a synthetic plant.
 """
@@ -15,7 +15,8 @@ import infostream as ist
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from faults import FAULTS, diagnose, false_alarms, plant
+from faults import FAULTS, REFERENCE, diagnose, false_alarms, plant
+from signals import held
 
 PLANTS = [(width, phi) for width in (8, 50) for phi in (0, 0.5, 0.9, 0.95, 0.99)]
 SEEDS = range(20)
@@ -55,6 +56,32 @@ def false_alarm_table():
         print(f"| {width} | {phi} | {np.mean(rates):.2%} | {max(rates):.2%} |")
 
 
+def awkward_table(rows=8000):
+    shape, time = (rows, 8), np.arange(rows)[:, None]
+
+    def cycles(rng, periods):
+        return np.sin(2 * np.pi * (time / periods + rng.random(8)))
+
+    kinds = {
+        "Unrelated cycles, noise 0.1": lambda rng: cycles(rng, rng.uniform(20, 400, 8)) + rng.normal(0, 0.1, shape),
+        "Unrelated cycles, noise 0.3": lambda rng: cycles(rng, rng.uniform(20, 200, 8)) + rng.normal(0, 0.3, shape),
+        "A daily cycle of 288 rows": lambda rng: cycles(rng, 288) + 0.2 * plant(rng, *shape, 0.8),
+        "Lognormal, AR 0.9": lambda rng: np.exp(plant(rng, *shape, 0.9)),
+        "Student's t, 3 degrees": lambda rng: rng.standard_t(3, shape),
+        "Student's t, 2 degrees": lambda rng: rng.standard_t(2, shape),
+        "Rounded, AR 0.9": lambda rng: np.round(plant(rng, *shape, 0.9)),
+        "Held for 10 rows": lambda rng: held(plant(rng, *shape, 0.9), 10),
+        "Zero on 99.5% of rows": lambda rng: (rng.random(shape) < 0.005) * rng.exponential(size=shape),
+        "Zero between bursts": lambda rng: np.maximum(plant(rng, *shape, 0.9) - 1.3, 0),
+        "On or off for about 200 rows": lambda rng: np.cumsum(rng.random(shape) < 0.005, axis=0) % 2,
+    }
+    print("| Channels | Mean | Worst run |\n|---|---|---|")
+    for name, make in kinds.items():
+        runs = (np.split(make(np.random.default_rng(seed)), [REFERENCE]) for seed in range(100))
+        rates = [ist.Monitor.fit(healthy).update(later).alarm.mean() for healthy, later in runs]
+        print(f"| {name} | {np.mean(rates):.2%} | {max(rates):.1%} |")
+
+
 def fault_table():
     print("| Channels | AR |", " | ".join(FAULTS), "|\n|---|---|" + "---|" * len(FAULTS))
     for width, phi in PLANTS:
@@ -83,11 +110,11 @@ def public_table():
         return np.loadtxt(path, delimiter=";", skiprows=1, usecols=columns)
 
     runs = [read(path, range(1, 10)) for path in DATA.glob("skab/*-[0-9]*.csv")]
-    for start, end in (0, 400), (100, 500):
+    for start, end in (0, 400), (50, 450), (100, 500), (0, 300), (100, 400), (0, 500):
         raised = np.concatenate([alarms(run[end:, :8], run[start:end, :8]) for run in runs])
         faulty = np.concatenate([run[end:, 8] == 1 for run in runs])
         f1, false, missed = 2 * raised[faulty].sum() / (raised.sum() + faulty.sum()), raised[~faulty], ~raised[faulty]
-        print(f"SKAB from row {start}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}")
+        print(f"SKAB, rows {start} to {end}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}")
     drifting = read(DATA / "skab/anomaly-free.csv", range(1, 9))
     for rows in 400, 1000, 2000, 4000:
         print(f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm")
@@ -95,6 +122,12 @@ def public_table():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ist.ShortReferenceWarning)
-    parts = {"speed": speed, "false-alarms": false_alarm_table, "faults": fault_table, "public": public_table}
+    parts = {
+        "speed": speed,
+        "false-alarms": false_alarm_table,
+        "awkward": awkward_table,
+        "faults": fault_table,
+        "public": public_table,
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

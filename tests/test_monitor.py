@@ -21,6 +21,11 @@ def mixed(rng, rows, width=8):
     return plant(rng, rows, 3, 0.9) @ rng.standard_normal((3, width)) + 0.2 * rng.standard_normal((rows, width))
 
 
+def cycles(rng, periods, rows=8000):
+    phases = 2 * np.pi * (np.arange(rows)[:, None] / periods + rng.random(len(periods)))
+    return np.sin(phases) + 0.1 * rng.standard_normal(phases.shape)
+
+
 @pytest.mark.parametrize(("width", "phi"), PLANTS)
 def test_false_alarms_stay_under_the_rate(rng, width, phi):
     assert np.mean([false_alarms(rng, width, phi) for _ in range(4)]) <= 0.01
@@ -40,12 +45,45 @@ def test_a_higher_rate_gives_lower_thresholds():
         lambda rng: rng.standard_t(4, (8000, 8)),
         lambda rng: plant(rng, 8000, 3, 0.5)[:, [0, 1, 2, 0]],
         lambda rng: np.where(rng.random((8000, 8)) < 0.1, np.nan, mixed(rng, 8000)),
+        lambda rng: cycles(rng, rng.uniform(20, 400, 8)),
+        lambda rng: cycles(rng, np.full(8, 288)),
+        lambda rng: (rng.random((8000, 8)) < 0.005) * rng.exponential(size=(8000, 8)),
+        lambda rng: np.cumsum(rng.random((8000, 8)) < 0.02, axis=0) % 2,
     ],
-    ids=["held", "coarse", "rare", "heavy-tailed", "duplicated", "gappy"],
+    ids=["held", "coarse", "rare", "heavy-tailed", "duplicated", "gappy", "cycles", "daily", "mostly-zero", "on-off"],
 )
 def test_awkward_healthy_channels_stay_under_the_rate(rng, make):
     fits = [split_fit(make(rng)) for _ in range(5)]
     assert np.mean([monitor.update(rows).alarm.mean() for monitor, rows in fits]) <= 0.01
+
+
+def test_cycles_that_slowly_part_are_not_related(rng):
+    monitor, rows = split_fit(cycles(rng, np.array([100, 100.4, 50.1])))
+    assert not monitor.report.links
+    assert monitor.update(rows).alarm.mean() <= 0.01
+
+
+def test_cycles_that_keep_in_step_check_each_other(rng):
+    monitor, rows = split_fit(cycles(rng, np.full(6, 288), 2500))
+    rows[100:, 2] += 0.7
+    scan = monitor.update(rows)
+    assert scan.alarm[150:].mean() > 0.9
+    assert scan.events[-1].channels[0].channel == "2"
+
+
+def test_a_drift_that_goes_on_is_not_a_fault(rng):
+    time = np.arange(10_000) / 2000
+    trends = np.column_stack([20 * time, -10 * np.minimum(time, 1.5), 10 * np.sqrt(time + 1)])
+    monitor, rows = split_fit(trends + 0.3 * plant(rng, 10_000, 3, 0.5))
+    assert monitor.update(rows).alarm.mean() <= 0.01
+
+
+def test_drifting_twins_still_check_each_other(rng):
+    shared = np.arange(2500) / 200 + plant(rng, 2500, 1, 0.9)[:, 0]
+    monitor, rows = split_fit(shared[:, None] + 0.1 * rng.standard_normal((2500, 3)))
+    rows[:, 1] += np.linspace(0, 1, 500)
+    finding = monitor.update(rows).events[-1].channels[0]
+    assert (finding.channel, finding.symptom) == ("1", "relation")
 
 
 @pytest.mark.parametrize(("width", "phi"), PLANTS)

@@ -6,7 +6,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS, Nature, SETTLED_ROWS};
+use super::channel::{Channel, MIN_READINGS, Nature, SETTLED_ROWS};
 use super::events::Symptom;
 use super::fit::MonitorOptions;
 use super::gauges::Limit;
@@ -28,9 +28,12 @@ const LEAST_FALL: f64 = 2.0;
 /// Misses this small, in their own standard deviations, are rounding error.
 const LEAST_MISS: f64 = 0.01;
 /// A wandering level may go this many standard deviations, and further in proportion if the reference is shorter
-/// than `WANDER_ROWS`, since a trend grows with time. Any level may also go twice as far as it has been.
+/// than `WANDER_ROWS` or it drifts, since a trend grows with time. Any level may also go twice as far as it has been.
 const WANDER: f64 = 6.0;
 const WANDER_ROWS: f64 = 2000.0;
+/// Readings beyond this many standard deviations show a heavy tail. One burst from it must not carry the average past
+/// its limit, so a level may move by half of the farthest one's excess.
+const LIGHT_TAIL: f64 = 3.0;
 /// The span of the drift gauge, in windows.
 const DRIFT_WINDOWS: f64 = 4.0;
 /// A channel is stuck after this many times its longest healthy run, and this many rows at least.
@@ -70,14 +73,15 @@ impl Calibration<'_> {
         let level = |span: f64| {
             let plain = Limit { center: 0.0, span, ..plain };
             let (low, high) = extent(evidence);
-            let wander = WANDER * (WANDER_ROWS / evidence.len() as f64).max(1.0);
+            let steadiness = if channel.drifts() { channel.trend.sqrt() } else { 1.0 };
+            let wander = WANDER * (WANDER_ROWS / evidence.len() as f64).max(1.0) * steadiness;
             // A channel that barely settles may by chance look as if it had, so its limit nears a wandering one's.
-            let nearness = SETTLED_ROWS / effective_rows_by_steps(evidence) * self.options.window as f64 / span;
-            let least = LEAST_SHIFT.max(WANDER * nearness.sqrt().min(1.0));
+            let nearness = (SETTLED_ROWS / 2.0 / effective_rows_by_steps(evidence)).min(1.0);
+            let least = LEAST_SHIFT.max(WANDER * nearness * (self.options.window as f64 / span).sqrt());
             let reach = self.reach(evidence, plain, rate / 2.0, |average| average);
             let [below, above] = [(reach[0], -low), (reach[1], high)].map(|(reach, farthest)| {
                 let widest = wander.max(2.0 * farthest);
-                if channel.wanders() { widest } else { reach.max(least).min(widest) }
+                if channel.wanders() { widest } else { reach.max(least).max((farthest - LIGHT_TAIL) / 2.0).min(widest) }
             });
             Limit { below, above, ..plain }
         };
@@ -85,7 +89,7 @@ impl Calibration<'_> {
             (Nature::Constant, Symptom::Level) => Limit { below: 1.0, above: 1.0, ..Limit::UNWATCHED },
             (Nature::Varying, Symptom::Level) => level(plain.span),
             (Nature::Varying, Symptom::Drift)
-                if channel.effective_rows.min(effective_rows_by_steps(evidence)) >= AMPLE_ROWS =>
+                if channel.effective_rows.min(effective_rows_by_steps(evidence)) >= SETTLED_ROWS =>
             {
                 level(DRIFT_WINDOWS * plain.span)
             }
@@ -135,10 +139,14 @@ impl Calibration<'_> {
     }
 }
 
-/// The size that a share `rate` of steps exceed, by Hill's estimate of a power tail, which is cautious for a lighter one.
+/// The size that a share `rate` of steps exceed, under a generalized Pareto tail.
 fn largest_step(steps: &[f64], rate: f64) -> f64 {
     let (steps, count) = (sorted(steps), (steps.len() / 100).max(10));
     let (base, tail) = (steps[steps.len() - count - 1], &steps[steps.len() - count..]);
     let index = mean(tail.iter().map(|step| (step / base).ln()));
-    (base * (count as f64 / steps.len() as f64 / rate).powf(index)).max(1.25 * tail[count - 1])
+    // Hill's estimate of the shape is about this even for Gaussian steps, where a power tail would hide real jumps.
+    let share = count as f64 / steps.len() as f64;
+    let gaussian = (Normal::standard().inverse_cdf(share / 2.0).powi(2) + 2.0).recip();
+    let shape = (index - gaussian).max(f64::EPSILON);
+    (base * (1.0 + index * (shape * (share / rate).ln()).exp_m1() / shape)).max(1.25 * tail[count - 1])
 }

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::memory::{effective_rows, mean, present};
+use super::memory::{effective_rows, mean, present, trend};
 use crate::numeric::select::{median, sorted};
 use crate::sample::Column;
 
 /// A channel with fewer readings than this is not watched.
 pub(super) const MIN_READINGS: usize = 20;
 /// With fewer effective rows than this, the reference has not shown where a channel's level settles.
-pub(super) const SETTLED_ROWS: f64 = 10.0;
-/// With this many, it has shown that beyond doubt.
-pub(super) const AMPLE_ROWS: f64 = 30.0;
+/// The figure is high because a short reference flatters a slow channel: even a straight line has three.
+pub(super) const SETTLED_ROWS: f64 = 40.0;
+/// Chance gives a steadier trend than this to under one settled channel in a thousand.
+const STEADY_TREND: f64 = 2.0;
 /// Standard scores stop here, so that their squares and products stay finite.
 const FARTHEST: f64 = 1e15;
 /// The least change in a constant channel that counts, as a share of its value.
@@ -35,6 +36,7 @@ pub(super) struct Channel {
     pub readings: u64,
     pub distinct: u64,
     pub effective_rows: f64,
+    pub trend: f64,
     /// The median and the longest run of equal readings.
     pub hold: u64,
     pub longest_run: u64,
@@ -67,6 +69,7 @@ impl Channel {
             readings: values.len() as u64,
             distinct: sorted(&values).chunk_by(|a, b| a == b).count() as u64,
             effective_rows: if nature == Nature::Varying { effective_rows(&shrunk) } else { 0.0 },
+            trend: if nature == Nature::Varying { trend(&shrunk) } else { 0.0 },
             hold: if runs.is_empty() { 0 } else { median(&runs) as u64 },
             longest_run: runs.iter().copied().fold(0.0, f64::max) as u64,
         }
@@ -82,6 +85,11 @@ impl Channel {
 
     pub fn wanders(&self) -> bool {
         self.varies() && self.effective_rows < SETTLED_ROWS
+    }
+
+    /// Whether it rose or fell throughout the reference, and so may be expected to go on.
+    pub fn drifts(&self) -> bool {
+        self.trend > STEADY_TREND
     }
 
     /// The standard scores of some rows: NaN where a reading is missing, or the channel is not watched.

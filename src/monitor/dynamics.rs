@@ -5,9 +5,10 @@ use std::ops::Range;
 use nalgebra::{DMatrix, SMatrix, SVector};
 use serde::{Deserialize, Serialize};
 
-use super::channel::{AMPLE_ROWS, Channel, MIN_READINGS};
+use super::channel::Channel;
 use super::fit::Reference;
-use super::memory::{effective_rows, mean, present};
+use super::members::Members;
+use super::memory::{mean, mean_square};
 use super::precision::Precision;
 use crate::runtime::checkpoint;
 
@@ -27,40 +28,6 @@ pub(super) struct Dynamics {
     pub steps: Precision,
 }
 
-/// The channels that each joint model covers.
-pub(super) struct Members {
-    levels: Vec<usize>,
-    steps: Vec<usize>,
-}
-
-impl Members {
-    pub fn choose(reference: &Reference, channels: &[Channel]) -> Self {
-        let rows = reference.rows();
-        // A channel that is mostly missing, or still outside one fold, would swamp the held-out evidence of the rest.
-        let is_lively = |&channel: &usize| {
-            let changes_in = |fold: Range<usize>| {
-                fold.filter(|&row| reference.lagged(channel, row).is_some_and(|(now, past)| now != past[0])).count()
-            };
-            let changes: Vec<usize> = reference.folds().map(changes_in).collect();
-            2 * channels[channel].readings as usize >= rows
-                && changes.iter().all(|held_out| changes.iter().sum::<usize>() - held_out >= MIN_READINGS)
-        };
-        let mut steps: Vec<usize> = (0..channels.len()).filter(is_lively).collect();
-        if rows < 3 * steps.len() {
-            steps.clear();
-        }
-        // Regressing on a wandering channel extrapolates a chance correlation once it moves on. It stays only if the
-        // others explain most of it and leave something that settles, which is a real relation.
-        let whole = Precision::fit(&reference.scores, &steps);
-        let is_anchored = |channel: usize| {
-            whole.spreads[channel].powi(2) < 0.5
-                && effective_rows(&present(whole.residuals(&reference.scores, channel))) >= AMPLE_ROWS
-        };
-        let levels = steps.iter().copied().filter(|&j| !channels[j].wanders() || is_anchored(j)).collect();
-        Self { levels, steps }
-    }
-}
-
 impl Dynamics {
     /// Fits to the rows outside `held_out`.
     pub fn fit(reference: &Reference, channels: &[Channel], members: &Members, held_out: Range<usize>) -> Self {
@@ -77,7 +44,7 @@ impl Dynamics {
             let weights = autoregression(rows.iter().filter_map(centered), channel.wanders());
             let step = |row| centered(row).map_or(f64::NAN, |(now, past)| now - weights.dot(&past));
             let own = DMatrix::from_iterator(1, rows.len(), rows.iter().map(step));
-            let size = mean(own.iter().map(|step| step * step)).sqrt().max(LEAST_STEP);
+            let size = mean_square(own.iter().copied()).sqrt().max(LEAST_STEP);
             steps.row_mut(j).copy_from(&(own / size));
             levels.row_mut(j).add_scalar_mut(-center);
             means.push(center);

@@ -127,7 +127,9 @@ impl<'a> Survey<'a> {
         let candidates = parallel::map(varying(), |a| {
             let judge = |b| survey.gain(a, b).map(|gain| ((a, b), gain, gain - survey.linear_information(a, b)));
             let partners = varying().filter(|&b| b > a).filter_map(judge);
-            partners.filter(|&(.., excess)| excess > LEAST_GAIN).collect::<Vec<_>>()
+            let is_real =
+                |&((a, b), gain, excess): &_| excess > LEAST_GAIN && gain > 2.0 * survey.gain_out_of_step(a, b);
+            partners.filter(is_real).collect::<Vec<_>>()
         });
         let best = |channel| {
             let own = candidates.iter().flatten().filter(|((a, b), ..)| [*a, *b].contains(&channel));
@@ -161,10 +163,8 @@ impl<'a> Survey<'a> {
     }
 
     fn count(&self, source: usize, target: usize, rows: impl Iterator<Item = usize>) -> Grid<usize> {
-        let (mut counts, xs, ys) = (Grid::<usize>::default(), &self.cells[source], &self.cells[target]);
-        rows.filter(|&row| xs[row] != NO_CELL && ys[row] != NO_CELL)
-            .for_each(|row| counts[usize::from(xs[row])][usize::from(ys[row])] += 1);
-        counts
+        let (xs, ys) = (&self.cells[source], &self.cells[target]);
+        tally(rows.map(|row| (xs[row], ys[row])))
     }
 
     /// How much better the target's cell is predicted with the source's than without, if it is on every fold.
@@ -175,14 +175,20 @@ impl<'a> Survey<'a> {
             let held_out = self.count(source, target, fold);
             let rest: Grid<usize> = std::array::from_fn(|x| std::array::from_fn(|y| all[x][y] - held_out[x][y]));
             // The baseline has seen the fold: a slow target must not look predictable just for having moved.
-            let (baseline, mut saved) = (costs(&occupied, &occupied), 0.0);
-            for (rest, held_out) in rest.iter().zip(&held_out) {
-                let costs = costs(rest, &occupied);
-                saved += (0..MAX_CELLS).map(|y| held_out[y] as f64 * (baseline[y] - costs[y])).sum::<f64>();
-            }
-            Some(saved / margin(&held_out).1 as f64).filter(|&gain| gain > LEAST_GAIN)
+            Some(saving(&rest, &held_out, &occupied)).filter(|&gain| gain > LEAST_GAIN)
         };
         Some(self.reference.folds().map(on_fold).sum::<Option<f64>>()? / FOLDS as f64)
+    }
+
+    /// The most that the source tells about the target many rows later. Two cycles whose periods are nearly in a
+    /// simple ratio seem linked until their phases part, but unlike a real link they seem so at any delay.
+    fn gain_out_of_step(&self, source: usize, target: usize) -> f64 {
+        let at_delay = |delay: usize| {
+            let counts = tally(self.cells[source].iter().copied().zip(self.cells[target][delay..].iter().copied()));
+            saving(&counts, &counts, &margin(&counts).0)
+        };
+        // Several delays, since the gain between cycles depends on their phases.
+        [5, 7, 9].map(|part| at_delay(self.reference.rows() / part)).into_iter().fold(0.0, f64::max)
     }
 
     fn linear_information(&self, a: usize, b: usize) -> f64 {
@@ -205,6 +211,22 @@ impl<'a> Survey<'a> {
         let rows = self.cells[source].iter().zip(self.reference.series(target));
         mean(rows.filter_map(|(&x, y)| Some((y - expected.get(usize::from(x))?).abs())))
     }
+}
+
+fn tally(cells: impl Iterator<Item = (u8, u8)>) -> Grid<usize> {
+    let mut counts = Grid::<usize>::default();
+    cells.filter(|&(x, y)| x != NO_CELL && y != NO_CELL).for_each(|(x, y)| counts[usize::from(x)][usize::from(y)] += 1);
+    counts
+}
+
+/// The nats that the `learnt` counts save on each of the `scored` rows, against the `occupied` margin alone.
+fn saving(learnt: &Grid<usize>, scored: &Grid<usize>, occupied: &[usize; MAX_CELLS]) -> f64 {
+    let (baseline, mut saved) = (costs(occupied, occupied), 0.0);
+    for (learnt, scored) in learnt.iter().zip(scored) {
+        let costs = costs(learnt, occupied);
+        saved += (0..MAX_CELLS).map(|y| scored[y] as f64 * (baseline[y] - costs[y])).sum::<f64>();
+    }
+    saved / margin(scored).1 as f64
 }
 
 /// The counts of the target's cells, and their total.

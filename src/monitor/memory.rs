@@ -1,5 +1,17 @@
 //! How long a series remembers its past, and so how many of its rows count.
 
+use std::array::from_fn;
+use std::iter::successors;
+
+use nalgebra::DVector;
+
+/// A trend is judged on the means of this many parts of a series.
+const TREND_PARTS: usize = 10;
+/// A swing that comes fewer times than this may be chance.
+const LEAST_CYCLES: usize = 4;
+/// A cycle's autocorrelation falls below minus this. A control loop that rings does not reach it.
+const REBOUND: f64 = 0.65;
+
 /// Sums over the autocorrelations of a series, up to the first that is not positive. Each is 1 for independent rows.
 #[derive(Clone, Copy)]
 pub(super) struct Memory {
@@ -22,10 +34,18 @@ pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     sum / f64::from(count.max(1))
 }
 
+pub(super) fn mean_square(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(values.into_iter().map(|value| value * value))
+}
+
+fn deviations(series: &[f64]) -> DVector<f64> {
+    let center = mean(series.iter().copied());
+    DVector::from_iterator(series.len(), series.iter().map(|value| value - center))
+}
+
 /// The standard deviation and the memory of a series with nothing missing.
 pub(super) fn variation(series: &[f64]) -> (f64, Memory) {
-    let (len, center) = (series.len(), mean(series.iter().copied()));
-    let deviations = nalgebra::DVector::from_iterator(len, series.iter().map(|value| value - center));
+    let (len, deviations) = (series.len(), deviations(series));
     let (energy, mut lag) = (deviations.norm_squared(), 1);
     let mut memory = Memory { of_mean: 1.0, of_variance: 1.0 };
     while lag < len && energy > 0.0 {
@@ -55,6 +75,25 @@ pub(super) fn effective_rows_by_steps(series: &[f64]) -> f64 {
     series.len() as f64 * (1.0 - correlation) / (1.0 + correlation).max(1.0)
 }
 
+/// How steadily a series rises or falls: the spread of a line through the means of its parts, over their spread about
+/// that line. Noise and quick cycles average out of those means, so they do not hide a small trend.
+pub(super) fn trend(series: &[f64]) -> f64 {
+    let bound = |part: usize| part * series.len() / TREND_PARTS;
+    let levels: [f64; TREND_PARTS] = from_fn(|part| mean(series[bound(part)..bound(part + 1)].iter().copied()));
+    let (levels, times) = (deviations(&levels), deviations(&from_fn::<_, TREND_PARTS, _>(|part| part as f64)));
+    let line = &times * (times.dot(&levels) / times.norm_squared());
+    line.norm() / (levels - line).norm().max(f64::EPSILON)
+}
+
+/// Whether most of a series is one cycle. Its autocorrelation then reaches zero at a quarter of the period, and is
+/// well below zero at half.
+pub(super) fn cycles(series: &[f64]) -> bool {
+    let (len, deviations) = (series.len(), deviations(series));
+    let covariance = |lag: usize| deviations.rows(lag, len - lag).dot(&deviations.rows(0, len - lag));
+    let mut lags = successors(Some(1), |lag| Some(lag + 1 + lag / 16)).take_while(|lag| 4 * LEAST_CYCLES * lag <= len);
+    lags.find(|&lag| covariance(lag) <= 0.0).is_some_and(|quarter| covariance(2 * quarter) < -REBOUND * covariance(0))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -70,5 +109,13 @@ mod tests {
         let (_, memory) = variation(&(0..200_000).map(step).collect::<Vec<_>>());
         assert!((memory.of_mean - 1.9 / 0.1).abs() < 2.0);
         assert!((memory.of_variance - 1.81 / 0.19).abs() < 1.0);
+    }
+
+    #[test]
+    fn a_cycle_and_a_trend_are_told_apart() {
+        let wave = |slope: f64| (0..2000).map(|row| (row as f64 / 7.0).sin() + slope * row as f64).collect::<Vec<_>>();
+        assert!(cycles(&wave(0.0)) && trend(&wave(0.0)) < 1.0);
+        assert!(trend(&wave(0.0005)) > 2.0);
+        assert!(!cycles(&wave(0.01)));
     }
 }

@@ -13,6 +13,7 @@ mod front;
 mod gauges;
 mod intake;
 mod links;
+mod members;
 mod memory;
 mod model;
 mod precision;
