@@ -117,7 +117,7 @@ impl Default for Ksg {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scale {
-    /// To normal scores, linearly between about 20 quantiles.
+    /// To normal scores, linearly between about 30 quantiles.
     Robust,
     /// To unit standard deviation.
     Std,

@@ -86,7 +86,7 @@ class KSG(Estimator):
         k: Which neighbor sets the radius, from 1 to 256.
         algorithm: 1 counts strictly within that radius. 2 counts within each group's largest distance to the
             rows at that radius or nearer.
-        scale: How each column is scaled first: "robust" to normal scores, linearly between about 20 quantiles,
+        scale: How each column is scaled first: "robust" to normal scores, linearly between about 30 quantiles,
             "std" to unit standard deviation, or "none".
         theiler: Rows at most this far apart in the series are neither neighbors nor counted.
     """

@@ -23,8 +23,8 @@ use crate::sample::{Groups, Sample, is_constant};
 const TREE_ROWS: usize = 20_000;
 /// A tree takes its axes in turn, so it would not get round to separating more labels than this.
 const TREE_LABELS: usize = 16;
-/// The rows that are enough to find a relation too sharp for the tree.
-const SHARP_ROWS: usize = 1 << 15;
+/// A relation too sharp for the tree is tried on one row in so many, and on at least so many rows.
+const SHARP_ROWS: (usize, usize) = (32, 1 << 12);
 
 pub(super) fn suits_tree(groups: &Groups, rows: usize) -> bool {
     groups.width() == 2 && rows >= TREE_ROWS
@@ -56,7 +56,7 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     let value = mean(&fits.iter().map(|fit| fit.value).collect::<Vec<_>>());
     let saturated = fits[0].flags.contains(Flag::Saturated);
     if saturated {
-        let sharper = scores(&subsample(&thinned, thinned.len().div_ceil(SHARP_ROWS), 0)).fit(1);
+        let sharper = scores(&subsample(&thinned, (thinned.len() / SHARP_ROWS.1).min(SHARP_ROWS.0), 0)).fit(1);
         if sharper.value > value {
             return sharper.at_stride(stride);
         }

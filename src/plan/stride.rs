@@ -52,14 +52,17 @@ pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
     let rows = columns[0].len();
     let warps: Vec<Warp> =
         columns.iter().map(|column| Warp::normal_scores(&sorted(&super::scale::probes(column, 512)))).collect();
-    let mut stride = 1;
-    while stride < longest(rows, columns.len()) && {
-        let thinned = Thinned { columns, warps: &warps, stride, rows: rows / stride };
-        is_held(columns, stride) || thinned.share_due_to_time(sides) > TOLERATED_SHARE
-    } {
-        stride *= 2;
+    let (mut stride, longest) = (1, longest(rows, columns.len()));
+    while stride < longest {
+        let share = || Thinned { columns, warps: &warps, stride, rows: rows / stride }.share_due_to_time(sides);
+        stride *= match (!is_held(columns, stride)).then(share) {
+            Some(share) if share <= TOLERATED_SHARE => break,
+            // One doubling seldom cures so large a share, so its trial is spared.
+            Some(share) if share > 4.0 * TOLERATED_SHARE => 4,
+            _ => 2,
+        };
     }
-    stride
+    stride.min(longest)
 }
 
 /// Whether a column ascends, descends, or holds a few classes one after another.
