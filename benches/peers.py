@@ -22,7 +22,8 @@ def _radii(points, k, others=None):
 
 def _log_counts(points, radii):
     order = np.argsort(points[:, 0])
-    points, radii = points[order], np.nextafter(radii[order], 0)
+    # Short of the radius by more than the rounding of a sum, so that the count is strict.
+    points, radii = points[order], radii[order] * (1 - 1e-9)
     if points.shape[1] == 1:
         line = points.ravel()
         return digamma(line.searchsorted(line + radii, "right") - line.searchsorted(line - radii)).mean()

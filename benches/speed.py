@@ -16,7 +16,7 @@ from timing import best_seconds, normal_table
 
 RNG = np.random.default_rng(8)
 # A peer's time grows with the rows, so it is left out from the size after one that took it this long.
-PEER_PATIENCE_SECONDS = 0.7
+PEER_PATIENCE_SECONDS = 0.6
 
 
 def sides(table, widths):

@@ -91,19 +91,14 @@ impl Warp {
                 values.iter().map(|&value| ratio(value, *center, half)).collect()
             }
             Self::Knots { knots, scores } => {
-                let mut mapped = Vec::with_capacity(values.len());
-                Sorted::new(&knots[1..knots.len() - 1]).visit_places(
-                    values,
-                    #[inline(always)]
-                    |i| {
-                        let (value, half) =
-                            (values[mapped.len()], (knots[i + 1] / 2.0 - knots[i] / 2.0).max(f64::MIN_POSITIVE));
-                        let score = scores[i] + ratio(value, knots[i], half) * (scores[i + 1] - scores[i]);
-                        // Rounding must not carry a value past the next knot, or the map would not keep the order.
-                        mapped.push(if value <= knots[i + 1] && score > scores[i + 1] { scores[i + 1] } else { score });
-                    },
-                );
-                Cow::Owned(mapped)
+                let segments = Sorted::new(&knots[1..knots.len() - 1]).places(values);
+                let score = |(&value, i): (&f64, usize)| {
+                    let half = (knots[i + 1] / 2.0 - knots[i] / 2.0).max(f64::MIN_POSITIVE);
+                    let score = scores[i] + ratio(value, knots[i], half) * (scores[i + 1] - scores[i]);
+                    // Rounding must not carry a value past the next knot, or the map would not keep the order.
+                    if value <= knots[i + 1] { score.min(scores[i + 1]) } else { score }
+                };
+                values.iter().zip(segments).map(score).collect()
             }
         }
     }
