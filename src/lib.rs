@@ -52,4 +52,4 @@ pub use inference::{Details, Significance, adjust_pvalues};
 pub use measure::{GraphSum, Measure, Partition, Query, empirical_copula};
 pub use runtime::{Progress, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing};
-pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, read_snapshot};
+pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, Workload, read_snapshot};

@@ -57,6 +57,22 @@ def test_other_threads_run_during_a_long_call():
 
 
 @posix_only
+def test_short_calls_do_not_wait_for_a_long_one_in_another_thread():
+    assert run("""
+        import threading, time
+        wide, table = np.random.default_rng(0).random((400_000, 30)), rows(0, 300_000)
+        long = threading.Thread(target=ist.entropy, args=(wide,), daemon=True)
+        long.start()
+        time.sleep(1)
+        stream = ist.MutualInformation()
+        stream.update(table[:2000, 0], table[:2000, 1])
+        ist.mutual_information(table[:, 0], table[:, 1])
+        print(long.is_alive(), flush=True)
+        os._exit(0)
+    """) == ["True"]
+
+
+@posix_only
 def test_a_forked_child_works_after_heavy_parallel_work():
     child, status, parent = run("""
         table = rows(0, 4000)

@@ -3,6 +3,7 @@
 //! Tasks are cut the same way at any thread count and results come back in order, so sums are reproducible.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
@@ -10,10 +11,12 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::interrupt::{self, Token};
-use super::pool;
+use super::pool::{self, Pool};
 
 /// Shorter jobs stay on the calling thread: waking the pool would cost more than it saves.
 const WORTH_WAKING_NANOS: f64 = 250_000.0;
+/// So do these while the pool is in use: its threads would finish their own job first, however long that is.
+const WORTH_WAITING_NANOS: f64 = 1e8;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Runs a job of about `nanos` nanoseconds on the pool, while the caller watches for an interrupt.
@@ -21,7 +24,9 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
     if nanos < WORTH_WAKING_NANOS || interrupt::token().is_some() {
         return job();
     }
-    let Some(pool) = pool::current() else { return job() };
+    let is_free = |pool: &Arc<Pool>| nanos >= WORTH_WAITING_NANOS || pool.jobs.load(Ordering::Relaxed) == 0;
+    let Some(pool) = pool::current().filter(is_free) else { return job() };
+    let _under_way = UnderWay::new(&pool);
     let token = Token::default();
     let (sender, receiver) = channel();
     let outcome = pool.threads.in_place_scope(|scope| {
@@ -38,6 +43,21 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
         None
     });
     outcome.unwrap_or_else(|| interrupt::cancel())
+}
+
+struct UnderWay<'a>(&'a Pool);
+
+impl<'a> UnderWay<'a> {
+    fn new(pool: &'a Pool) -> Self {
+        pool.jobs.fetch_add(1, Ordering::Relaxed);
+        Self(pool)
+    }
+}
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        self.0.jobs.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 /// Runs two tasks, side by side if they are `large`.

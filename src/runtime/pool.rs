@@ -17,6 +17,8 @@ static CURRENT: ArcSwapOption<Pool> = ArcSwapOption::const_empty();
 
 pub(super) struct Pool {
     pub threads: ThreadPool,
+    /// The jobs under way.
+    pub jobs: AtomicUsize,
     process: u32,
     requested: usize,
 }
@@ -42,7 +44,7 @@ pub(super) fn current() -> Option<Arc<Pool>> {
         _ => {}
     }
     let threads = ThreadPoolBuilder::new().num_threads(requested).thread_name(|i| format!("infostream-{i}"));
-    let pool = Arc::new(Pool { threads: threads.build().ok()?, process, requested });
+    let pool = Arc::new(Pool { threads: threads.build().ok()?, jobs: AtomicUsize::new(0), process, requested });
     CURRENT.store(Some(pool.clone()));
     Some(pool)
 }

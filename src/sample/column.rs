@@ -42,7 +42,8 @@ impl Column {
             }
             columns
         };
-        let columns = parallel::run((rows * width) as f64, || match width {
+        // A caller may hold a lock meanwhile, so the copy never counts as long enough to wait for the pool.
+        let columns = parallel::run(((rows * width) as f64).min(1e7), || match width {
             1 => vec![parallel::tabulate(rows, |row| value(row, 0))],
             _ => parallel::map_ranges(width, width.div_ceil(2).clamp(1, 8), copy).into_iter().flatten().collect(),
         });

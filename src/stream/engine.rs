@@ -112,8 +112,8 @@ impl Engine {
     fn last_era_start(&self, arrivals: &Arrivals, until: u64) -> Option<u64> {
         match self.setup.window? {
             Window::Rows(rows) => Some(until - until % rows.div_ceil(2)).filter(|&start| start > self.seen),
-            Window::Nanos(nanos) => {
-                let era = |clock: Option<i64>| clock.map(|clock| clock.div_euclid(nanos - nanos / 2));
+            Window::Nanos(_) => {
+                let era = |clock| self.era(clock);
                 let first = arrivals.numbers.start;
                 let clocks = &arrivals.clock[(self.seen - first) as usize..(until - first) as usize];
                 let last = era(*clocks.last()?);
@@ -230,9 +230,15 @@ impl Engine {
         rows as f64 * self.tracks.len() as f64 * COUNTING_NANOS
     }
 
-    /// Whether so many more rows could bring a refresh.
-    pub fn may_refresh(&self, rows: usize) -> bool {
-        rows > 0 && (self.clock.is_some() || self.seen + rows as u64 >= self.next_check)
+    /// Whether so many more rows, up to this time, could bring a refresh.
+    pub fn may_refresh(&self, rows: usize, newest: Option<i64>) -> bool {
+        self.seen + rows as u64 >= self.next_check || self.era(newest) > self.era(self.clock)
+    }
+
+    /// Which half of a time window, counted from the epoch, a time is in.
+    fn era(&self, time: Option<i64>) -> Option<i64> {
+        let Some(Window::Nanos(nanos)) = self.setup.window else { return None };
+        Some(time?.div_euclid(nanos - nanos / 2))
     }
 
     /// About how long a read takes after so many more rows.

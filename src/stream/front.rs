@@ -7,6 +7,7 @@ use super::carry::Carry;
 use super::engine::{Arrivals, Engine, Setup};
 use super::retention::{Retention, STREAM_BYTES, WAITING_BYTES};
 use super::snapshot::Snapshot;
+use super::workload::Workload;
 use crate::error::{Error, Result, ensure};
 use crate::estimate::Estimate;
 use crate::inference::Details;
@@ -74,7 +75,7 @@ impl Stream {
     /// Updates, and returns the values each time [`Accumulator::seen`] reaches a multiple of `every`.
     pub fn trace(&mut self, batch: Batch, every: u64) -> Result<Vec<f64>> {
         ensure!(every > 0, "every is 0; it must be at least 1");
-        let nanos = self.nanos(batch.rows(), batch.rows().div_ceil(every as usize));
+        let nanos = self.nanos(Workload::of(&batch, batch.rows().div_ceil(every as usize)));
         let (engine, arrivals) = self.admit(batch)?;
         Ok(parallel::run(nanos, || {
             let mut values = Vec::new();
@@ -98,12 +99,12 @@ impl Stream {
         Ok(engine.report(estimates.into_iter().collect::<Result<_>>()?))
     }
 
-    /// About the longest that it could take, in nanoseconds, to take so many rows and be read so many times.
-    pub fn nanos(&self, rows: usize, reads: usize) -> f64 {
+    /// About the longest that it could take, in nanoseconds, to do some work.
+    pub fn nanos(&self, Workload { rows, newest, reads }: Workload) -> f64 {
         // The widths are not known yet, so allow for wide rows.
         let Some(running) = &self.running else { return 1e3 * (rows as f64).powf(1.5) };
         let (engine, rows) = (&running.engine, rows + running.waiting_rows());
-        let refreshes = match (engine.may_refresh(rows), self.retention.window) {
+        let refreshes = match (engine.may_refresh(rows, newest), self.retention.window) {
             (false, _) => 0.0,
             (true, None) => 2.0,
             (true, Some(_)) => 1.0 + (2.0 * rows as f64 / engine.retained.rows().len().max(1) as f64).min(reads as f64),
@@ -115,7 +116,7 @@ impl Stream {
 
     /// About how long [`Stream::recompute`] takes, in nanoseconds.
     pub fn recompute_nanos(&self) -> f64 {
-        self.nanos(0, 0) + self.running.as_ref().map_or(0.0, |running| running.engine.refresh_nanos(0))
+        self.nanos(Workload::reads(0)) + self.running.as_ref().map_or(0.0, |running| running.engine.refresh_nanos(0))
     }
 
     /// The state, once the engine has seen every waiting row.
@@ -214,7 +215,7 @@ impl Running {
 
 impl Accumulator for Stream {
     fn update(&mut self, batch: Batch) -> Result<()> {
-        let nanos = self.nanos(batch.rows(), 0);
+        let nanos = self.nanos(Workload::of(&batch, 0));
         let (engine, arrivals) = self.admit(batch)?;
         parallel::run(nanos, || engine.advance(&arrivals, arrivals.numbers.end));
         Ok(())

@@ -14,8 +14,10 @@ mod retained;
 mod retention;
 mod snapshot;
 mod track;
+mod workload;
 
 pub use accumulator::Accumulator;
 pub use front::Stream;
 pub use retention::{Retention, Window};
 pub use snapshot::{Snapshot, read_snapshot};
+pub use workload::Workload;

@@ -104,6 +104,7 @@ impl NeighborTracker {
     /// About how long a read takes after so many more rows, given how long the one-shot code does.
     pub fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
         match self.changes(retained) {
+            Some(0) if rows == 0 => 0.0,
             Some(changes) if self.cache.live.is_some() => {
                 one_shot.min(one_shot * (changes + 2 * rows) as f64 * 64.0 / retained.rows().len() as f64)
             }

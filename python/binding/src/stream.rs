@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use infostream::{Accumulator, Details, Snapshot};
+use infostream::{Accumulator, Details, Snapshot, Workload};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
@@ -42,8 +42,8 @@ impl Stream {
 
     fn update(&self, py: Python, arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>) -> PyResult<()> {
         let batch = batch(arguments, times);
-        let rows = batch.rows();
-        self.0.write(py, |stream| stream.nanos(rows, 0), |stream| stream.update(batch))
+        let work = Workload::of(&batch, 0);
+        self.0.write(py, |stream| stream.nanos(work), |stream| stream.update(batch))
     }
 
     fn trace<'py>(
@@ -54,14 +54,17 @@ impl Stream {
         every: usize,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let batch = batch(arguments, times);
-        let (rows, reads) = (batch.rows(), batch.rows().div_ceil(every.max(1)));
-        let values =
-            self.0.write(py, |stream| stream.nanos(rows, reads), |stream| stream.trace(batch, every as u64))?;
+        let work = Workload::of(&batch, batch.rows().div_ceil(every.max(1)));
+        let values = self.0.write(py, |stream| stream.nanos(work), |stream| stream.trace(batch, every as u64))?;
         Ok(values.into_pyarray(py))
     }
 
     fn estimates(&self, py: Python) -> PyResult<Vec<PlainEstimate>> {
-        self.0.read(py, |stream| stream.nanos(0, 1), |stream| Ok(stream.estimates().iter().map(plain).collect()))
+        self.0.read(
+            py,
+            |stream| stream.nanos(Workload::reads(1)),
+            |stream| Ok(stream.estimates().iter().map(plain).collect()),
+        )
     }
 
     fn recompute<'py>(
@@ -85,7 +88,7 @@ impl Stream {
     }
 
     fn retained(&self, py: Python) -> PyResult<usize> {
-        self.0.read(py, |stream| stream.nanos(0, 0), |stream| Ok(stream.retained()))
+        self.0.read(py, |stream| stream.nanos(Workload::reads(0)), |stream| Ok(stream.retained()))
     }
 
     fn nbytes(&self, py: Python) -> PyResult<usize> {
@@ -114,12 +117,16 @@ impl Stream {
     }
 
     fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.0.read(py, |stream| stream.nanos(0, 0) + stream.nbytes() as f64, |stream| Ok(stream.to_bytes()))
+        self.0.read(
+            py,
+            |stream| stream.nanos(Workload::reads(0)) + stream.nbytes() as f64,
+            |stream| Ok(stream.to_bytes()),
+        )
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         const SYNC_NANOS: f64 = 1e6;
-        self.0.read(py, |stream| stream.nanos(0, 0) + SYNC_NANOS, |stream| stream.save(&path))
+        self.0.read(py, |stream| stream.nanos(Workload::reads(0)) + SYNC_NANOS, |stream| stream.save(&path))
     }
 }
 
