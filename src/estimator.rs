@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
-use crate::partition::Scheme;
+use crate::partition::{Scheme, slabs};
 
 const MAX_GRID_CELLS: usize = 1 << 22;
 const MAX_KERNEL_ROWS: usize = 100_000;
@@ -217,7 +217,7 @@ impl Estimator {
                 Some(Scheme::Gessaman { min_cell: size.min_cell(rows, width), corrected: size.corrected })
             }
             Self::Grid { bins } => {
-                let root = crate::partition::slabs(rows, width + 1).min(crate::partition::slabs(MAX_GRID_CELLS, width));
+                let root = slabs(rows, width + 1).min(slabs(MAX_GRID_CELLS, width));
                 Some(Scheme::Grid { bins: bins.unwrap_or(root.max(2)) })
             }
             Self::NeighborGraph(_) | Self::Ksg(_) | Self::Kernel { .. } => None,

@@ -3,11 +3,11 @@
 use crate::estimate::Method;
 use crate::estimator::Estimator;
 use crate::measure::counts::Kinds;
-use crate::measure::{Fit, Measure, Scores, Statistic, Task, Tracking, copula, dependence};
+use crate::measure::{Fit, Measure, Statistic, Task, Tracking, copula, dependence};
 use crate::neighbors::ksg::{Formula, Ksg};
 use crate::partition::{self, Router};
-use crate::plan::Chart;
 use crate::plan::stride::subsample;
+use crate::plan::{Chart, Scores};
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 

@@ -8,11 +8,11 @@
 
 use super::dependence::by_partition;
 use super::fit::mean;
-use super::ladder::Scores;
-use super::{Fit, Task, counts};
+use super::{Fit, Task, counts, ladder};
 use crate::estimate::{Flag, Method};
 use crate::estimator::{CellSize, Estimator};
 use crate::numeric::random::mix;
+use crate::plan::Scores;
 use crate::plan::scale::probes;
 use crate::plan::stride::{is_held, subsample, subsamples};
 use crate::plan::ties::distinct;
@@ -45,18 +45,18 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
         // Conditions on the past take most of the memory out of a series, unless its rows are held.
         let may_forget =
             stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views(), 1);
-        return scores.fit(if may_forget {
-            task.stride(&scores.conditioned(&scores.sample), &scores.groups)
-        } else {
-            stride
-        });
+        return ladder::fit(
+            &scores,
+            if may_forget { task.stride(&scores.conditioned(&scores.sample), &scores.groups) } else { stride },
+        );
     }
     let scheme = Estimator::Tree(CellSize::default()).scheme(thinned.len(), 2).expect("a tree makes a partition");
     let fits = parallel::map(subsamples(&sample, stride), |part| by_partition(scheme, &groups, &part));
     let value = mean(&fits.iter().map(|fit| fit.value).collect::<Vec<_>>());
     let saturated = fits[0].flags.contains(Flag::Saturated);
     if saturated {
-        let sharper = scores(&subsample(&thinned, (thinned.len() / SHARP_ROWS.1).min(SHARP_ROWS.0), 0)).fit(1);
+        let sharper =
+            ladder::fit(&scores(&subsample(&thinned, (thinned.len() / SHARP_ROWS.1).min(SHARP_ROWS.0), 0)), 1);
         if sharper.value > value {
             return sharper.at_stride(stride);
         }

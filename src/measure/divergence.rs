@@ -40,62 +40,71 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
 
 fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
     let strides = [sample, reference].map(|rows| task.stride(rows, &task.groups));
-    let over_subsamples = |sample: &Sample, reference: &Sample, value: &(dyn Fn(&Sample, &Sample) -> f64 + Sync)| {
-        let (parts, references) = (subsamples(sample, strides[0]), subsamples(reference, strides[1]));
-        let pairs = 0..parts.len().max(references.len()).min(4 * parts.len().min(references.len()));
-        mean(&parallel::map(pairs, |i| value(&parts[i % parts.len()], &references[i % references.len()])))
+    let shares_rows = may_share_rows(sample, reference);
+    let (pooled, dither) = untied(task, sample, reference, shares_rows);
+    let chart = chart(task, &pooled, sample.len());
+    let is_copy = sample.len() == reference.len() && fingerprint(sample) == fingerprint(reference);
+    let may_count = task.query.estimator.is_none() && !shares_rows;
+    let fit = if is_copy {
+        Fit::new(0.0, Method::NeighborGraph)
+    } else if let Some(fit) = may_count.then(|| by_counts(graph.alpha, [sample, reference], strides)).flatten() {
+        fit
+    } else {
+        let charted = chart.apply(&pooled, task.random());
+        by_graph(task, graph, [&charted.slice(0..sample.len()), &charted.slice(sample.len()..pooled.len())], strides)
     };
-    let thinned = [subsample(sample, strides[0], 0), subsample(reference, strides[1], 0)];
-    let is_tied = |rows: &Sample| rows.columns.iter().all(|column| has_ties(column));
-    // Equal rows are the same row, unless rounding makes chance matches common.
-    let shares_rows = !(is_tied(sample) && is_tied(reference)) || {
+    fit.at_stride(strides[0]).followed_in(followable(task, sample, reference, chart, dither), false)
+}
+
+fn by_counts(alpha: f64, samples: [&Sample; 2], strides: [usize; 2]) -> Option<Fit> {
+    let few = |side: usize| Kinds::if_few(&subsample(samples[side], strides[side], 0));
+    let (_, unmatched) = few(0)?.log_ratios_to(&few(1)?, alpha);
+    let value = over_subsamples(samples, strides, |sample, reference| {
+        let kinds = Kinds::new(sample);
+        kinds.mean(&kinds.log_ratios_to(&Kinds::new(reference), alpha).0, alpha)
+    });
+    Some(Fit::new(value, Method::Counts).flagged(Flag::Saturated, unmatched > 0.05))
+}
+
+fn by_graph(task: &Task, graph: &Graph, samples: [&Sample; 2], strides: [usize; 2]) -> Fit {
+    let value = over_subsamples(samples, strides, |sample, reference| {
+        graph.divergence(&sample.views(), &reference.views(), true)
+    });
+    let mut fit =
+        Fit::new(value, Method::NeighborGraph).limited_by(samples[1].len().div_ceil(strides[1]), 2 * graph.farthest());
+    if !fit.flags.contains(Flag::Saturated) {
+        fit.value -= bias::of_divergence(graph, samples, strides, value, task.query.seed);
+    }
+    fit
+}
+
+fn over_subsamples(samples: [&Sample; 2], strides: [usize; 2], value: impl Fn(&Sample, &Sample) -> f64 + Sync) -> f64 {
+    let (parts, references) = (subsamples(samples[0], strides[0]), subsamples(samples[1], strides[1]));
+    let pairs = 0..parts.len().max(references.len()).min(4 * parts.len().min(references.len()));
+    mean(&parallel::map(pairs, |i| value(&parts[i % parts.len()], &references[i % references.len()])))
+}
+
+/// Equal rows are the same row, unless rounding makes chance matches common.
+fn may_share_rows(sample: &Sample, reference: &Sample) -> bool {
+    [sample, reference].iter().flat_map(|rows| &rows.columns).any(|column| !has_ties(column)) || {
         let [kinds, known] = [sample, reference].map(Kinds::new);
         kinds.lone_share().min(known.lone_share()) > 0.99 || kinds.are_drawn_from(&known)
-    };
-    let (pooled, dither) = untied(task, sample, reference, shares_rows);
-    let warps = parallel::map(&pooled.columns, |column| {
-        let (own, foreign) = column.split_at(sample.len());
-        let linear = Warp::standard_if_tame(own).and(Warp::standard_if_tame(foreign));
+    }
+}
+
+/// Coordinates for the pooled rows, of which the first `own` are the sample's.
+fn chart(task: &Task, pooled: &Sample, own: usize) -> Chart {
+    let mut chart = Chart::of(parallel::map(&pooled.columns, |column| {
+        let linear = Warp::standard_if_tame(&column[..own]).and(Warp::standard_if_tame(&column[own..]));
         linear.unwrap_or_else(|| Warp::normal_scores(&sorted(&probes(column, 1 << 14))))
-    });
-    let mut chart = Chart::of(warps);
+    }));
     // Whitened by the reference's spread about its own mean, so that a shift does not stretch the distances.
-    let scores = chart.apply(&pooled, task.random());
-    let whitening =
-        Whitening::new(&covariance(&scores.views().iter().map(|column| &column[sample.len()..]).collect::<Vec<_>>()));
+    let reference = pooled.slice(own..pooled.len());
+    let whitening = Whitening::new(&covariance(&chart.apply(&reference, task.random()).views()));
     if !whitening.is_singular() {
         chart.mixing = whitening.matrix(0);
     }
-    let fit = match thinned
-        .each_ref()
-        .map(|rows| Kinds::if_few(rows).filter(|_| task.query.estimator.is_none() && !shares_rows))
-    {
-        _ if sample.len() == reference.len() && fingerprint(sample) == fingerprint(reference) => {
-            Fit::new(0.0, Method::NeighborGraph)
-        }
-        [Some(kinds), Some(known)] => {
-            let value = over_subsamples(sample, reference, &|sample, reference| {
-                let kinds = Kinds::new(sample);
-                kinds.mean(&kinds.log_ratios_to(&Kinds::new(reference), graph.alpha).0, graph.alpha)
-            });
-            Fit::new(value, Method::Counts).flagged(Flag::Saturated, kinds.log_ratios_to(&known, 1.0).1 > 0.05)
-        }
-        _ => {
-            let charted = chart.apply(&pooled, task.random());
-            let [own, foreign] = [0..sample.len(), sample.len()..pooled.len()].map(|rows| charted.slice(rows));
-            let value = over_subsamples(&own, &foreign, &|sample, reference| {
-                graph.divergence(&sample.views(), &reference.views(), true)
-            });
-            let fit = Fit::new(value, Method::NeighborGraph).limited_by(thinned[1].len(), 2 * graph.farthest());
-            let bias = if fit.flags.contains(Flag::Saturated) {
-                0.0
-            } else {
-                bias::of_divergence(graph, [&own, &foreign], strides, value, task.query.seed)
-            };
-            Fit { value: value - bias, ..fit }
-        }
-    };
-    fit.at_stride(strides[0]).followed_in(followable(task, sample, reference, chart, dither), false)
+    chart
 }
 
 /// The same for the same rows in any order.

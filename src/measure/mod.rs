@@ -19,7 +19,6 @@ mod task;
 pub(crate) use fit::{Fit, NeighborPlan, Tracking};
 pub use inspect::{GraphSum, Partition, empirical_copula};
 pub use kind::Measure;
-pub(crate) use ladder::Scores;
 pub(crate) use query::Prepared;
 pub use query::Query;
 pub(crate) use task::{Statistic, Task};

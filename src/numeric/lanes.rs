@@ -7,6 +7,8 @@ pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd::{f64x8, i64x8, mask64x8};
 pub(crate) use fearless_simd_macros::simd;
 
+use crate::runtime::parallel;
+
 pub(crate) const LANES: usize = 8;
 
 /// Evaluates an expression with the best instruction set of this processor.
@@ -84,8 +86,7 @@ pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
 pub(crate) fn count_below(values: &[f64], low: f64, high: f64) -> (usize, usize) {
     if values.len() > 1 << 17 {
         let (first, second) = values.split_at(values.len() / 2);
-        let (first, second) =
-            crate::runtime::parallel::join(true, || count_below(first, low, high), || count_below(second, low, high));
+        let (first, second) = parallel::join(true, || count_below(first, low, high), || count_below(second, low, high));
         return (first.0 + second.0, first.1 + second.1);
     }
     vectorized!(simd => count_below_with(simd, values, low, high))

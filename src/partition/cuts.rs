@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::runtime::parallel;
+
 /// Rows whose value on `axis` is at most `value` go left.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Cut {
@@ -86,7 +88,7 @@ impl Router {
 
     /// The cell of each row.
     pub fn cells(&self, columns: &[&[f64]]) -> Vec<usize> {
-        let parts = crate::runtime::parallel::map_ranges(columns[0].len(), 1 << 14, |rows| {
+        let parts = parallel::map_ranges(columns[0].len(), 1 << 14, |rows| {
             let mut cells = Vec::with_capacity(rows.len());
             self.route(&columns.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(), |cell| {
                 cells.push(cell)

@@ -6,7 +6,7 @@ use crate::numeric::lanes::{dot, vectorized};
 use crate::numeric::random::Random;
 use crate::numeric::special::normal_quantile;
 use crate::runtime::parallel;
-use crate::sample::views;
+use crate::sample::{Sample, views};
 
 /// A column with less of its variance unexplained is an exact linear function of others, up to rounding.
 const SINGULAR: f64 = 1e-13;
@@ -97,4 +97,15 @@ pub(crate) fn mix(columns: &[&[f64]], matrix: &[f64]) -> Vec<Vec<f64>> {
         mixed
     };
     parallel::map_if(columns[0].len() >= 1 << 12, matrix.chunks(columns.len()), combine)
+}
+
+/// The factorization of the `known` columns and then the columns `axes`.
+pub(crate) fn whitening(covariance: &DMatrix<f64>, known: &[usize], axes: &[usize]) -> Whitening {
+    let order = [known, axes].concat();
+    Whitening::new(&covariance.select_rows(&order).select_columns(&order))
+}
+
+/// The columns `axes`, less their regression on the `known` ones, and whitened.
+pub(crate) fn residuals(sample: &Sample, covariance: &DMatrix<f64>, known: &[usize], axes: &[usize]) -> Vec<Vec<f64>> {
+    mix(&sample.project(&[known, axes].concat()).views(), &whitening(covariance, known, axes).matrix(known.len()))
 }

@@ -6,9 +6,11 @@ pub(crate) mod copies;
 pub(crate) mod gaussian;
 pub(crate) mod round;
 pub(crate) mod scale;
+mod scores;
 pub(crate) mod stride;
 pub(crate) mod ties;
 mod warp;
 
 pub(crate) use chart::Chart;
+pub(crate) use scores::Scores;
 pub(crate) use warp::Warp;

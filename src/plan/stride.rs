@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use super::Warp;
 use super::ties::distinct;
+use crate::numeric::lanes::count_below;
 use crate::numeric::random::mix;
 use crate::numeric::select::{order_statistic, sorted};
 use crate::sample::Sample;
@@ -170,9 +171,7 @@ impl Thinned<'_> {
             };
             let radius = order_statistic(&to_background(&everything), VALUE_NEIGHBORS - 1, &mut scratch).value;
             let share = |axes: &[usize]| {
-                let within = |distances: &[f64], radius: f64| {
-                    crate::numeric::lanes::count_below(distances, 0.0, radius).1 as f64
-                };
+                let within = |distances: &[f64], radius: f64| count_below(distances, 0.0, radius).1 as f64;
                 let timely = within(&distances(&near, probe * SPAN..(probe + 1) * SPAN, axes), radius * shrink) - 1.0;
                 let others = within(&to_background(axes), radius) * shrink.powi(axes.len() as i32 - width as i32);
                 timely / (timely + others)

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::numeric::lanes::{count_below, extent};
+use crate::numeric::random::absorb;
 use crate::numeric::search::Sorted;
 use crate::numeric::select::sorted;
 
@@ -85,7 +86,7 @@ impl<'a> Sample<'a> {
     /// A hash of each row's values on some axes.
     pub fn row_keys(&self, axes: &[usize]) -> Vec<u64> {
         let mut keys = vec![0; self.len()];
-        axes.iter().for_each(|&axis| crate::numeric::random::absorb(&mut keys, &self.columns[axis]));
+        axes.iter().for_each(|&axis| absorb(&mut keys, &self.columns[axis]));
         keys
     }
 }
