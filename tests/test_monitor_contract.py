@@ -122,7 +122,7 @@ def test_bad_rows_are_refused_and_change_nothing(monitor, rows, time, message):
     [
         (np.zeros((20, 2)), {}, "20 rows.*at least 50"),
         (np.zeros((100, 0)), {}, "0 columns"),
-        (np.zeros((100, 257)), {}, "1 to 256"),
+        (np.zeros((100, 257)), {}, "limit is 256"),
         (np.broadcast_to(0.0, (100_001, 100)), {}, "limit of 10000000"),
         (np.full((100, 2), np.nan), {}, "nothing to watch"),
         (np.zeros((100, 2)), {"window": 1}, "window is 1"),

@@ -13,7 +13,7 @@ import numpy as np
 from . import _native
 from ._checks import count
 from ._estimators import Estimator
-from ._inputs import Argument, Data, Rows
+from ._inputs import MAX_PAIRWISE_COLUMNS, Argument, Data, Rows
 from ._progress import progress_bar
 from ._query import Missing, Query, query
 from ._results import Significance, decode_estimate
@@ -26,7 +26,7 @@ def pairwise(
     data: Data, *, estimator: Estimator | None = None, missing: Missing = "drop", seed: int = 0, progress: bool = True
 ) -> Matrix:
     """The mutual information of every pair of columns, each from the rows in which both have a value."""
-    arguments = Rows().table(data)
+    arguments = Rows(MAX_PAIRWISE_COLUMNS).table(data)
     with progress_bar(progress, "pair") as report:
         estimates = _native.pairwise(query("Pairwise", estimator, missing, seed), arguments, report)
     return Matrix._of(arguments[0][1], [decode_estimate(estimator, plain) for plain in estimates])
@@ -118,7 +118,7 @@ def pairwise_test(
     A pair stops once it is clearly no discovery. The others get up to ``resamples`` shifts: by default enough for a
     single pair to be a discovery at 5%, if the rows allow so many.
     """
-    asked, arguments = query("Pairwise", estimator, missing, seed), Rows().table(data)
+    asked, arguments = query("Pairwise", estimator, missing, seed), Rows(MAX_PAIRWISE_COLUMNS).table(data)
     most = None if resamples is None else count("resamples", resamples)
     with progress_bar(progress, "pair") as report:
         tests, qvalues = _native.test_pairs(asked, arguments, most, report)

@@ -19,13 +19,15 @@ Argument: TypeAlias = tuple[list[Block], list[str], list[int]]
 _FLOAT64 = np.dtype(np.float64)
 _NO_TIME = np.iinfo(np.int64).min
 _MAX_VALUES = 2**32 - 1
-_MAX_COLUMNS = 1024
+_MAX_COLUMNS = 256
+MAX_PAIRWISE_COLUMNS = 1024
 
 
 class Rows:
     """Converts the arguments of one call, and checks that pandas objects among them are aligned."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_columns: int = _MAX_COLUMNS) -> None:
+        self._most_columns, self._columns = most_columns, 0
         self._first_index: tuple[str, Any] | None = None
 
     def arguments(self, **given: Data) -> list[Argument]:
@@ -48,7 +50,9 @@ class Rows:
         if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
             names = {name: None for record in data for name in record}
             return self.argument(role, {name: [record.get(name) for record in data] for name in names})
-        return _from_array(role, _as_array(role, data))
+        array = np.atleast_1d(_as_array(role, data))
+        self._check_size(role, array.shape)
+        return _from_array(role, array)
 
     def table(self, data: Data, role: str = "data") -> list[Argument]:
         """Converts the one argument of a measure over a table, where a 1-D array could be a row or a column."""
@@ -61,6 +65,7 @@ class Rows:
         """Nanoseconds since the epoch, from datetimes or from plain numbers of seconds."""
         if time is None:
             return None
+        self._columns = 0
         blocks, _, labels = self.argument("time", time)
         if column_count(blocks) != 1 or labels:
             raise InputError("time must be one column of datetimes, or of numbers of seconds")
@@ -75,6 +80,20 @@ class Rows:
         nanos = whole.astype(np.int64) * scale + np.rint((values - whole) * scale).astype(np.int64)
         return np.where(missing, _NO_TIME, nanos)
 
+    def _check_size(self, role: str, shape: tuple[int, ...]) -> None:
+        """The core checks these too, but only once the data has been copied."""
+        if len(shape) > 2:
+            raise InputError(f"{role} has {len(shape)} dimensions, shape {shape}; reshape it to rows by columns")
+        width = shape[1] if len(shape) == 2 else 1
+        self._columns += width
+        if self._columns > self._most_columns:
+            raise InputError(
+                f"with {role} there are {self._columns} columns, and the limit is {self._most_columns}; "
+                "if those are the rows, transpose the data"
+            )
+        if shape[0] * width > _MAX_VALUES:
+            raise InputError(f"{role} has shape {shape}, past the limit of {_MAX_VALUES} values; stream it in batches")
+
     def _from_frame(self, role: str, data: object) -> Argument | None:
         from . import _frames  # narwhals is slow to import, and arrays never need it
 
@@ -87,7 +106,7 @@ class Rows:
                     f"{first_role} and {role} have different indexes; align them (x.align(y, join='inner')), "
                     "or pass .to_numpy() to pair rows by position"
                 )
-        _check_size(role, frame.shape)
+        self._check_size(role, frame.shape)
         return _from_columns(*_frames.columns(role, frame))
 
 
@@ -110,23 +129,7 @@ def _as_array(role: str, data: Data) -> NDArray[Any]:
     return np.array(data, object) if array.dtype.kind in "US" and isinstance(data, list | tuple) else array
 
 
-def _check_size(role: str, shape: tuple[int, ...]) -> None:
-    if len(shape) > 2:
-        raise InputError(f"{role} has {len(shape)} dimensions, shape {shape}; reshape it to rows by columns")
-    width = shape[1] if len(shape) == 2 else 1
-    if width > _MAX_COLUMNS:
-        raise InputError(
-            f"{role} has {width} columns, past the limit of 256 for a vector and {_MAX_COLUMNS} for a table; "
-            "if those are the rows, transpose it"
-        )
-    if shape[0] * width > _MAX_VALUES:
-        raise InputError(f"{role} has shape {shape}, past the limit of {_MAX_VALUES} values; stream it in batches")
-
-
 def _from_array(role: str, array: NDArray[Any]) -> Argument:
-    if array.ndim == 0:
-        array = array.reshape(1)
-    _check_size(role, array.shape)
     if type(array) is np.ndarray and array.dtype == _FLOAT64 and array.flags.aligned:
         return [array], [], []
     if not isinstance(array, np.ma.MaskedArray):

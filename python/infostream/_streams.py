@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._estimators import Estimator
-from ._inputs import Data, Rows, column_count
+from ._inputs import MAX_PAIRWISE_COLUMNS, Data, Rows, column_count
 from ._query import DEFAULT_MAX_BYTES, Missing, Window, query
 from ._results import decode_estimate
 from ._stream import MeasureStream, Stream
@@ -181,11 +181,11 @@ class Pairwise(Stream):
 
     def update(self, data: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
-        self._update(rows := Rows(), rows.table(data), time)
+        self._update(rows := Rows(MAX_PAIRWISE_COLUMNS), rows.table(data), time)
 
     def trace(self, data: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the matrix of values each time ``seen`` reaches a multiple of ``every``."""
-        arguments = (rows := Rows()).table(data)
+        arguments = (rows := Rows(MAX_PAIRWISE_COLUMNS)).table(data)
         width = column_count(arguments[0][0])
         return square(self._trace(rows, arguments, time, every).reshape(-1, width * (width - 1) // 2), np.nan)
 
