@@ -3,7 +3,6 @@
 use super::fit::mean;
 use super::{Fit, Task, bias, counts};
 use crate::estimate::Method;
-use crate::estimator::Estimator;
 use crate::neighbors::graph::Graph;
 use crate::numeric::search::Sorted;
 use crate::numeric::select::sorted;
@@ -15,9 +14,7 @@ use crate::sample::{Groups, Sample, is_constant, views};
 
 pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
     let chart = chart(task, sample);
-    if let Some(Estimator::NeighborGraph(options)) = &task.query.estimator
-        && !options.corrected
-    {
+    if task.is_plain_graph() {
         return Fit::new(plain(graph, &sample.views()), Method::Named)
             .limited_by(sample.len(), graph.farthest())
             .followed_in(chart, false);

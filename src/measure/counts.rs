@@ -59,7 +59,7 @@ pub(crate) struct Kinds {
 impl Kinds {
     pub fn new(sample: &Sample) -> Self {
         let (mut places, mut firsts, mut counts) = (ByKey::default(), Vec::new(), Vec::new());
-        for (row, key) in keys(sample).into_iter().enumerate() {
+        for (row, key) in sample.keys().into_iter().enumerate() {
             let place = *places.entry(key).or_insert_with(|| {
                 firsts.push(row);
                 counts.push(0);
@@ -100,8 +100,8 @@ impl Kinds {
 
     /// For each kind, the log of its probability over that in a reference, and the share of rows that it lacks.
     pub fn log_ratios_to(&self, reference: &Kinds, alpha: f64) -> (Vec<f64>, f64) {
-        let known: ByKey<usize> = keys(&reference.examples).into_iter().zip(reference.counts.iter().copied()).collect();
-        let matches: Vec<usize> = keys(&self.examples).iter().map(|key| known.get(key).copied().unwrap_or(0)).collect();
+        let known: ByKey<usize> = reference.examples.keys().into_iter().zip(reference.counts.iter().copied()).collect();
+        let matches: Vec<usize> = self.examples.keys().iter().map(|key| known.get(key).copied().unwrap_or(0)).collect();
         // ψ(count + 1) is unbiased for the log of the expected count, and stays finite where none was seen.
         let own = self.log_shares(&(0..self.examples.width()).collect::<Vec<_>>(), alpha);
         let ratios =
@@ -132,19 +132,16 @@ impl Kinds {
 
     /// One value for each kind, as one for each row of the sample.
     pub fn by_row(&self, sample: &Sample, values: &[f64]) -> Vec<f64> {
-        let known: ByKey<f64> = keys(&self.examples).into_iter().zip(values.iter().copied()).collect();
-        keys(sample).iter().map(|key| known[key]).collect()
+        let known: ByKey<f64> = self.examples.keys().into_iter().zip(values.iter().copied()).collect();
+        sample.keys().iter().map(|key| known[key]).collect()
     }
-}
-
-pub(super) fn keys(sample: &Sample) -> Vec<u64> {
-    sample.row_keys(&(0..sample.width()).collect::<Vec<_>>())
 }
 
 /// A hash of each row and of how often it has occurred so far.
 pub(super) fn occurrence_keys(sample: &Sample) -> Vec<u64> {
     let mut seen = ByKey::<u64>::default();
-    keys(sample)
+    sample
+        .keys()
         .into_iter()
         .map(|key| key.wrapping_add(*seen.entry(key).and_modify(|count| *count += 1).or_default()))
         .collect()

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::counts::{Kinds, keys, occurrence_keys};
+use super::counts::{Kinds, occurrence_keys};
 use super::fit::mean;
 use super::{Fit, Statistic, Task, bias};
 use crate::estimate::{Flag, Method};
-use crate::estimator::Estimator;
 use crate::neighbors::graph::Graph;
 use crate::numeric::select::sorted;
 use crate::partition;
@@ -22,7 +21,7 @@ use crate::sample::Sample;
 pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     let reference = task.reference().expect("a divergence has a reference");
     match (&task.query.estimator, task.statistic()) {
-        (Some(Estimator::NeighborGraph(options)), Some(Statistic::Graph(graph))) if !options.corrected => {
+        (_, Some(Statistic::Graph(graph))) if task.is_plain_graph() => {
             let (chart, _) = unit_chart(&reference.views());
             let (sample, reference) = (chart.apply(sample, task.random()), chart.apply(&reference, task.random()));
             Fit::new(graph.divergence(&sample.views(), &reference.views(), false), Method::Named)
@@ -109,7 +108,7 @@ fn chart(task: &Task, pooled: &Sample, own: usize) -> Chart {
 
 /// The same for the same rows in any order.
 fn fingerprint(sample: &Sample) -> u64 {
-    keys(sample).into_iter().fold(0, u64::wrapping_add)
+    sample.keys().into_iter().fold(0, u64::wrapping_add)
 }
 
 /// The sample and then the reference, with their ties broken alike, and about how far each column's were spread.

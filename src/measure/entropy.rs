@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::fit::mean;
 use super::{Fit, Task, Tracking, bias, counts};
 use crate::estimate::{Flag, Method};
-use crate::estimator::Estimator;
 use crate::neighbors::graph::Graph;
 use crate::plan::round::{round_chart, unit_chart};
 use crate::plan::scale::{probes, robust_moments};
@@ -16,9 +15,7 @@ use crate::runtime::parallel;
 use crate::sample::Sample;
 
 pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Option<f64>) -> Fit {
-    if let Some(Estimator::NeighborGraph(options)) = &task.query.estimator
-        && !options.corrected
-    {
+    if task.is_plain_graph() {
         let (mut chart, log_volume) = unit_chart(&sample.views());
         chart.dither = resolution.map_or(Vec::new(), |step| vec![step; sample.width()]);
         let value = graph.entropy(&chart.apply(sample, task.random()).views());

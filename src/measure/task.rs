@@ -83,6 +83,11 @@ impl Task {
         !matches!(self.query.measure, Measure::Entropy { .. } | Measure::Divergence { .. })
     }
 
+    /// Whether its estimator is a neighbor graph with no corrections.
+    pub fn is_plain_graph(&self) -> bool {
+        matches!(&self.query.estimator, Some(Estimator::NeighborGraph(graph)) if !graph.corrected)
+    }
+
     /// Its neighbor statistic, unless its estimates come from partitions or are followed by them.
     pub fn statistic(&self) -> Option<Statistic> {
         let neighbors = match &self.query.estimator {
@@ -139,7 +144,7 @@ impl Task {
 
     /// The reference in a chart's coordinates, ready for searches.
     pub fn indexed_reference(&self, chart: &Chart) -> Option<Reference> {
-        let shares_rows = !matches!(&self.query.estimator, Some(Estimator::NeighborGraph(graph)) if !graph.corrected);
+        let shares_rows = !self.is_plain_graph();
         Some(Reference {
             points: Points::new(&chart.apply(&self.reference()?, self.random().branch(1)).views()),
             shares_rows,

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::memory::{effective_rows, mean, present, trend};
-use crate::numeric::select::{median, sorted};
+use crate::numeric::select::median;
+use crate::plan::ties::distinct;
 use crate::sample::Column;
 
 /// A channel with fewer readings than this is not watched.
@@ -67,7 +68,7 @@ impl Channel {
             mean,
             scale,
             readings: values.len() as u64,
-            distinct: sorted(&values).chunk_by(|a, b| a == b).count() as u64,
+            distinct: distinct(&values) as u64,
             effective_rows: if nature == Nature::Varying { effective_rows(&shrunk) } else { 0.0 },
             trend: if nature == Nature::Varying { trend(&shrunk) } else { 0.0 },
             hold: if runs.is_empty() { 0 } else { median(&runs) as u64 },

@@ -57,8 +57,8 @@ impl FitReport {
     pub(super) fn new(baseline: &Baseline, rows: u64, held_out_rate: f64) -> Self {
         let Baseline { options, channels, model, gauges } = baseline;
         let watched_links =
-            || model.links.links.iter().zip(model.surprises()).filter(|(_, gauge)| gauges.limits[*gauge].is_watched());
-        let links: Vec<LinkReport> = watched_links()
+            model.links.links.iter().zip(model.surprises()).filter(|(_, gauge)| gauges.limits[*gauge].is_watched());
+        let links: Vec<LinkReport> = watched_links
             .map(|(link, _)| LinkReport { source: link.source, target: link.target, information: link.gain })
             .collect();
         let describe = |place: usize| {

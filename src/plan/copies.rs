@@ -24,7 +24,7 @@ pub(crate) fn originals(sample: &Sample) -> Option<Sample<'static>> {
     if is_sorted || !stride::rows_repeat(&columns, stride::longest(sample.len(), sample.width())) {
         return None;
     }
-    let keys = sample.row_keys(&(0..sample.width()).collect::<Vec<_>>());
+    let keys = sample.keys();
     let renewals: Vec<usize> = (0..keys.len()).filter(|&row| row == 0 || keys[row] != keys[row - 1]).collect();
     // States that come round again are not readings.
     (10 * firsts(&keys).0.len() >= 9 * renewals.len()).then(|| sample.select(&renewals))
@@ -32,9 +32,7 @@ pub(crate) fn originals(sample: &Sample) -> Option<Sample<'static>> {
 
 /// The first of each set of equal rows, if there are copies that rounding or an atom does not explain.
 fn without_scattered_copies(sample: &Sample) -> Option<Sample<'static>> {
-    let all: Vec<usize> = (0..sample.width()).collect();
-    let finest =
-        &sample.columns[all.iter().copied().max_by_key(|&axis| distinct(&probes(&sample.columns[axis], 64)))?];
+    let finest = sample.columns.iter().max_by_key(|column| distinct(&probes(column, 64)))?;
     // Rows are picked by a hash of their value, so that a row's copies are picked with it.
     let limit = u64::MAX / sample.len().div_ceil(EXAMINED_ROWS) as u64;
     let is_picked = |&row: &usize| finest[row].to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) <= limit;
@@ -44,11 +42,11 @@ fn without_scattered_copies(sample: &Sample) -> Option<Sample<'static>> {
         return None;
     }
     // Rounding would give some equal values to rows that differ elsewhere.
-    let kinds = firsts(&sample.select(&picked).row_keys(&all)).0.len();
+    let kinds = firsts(&sample.select(&picked).keys()).0.len();
     if 50 * values < 49 * kinds {
         return None;
     }
-    let (firsts, commonest) = firsts(&sample.row_keys(&all));
+    let (firsts, commonest) = firsts(&sample.keys());
     (commonest <= 8.max(sample.len() / 200) && 8 * firsts.len() >= sample.len()).then(|| sample.select(&firsts))
 }
 

@@ -83,6 +83,11 @@ impl<'a> Sample<'a> {
         self.select(&(0..count).map(|i| i * self.len() / count).collect::<Vec<_>>())
     }
 
+    /// A hash of each whole row.
+    pub fn keys(&self) -> Vec<u64> {
+        self.row_keys(&(0..self.width()).collect::<Vec<_>>())
+    }
+
     /// A hash of each row's values on some axes.
     pub fn row_keys(&self, axes: &[usize]) -> Vec<u64> {
         let mut keys = vec![0; self.len()];

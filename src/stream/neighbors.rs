@@ -95,8 +95,7 @@ impl NeighborTracker {
     /// The rows that have come or gone since the last read, if they are few enough to repair.
     fn changes(&self, retained: &Retained) -> Option<usize> {
         let (now, (last, _)) = (held(retained), self.cache.last?);
-        let arrived =
-            retained.table.numbers[retained.rows()].iter().rev().take_while(|&&number| number > last.last).count();
+        let arrived = arrived_since(retained, last);
         let changes = arrived + (last.len + arrived).saturating_sub(now.len);
         (now.thinnings == last.thinnings && changes * (24 + now.len.isqrt() / 4) <= now.len).then_some(changes)
     }
@@ -114,7 +113,7 @@ impl NeighborTracker {
 
     fn repair(&mut self, source: &Source, mut live: Box<dyn Live>, last: Held) -> Option<f64> {
         let (rows, numbers) = (source.retained.rows(), &source.retained.table.numbers);
-        let arrived = numbers[rows.clone()].iter().rev().take_while(|&&number| number > last.last).count();
+        let arrived = arrived_since(source.retained, last);
         self.with_rows(source, rows.end - arrived..rows.end, |_, sample| {
             let mut point = Vec::with_capacity(sample.width());
             for (row, &number) in sample.numbers.iter().enumerate() {
@@ -189,6 +188,10 @@ impl NeighborTracker {
         let reference = self.cache.reference.as_ref().map_or(0, |reference| reference.points.nbytes());
         self.plan.chart.nbytes() + self.cache.live.as_ref().map_or(0, |live| live.nbytes()) + reference
     }
+}
+
+fn arrived_since(retained: &Retained, earlier: Held) -> usize {
+    retained.table.numbers[retained.rows()].iter().rev().take_while(|&&number| number > earlier.last).count()
 }
 
 fn held(retained: &Retained) -> Held {
