@@ -83,11 +83,12 @@ def test_gessaman_takes_the_root_in_integers_and_gives_the_last_slab_the_remaind
     assert counts.tolist() == [11, 11, 11, 11, 11, 11, 11, 11, 13]
 
 
-def test_grid_matches_numpy(rng):
-    x, y = normal_pair(rng, 2000)
-    joint = np.histogram2d(x, y, 9)[0]
+@pytest.mark.parametrize(("n", "bins"), [(2000, 9), (50_000, 150), (20_000, 400)])
+def test_grid_matches_numpy(rng, n, bins):
+    x, y = normal_pair(rng, n)
+    joint = np.histogram2d(x, y, bins)[0]
     expected = stats.entropy(joint.sum(0)) + stats.entropy(joint.sum(1)) - stats.entropy(joint.ravel())
-    assert ist.mutual_information(x, y, estimator=ist.Grid(9)).value == pytest.approx(expected, abs=1e-12)
+    assert ist.mutual_information(x, y, estimator=ist.Grid(bins)).value == pytest.approx(expected, abs=1e-12)
 
 
 def test_kernel_matches_the_definition(rng):

@@ -19,7 +19,7 @@ pub(crate) struct Pivot {
     pub through: usize,
 }
 
-/// The value at 0-based `rank` in sorted order. `scratch` must be as long as `values`.
+/// The value at 0-based `rank` in sorted order. None may be NaN, and `scratch` must be as long as `values`.
 pub(crate) fn order_statistic(values: &[f64], rank: usize, scratch: &mut [f64]) -> Pivot {
     if values.len() >= MANY {
         // Two quantiles of a sample nearly always enclose the answer, so one pass discards most values.
@@ -30,9 +30,9 @@ pub(crate) fn order_statistic(values: &[f64], rank: usize, scratch: &mut [f64]) 
         let middle = rank / step;
         let low = middle
             .checked_sub(margin)
-            .map_or(f64::MIN, |rank| order_statistic(probes, rank.min(count - 1), spare).value);
+            .map_or(f64::NEG_INFINITY, |rank| order_statistic(probes, rank.min(count - 1), spare).value);
         let high =
-            if middle + margin < count { order_statistic(probes, middle + margin, spare).value } else { f64::MAX };
+            if middle + margin < count { order_statistic(probes, middle + margin, spare).value } else { f64::INFINITY };
         let (below, kept) = vectorized!(simd => keep_between(simd, values, low, high, scratch));
         let (band, spare) = scratch.split_at_mut(kept);
         if (below..below + kept).contains(&rank) && kept <= spare.len() {
@@ -65,18 +65,18 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
         if (passed + below..passed + through).contains(&rank) {
             return Pivot { value, below: passed + below, through: passed + through };
         }
-        let (low, high) = if rank < passed + below { (f64::NEG_INFINITY, value) } else { (value, f64::INFINITY) };
+        let (low, high) = if rank < passed + below { (f64::NEG_INFINITY, value.next_down()) } else { (value.next_up(), f64::INFINITY) };
         passed += if rank < passed + below { 0 } else { through };
         let mut kept = 0;
         if round == 0 {
             for_chunks!(simd, values, f64::NAN, |chunk| {
-                kept = store_selected(chunk, chunk.simd_gt(low) & chunk.simd_lt(high), scratch, kept);
+                kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), scratch, kept);
             });
         } else {
             // Filtering in place is safe: a store never reaches past the lanes that were just loaded.
             for start in (0..len).step_by(LANES) {
                 let chunk = load(simd, &scratch[start..len], f64::NAN);
-                kept = store_selected(chunk, chunk.simd_gt(low) & chunk.simd_lt(high), scratch, kept);
+                kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), scratch, kept);
             }
         }
         (len, round) = (kept, round + 1);
@@ -154,7 +154,12 @@ mod tests {
         for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000, 20_000].into_iter().enumerate() {
             for levels in [2.0, 10.0, 1e9] {
                 let random = Random::new(seed as u64);
-                let values: Vec<f64> = (0..len).map(|i| (random.uniform(i) * levels).floor() - 1.0).collect();
+                let value = |i| match random.branch(1).bits(i) % 16 {
+                    0 => f64::NEG_INFINITY,
+                    1 => f64::INFINITY,
+                    _ => (random.uniform(i) * levels).floor() - 1.0,
+                };
+                let values: Vec<f64> = (0..len).map(value).collect();
                 let ascending = sorted(&values);
                 assert!(ascending.is_sorted());
                 for (rank, &value) in ascending.iter().enumerate().step_by(1 + values.len() / 200) {
