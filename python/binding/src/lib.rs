@@ -1,5 +1,7 @@
 //! The native module: it converts, locks and maps errors, and the core crate does the rest.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod calls;
 mod convert;
 mod errors;
