@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
+use crate::neighbors::ksg::Formula;
 use crate::partition::{Scheme, slabs};
+use crate::sample::Groups;
 
 const MAX_GRID_CELLS: usize = 1 << 22;
 const MAX_KERNEL_ROWS: usize = 100_000;
@@ -110,6 +112,12 @@ pub struct Ksg {
 impl Default for Ksg {
     fn default() -> Self {
         Self { k: 4, algorithm: 1, scale: Scale::Robust, theiler: 0 }
+    }
+}
+
+impl Ksg {
+    pub(crate) fn formula(&self, groups: &Groups) -> Formula {
+        Formula::new(groups, self.algorithm == 2, self.theiler as u64)
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::measure::Task;
 use crate::numeric::random::Random;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::plan::Warp;
 use crate::plan::basis::features;
 use crate::plan::gaussian::{Whitening, covariance, mix};

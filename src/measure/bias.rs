@@ -10,7 +10,7 @@ use super::copula;
 use super::fit::mean;
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::numeric::special::normal_quantile;
 use crate::plan::gaussian::{Whitening, covariance, white_noise};
 use crate::plan::scale::probes;

@@ -5,7 +5,6 @@ use super::{Fit, Task, bias, counts};
 use crate::estimate::Method;
 use crate::neighbors::graph::Graph;
 use crate::numeric::search::Sorted;
-use crate::numeric::select::sorted;
 use crate::plan::stride::subsamples;
 use crate::plan::ties::Levels;
 use crate::plan::{Chart, Warp};
@@ -46,7 +45,7 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
 /// Each value's rank over the number of values. Equal values share their highest rank.
 pub(crate) fn ranks(column: &[f64]) -> Vec<f64> {
     let above: Vec<f64> = column.iter().map(|value| value.next_up()).collect();
-    Sorted::new(&sorted(column)).places(&above).into_iter().map(|rank| rank as f64 / column.len() as f64).collect()
+    Sorted::new(column).places(&above).into_iter().map(|rank| rank as f64 / column.len() as f64).collect()
 }
 
 pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {

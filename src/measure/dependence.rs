@@ -6,7 +6,8 @@ use super::fit::mean;
 use super::{Fit, Task};
 use crate::estimate::Method;
 use crate::estimator::{Estimator, Ksg, Scale};
-use crate::neighbors::ksg::{self, Formula};
+use crate::neighbors::ksg;
+use crate::neighbors::margins::is_ranked;
 use crate::numeric::search::Sorted;
 use crate::partition::{self, Scheme, kernel};
 use crate::plan::{Chart, Warp};
@@ -40,6 +41,7 @@ pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample
 }
 
 fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
+    let formula = options.formula(&task.groups);
     let fit_column = |axis: usize| {
         let standard =
             || task.series_scales.get(axis).cloned().unwrap_or_else(|| Warp::standard(&sample.columns[axis]));
@@ -48,9 +50,8 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
                 // A warp keeps the order, so the column need not be sorted again for counting.
                 let ascending = sample.sorted(axis);
                 let warp = Warp::normal_scores(ascending.values());
-                let is_counted =
-                    task.groups.margins().iter().any(|margin| margin.axes.len() <= 2 && margin.axes.contains(&axis));
-                (is_counted.then(|| Cow::Owned(Sorted::new(&warp.apply(ascending.values())))), warp)
+                let warped = || Cow::Owned(Sorted::new(&warp.apply(ascending.values())));
+                (is_ranked(&formula.margins, axis).then(warped), warp)
             }
             Scale::Std => (None, standard()),
             Scale::None => (sample.presorted.get(axis).copied().flatten().map(Cow::Borrowed), Warp::Identity),
@@ -60,7 +61,6 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
     let chart = Chart::of(warps);
     let scaled =
         Sample { presorted: sorted.iter().map(Option::as_deref).collect(), ..chart.apply(sample, task.random()) };
-    let formula = Formula::new(&task.groups, options.algorithm == 2, options.theiler as u64);
     let value = ksg::Ksg::new(&formula, &scaled).values(&[options.k])[0];
     Fit::new(value, Method::Ksg).limited_by(sample.len(), options.k).followed_in(chart, options.scale == Scale::None)
 }

@@ -7,7 +7,7 @@ use super::fit::mean;
 use super::{Fit, Statistic, Task, bias};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::partition;
 use crate::plan::gaussian::{Whitening, covariance};
 use crate::plan::round::unit_chart;

@@ -91,10 +91,7 @@ impl Task {
     /// Its neighbor statistic, unless its estimates come from partitions or are followed by them.
     pub fn statistic(&self) -> Option<Statistic> {
         let neighbors = match &self.query.estimator {
-            Some(Estimator::Ksg(ksg)) => {
-                let formula = Formula::new(&self.groups, ksg.algorithm == 2, ksg.theiler as u64);
-                return Some(Statistic::Ksg { formula, k: ksg.k });
-            }
+            Some(Estimator::Ksg(ksg)) => return Some(Statistic::Ksg { formula: ksg.formula(&self.groups), k: ksg.k }),
             Some(Estimator::NeighborGraph(graph)) => graph.ascending(),
             None if !self.is_dependence() || self.alpha() != 1.0 => {
                 // A nearer neighbor would give a high order an infinite variance.

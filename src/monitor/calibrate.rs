@@ -13,7 +13,7 @@ use super::gauges::Limit;
 use super::memory::{effective_rows_by_steps, mean, variation};
 use super::model::{Model, PER_CHANNEL};
 use crate::numeric::lanes::extent;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 
 /// A reference of fewer windows has not shown the slow moods of a real machine, so its limits are widened.
 pub(super) const ENOUGH_WINDOWS: usize = 16;

@@ -12,7 +12,7 @@ use super::channel::Channel;
 use super::fit::{FOLDS, Reference};
 use super::memory::{mean, present};
 use crate::numeric::lanes::*;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::numeric::special::LOG;
 use crate::runtime::parallel;
 

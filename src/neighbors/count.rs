@@ -1,13 +1,7 @@
 //! Range counting: whole subtrees are added without visiting their points.
 
-use std::borrow::Cow;
-
-use super::plane::Plane;
 use super::tree::BoxTree;
 use crate::numeric::lanes::*;
-use crate::numeric::search::Sorted;
-use crate::runtime::parallel;
-use crate::sample::Sample;
 
 /// Subtrees of this many leaves are scanned, which is quicker than testing their boxes.
 const SCANNED_LEAVES: usize = 2;
@@ -50,23 +44,6 @@ impl Balls<'_> {
         let axis = self.axes[axis];
         (f64x8::load_array_ref(simd, &self.centers[axis]), f64x8::load_array_ref(simd, &self.radii[axis]))
     }
-
-    /// Where each ball starts and ends among the sorted values of one axis.
-    #[inline(always)]
-    fn spans<S: Simd>(&self, simd: S, axis: usize, sorted: &Sorted) -> [[usize; LANES]; 2] {
-        let (centers, radii) = (&self.centers[self.axes[axis]], &self.radii[self.axes[axis]]);
-        let mut limits = [*radii; 2];
-        for limit in &mut limits[0] {
-            *limit = (-*limit).next_up();
-        }
-        let limits = limits.as_flattened();
-        let places: [usize; 2 * LANES] = sorted.partition_points(
-            simd,
-            #[inline(always)]
-            |i, values| (values - centers[i % LANES]).simd_lt(limits[i]),
-        );
-        [std::array::from_fn(|lane| places[lane]), std::array::from_fn(|lane| places[LANES + lane])]
-    }
 }
 
 impl Regions for Balls<'_> {
@@ -80,40 +57,6 @@ impl Regions for Balls<'_> {
     fn meet<S: Simd>(&self, simd: S, axis: usize, low: f64, high: f64) -> mask64x8<S> {
         let (center, radius) = self.on(simd, axis);
         (center - center.max(low).min(high)).abs().simd_lt(radius)
-    }
-}
-
-/// The rows of a sample on some axes, indexed for counting.
-pub(crate) enum Counter<'a> {
-    Line(Cow<'a, Sorted>),
-    Plane(Plane<'a>),
-    Space(BoxTree),
-}
-
-impl<'a> Counter<'a> {
-    pub fn new(sample: &Sample<'a>, axes: &[usize]) -> Self {
-        let (columns, sorted) = (sample.views(), |axis| sample.sorted(axis));
-        match *axes {
-            [axis] => Self::Line(sorted(axis)),
-            [first, second] => {
-                let axes = parallel::join(true, || sorted(first), || sorted(second));
-                Self::Plane(Plane::new([columns[first], columns[second]], axes.into()))
-            }
-            _ => Self::Space(BoxTree::new(&axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>())),
-        }
-    }
-
-    pub fn count(&self, balls: &Balls) -> [usize; LANES] {
-        match self {
-            Self::Line(sorted) => {
-                let [starts, ends] = vectorized!(simd => balls.spans(simd, 0, sorted));
-                std::array::from_fn(|lane| ends[lane].saturating_sub(starts[lane]))
-            }
-            Self::Plane(plane) => vectorized!(simd => {
-                plane.count(balls.spans(simd, 0, &plane.axes[0]), balls.spans(simd, 1, &plane.axes[1]))
-            }),
-            Self::Space(tree) => count(tree, balls),
-        }
     }
 }
 

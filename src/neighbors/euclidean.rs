@@ -1,69 +1,63 @@
-//! Euclidean neighbor searches.
+//! Points that are searched, again and again, for those nearest to others.
 
 use std::num::NonZero;
 use std::sync::OnceLock;
 
+use super::line;
 use super::search::{SquaredEuclidean, nearest};
 use super::single::{self, SingleSearch};
 use super::tree::BoxTree;
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, vectorized};
+use crate::numeric::search::Sorted;
 
-pub(crate) struct Points {
-    tree: BoxTree,
-    /// Made at the first lone query.
-    single: OnceLock<Option<Box<dyn SingleSearch>>>,
+pub(crate) struct Points(Index);
+
+enum Index {
+    Line(Sorted),
+    /// The second index is made at the first lone query.
+    Space(BoxTree, OnceLock<Option<Box<dyn SingleSearch>>>),
 }
 
 impl Points {
     pub fn new(columns: &[&[f64]]) -> Self {
-        Self { tree: BoxTree::new(columns), single: OnceLock::new() }
+        Self(match columns {
+            [column] => Index::Line(Sorted::new(column)),
+            _ => Index::Space(BoxTree::new(columns), OnceLock::new()),
+        })
     }
 
     pub fn len(&self) -> usize {
-        self.tree.len()
+        match &self.0 {
+            Index::Line(sorted) => sorted.values().len(),
+            Index::Space(tree, _) => tree.len(),
+        }
     }
 
     pub fn nbytes(&self) -> usize {
-        self.tree.nbytes() * if self.single.get().is_some() { 2 } else { 1 }
+        match &self.0 {
+            Index::Line(sorted) => sorted.nbytes(),
+            Index::Space(tree, single) => tree.nbytes() * if single.get().is_some() { 2 } else { 1 },
+        }
     }
 
-    /// The `count` least squared distances from one query to these points.
+    /// Fills `found` with the least squared distances from eight queries, which should be near each other.
+    pub fn nearest_to_eight(&self, queries: &[[f64; LANES]], found: &mut [[f64; LANES]]) {
+        match &self.0 {
+            Index::Line(sorted) => vectorized!(simd => line::nearest(simd, sorted, &queries[0], found)),
+            Index::Space(tree, _) => nearest::<SquaredEuclidean>(tree, queries, found),
+        }
+    }
+
+    /// The `count` least squared distances from one query.
     pub fn nearest(&self, query: &[f64], count: usize) -> Vec<f64> {
-        let coordinate = |point: usize, axis: usize| self.tree.leaf(point / LANES)[axis][point % LANES];
-        if let Some(index) = self.single.get_or_init(|| single::index(query.len(), self.len(), coordinate))
-            && let Some(count) = NonZero::new(count).filter(|count| count.get() <= self.len())
+        if let Index::Space(tree, single) = &self.0
+            && let Some(index) = single.get_or_init(|| single::index(tree))
+            && let Some(count) = NonZero::new(count).filter(|count| count.get() <= tree.len())
         {
             return index.nearest(query, count);
         }
         let mut found = vec![[0.0; LANES]; count];
-        let queries: Vec<_> = query.iter().map(|&value| [value; LANES]).collect();
-        nearest::<SquaredEuclidean>(&self.tree, &queries, None, &mut found);
+        self.nearest_to_eight(&query.iter().map(|&value| [value; LANES]).collect::<Vec<_>>(), &mut found);
         found.iter().map(|rank| rank[0]).collect()
-    }
-
-    /// Visits each point's row and its `count` least squared distances to these points, itself among them, and to
-    /// those of `other`. Returns the state of each task.
-    pub fn search<T: Send + Default>(
-        &self,
-        other: Option<&Points>,
-        count: usize,
-        visit: impl Fn(&mut T, usize, &[f64], &[f64]) + Sync,
-    ) -> Vec<T> {
-        self.tree.map_leaves(|leaves| {
-            let mut state = T::default();
-            let mut found = vec![[0.0; LANES]; if other.is_some() { 2 * count } else { count }];
-            let mut distances = vec![0.0; found.len()];
-            for leaf in leaves {
-                let queries = self.tree.queries(leaf);
-                for (points, found) in [self].into_iter().chain(other).zip(found.chunks_mut(count)) {
-                    nearest::<SquaredEuclidean>(&points.tree, &queries, None, found);
-                }
-                for (lane, &row) in self.tree.rows(leaf..leaf + 1).iter().enumerate() {
-                    distances.iter_mut().zip(&found).for_each(|(distance, rank)| *distance = rank[lane]);
-                    visit(&mut state, row as usize, &distances[..count], &distances[count..]);
-                }
-            }
-            state
-        })
     }
 }

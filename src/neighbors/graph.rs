@@ -3,8 +3,15 @@
 use statrs::function::gamma::ln_gamma;
 
 use super::euclidean::Points;
-use crate::numeric::exact::{PowerSum, from_fixed, to_fixed};
+use super::line;
+use super::search::{SquaredEuclidean, nearest_others};
+use super::tree::BoxTree;
+use crate::numeric::exact::{PowerSum, fixed_sum, from_fixed};
+use crate::numeric::lanes::*;
+use crate::numeric::powers::log2;
+use crate::numeric::sort::sorted;
 use crate::numeric::special::digamma;
+use crate::runtime::parallel;
 
 /// A graph with an edge from each point to its i-th nearest neighbor, for each i in `neighbors`.
 #[derive(Clone, PartialEq)]
@@ -31,6 +38,19 @@ pub(crate) struct LengthSum {
     unbounded: [i64; 2],
 }
 
+/// Rank after rank, the squared distances from eight points to their neighbors in the sample and in any reference.
+struct Found {
+    own: Vec<[f64; LANES]>,
+    foreign: Vec<[f64; LANES]>,
+}
+
+impl Found {
+    fn new(ranks: usize, reference: Option<&Reference>) -> Self {
+        let foreign_ranks = reference.map_or(0, |reference| ranks + usize::from(reference.shares_rows));
+        Self { own: vec![[0.0; LANES]; ranks], foreign: vec![[0.0; LANES]; foreign_ranks] }
+    }
+}
+
 impl LengthSum {
     pub(super) fn absorb(mut self, other: LengthSum) -> Self {
         self.logarithms += other.logarithms;
@@ -45,21 +65,63 @@ impl Graph {
         self.neighbors[self.neighbors.len() - 1]
     }
 
+    /// Adds `sign` times the first `count` of eight edges, given their squared lengths in the sample and in the
+    /// reference, or 1 if there is none.
+    #[inline(always)]
+    fn add_eight<S: Simd>(&self, simd: S, sum: &mut LengthSum, [own, foreign]: [f64x8<S>; 2], count: usize, sign: i64) {
+        let (zero, counted) = (f64x8::splat(simd, 0.0), mask64x8::from_bitmask(simd, (1 << count) - 1));
+        let log_squares = own.simd_eq(foreign).select(zero, log2(simd, own / foreign));
+        let terms = log_squares * if self.alpha == 1.0 { 1.0 } else { self.width as f64 * (1.0 - self.alpha) / 2.0 };
+        let bounded = counted & terms.is_finite();
+        if self.alpha == 1.0 {
+            sum.logarithms += i128::from(sign * fixed_sum(bounded.select(terms, zero)));
+        } else {
+            sum.powers.add(simd, terms, bounded.to_bitmask(), sign);
+        }
+        for (total, end) in sum.unbounded.iter_mut().zip([f64::NEG_INFINITY, f64::INFINITY]) {
+            *total += sign * i64::from((counted & terms.simd_eq(end)).to_bitmask().count_ones());
+        }
+    }
+
     /// Adds `sign` times the edges of one point, given its squared distances to its nearest neighbors in the
     /// sample and, unless empty, in the reference.
-    #[inline]
     pub fn add_edges(&self, sum: &mut LengthSum, own: &[f64], foreign: &[f64], sign: i64) {
-        for &neighbor in &self.neighbors {
-            let (own, foreign) = (own[neighbor - 1], foreign.get(neighbor - 1).copied().unwrap_or(1.0));
-            let log_square = if own == foreign { 0.0 } else { (own / foreign).log2() };
-            let term =
-                if self.alpha == 1.0 { log_square } else { log_square * self.width as f64 * (1.0 - self.alpha) / 2.0 };
-            match (term.is_finite(), self.alpha == 1.0) {
-                (true, true) => sum.logarithms += i128::from(sign * to_fixed(term)),
-                (true, false) => sum.powers.add(term, sign),
-                (false, _) => sum.unbounded[usize::from(term > 0.0)] += sign,
+        vectorized!(simd => for neighbors in self.neighbors.chunks(LANES) {
+            let mut squares = [[1.0; LANES]; 2];
+            for (lane, neighbor) in neighbors.iter().enumerate() {
+                (squares[0][lane], squares[1][lane]) = (own[neighbor - 1], *foreign.get(neighbor - 1).unwrap_or(&1.0));
             }
+            let squares = [f64x8::load_array(simd, squares[0]), f64x8::load_array(simd, squares[1])];
+            self.add_eight(simd, sum, squares, neighbors.len(), sign);
+        });
+    }
+
+    /// Adds the edges of the first `count` of eight points.
+    #[inline(always)]
+    fn add_points<S: Simd>(&self, simd: S, sum: &mut LengthSum, found: &Found, count: usize) {
+        for neighbor in &self.neighbors {
+            let (own, foreign) = (found.own[neighbor - 1], *found.foreign.get(neighbor - 1).unwrap_or(&[1.0; LANES]));
+            self.add_eight(simd, sum, [f64x8::load_array(simd, own), f64x8::load_array(simd, foreign)], count, 1);
         }
+    }
+
+    /// Visits the rows eight at a time, and returns the state of each task.
+    fn search<T: Send + Default>(
+        &self,
+        columns: &[&[f64]],
+        reference: Option<&Reference>,
+        visit: impl Fn(&mut T, &[u32], &Found) + Sync,
+    ) -> Vec<T> {
+        let tree = BoxTree::new(columns);
+        tree.map_leaves(|leaves| {
+            let (mut state, mut found) = (T::default(), Found::new(self.farthest(), reference));
+            for leaf in leaves {
+                nearest_others::<SquaredEuclidean>(&tree, leaf, None, &mut found.own);
+                reference.inspect(|reference| reference.find(&tree.queries(leaf), &mut found.foreign));
+                visit(&mut state, tree.rows(leaf..leaf + 1), &found);
+            }
+            state
+        })
     }
 
     /// Visits each point's row and its squared distances as [`Graph::add_edges`] takes them.
@@ -69,16 +131,39 @@ impl Graph {
         reference: Option<&Reference>,
         visit: impl Fn(&mut T, usize, &[f64], &[f64]) + Sync,
     ) -> Vec<T> {
-        let points = Points::new(columns);
-        let count = self.farthest() + 1;
-        points.search(reference.map(|reference| &reference.points), count, |state, row, own, foreign| {
-            visit(state, row, &own[1..], reference.map_or(foreign, |reference| reference.without_twin(foreign)));
-        })
+        let parts = self.search(columns, reference, |(state, distances): &mut (T, Vec<f64>), rows, found| {
+            for (lane, &row) in rows.iter().enumerate() {
+                distances.clear();
+                distances.extend(found.own.iter().chain(&found.foreign).map(|rank| rank[lane]));
+                let (own, foreign) = distances.split_at(found.own.len());
+                visit(state, row as usize, own, foreign);
+            }
+        });
+        parts.into_iter().map(|(state, _)| state).collect()
     }
 
     pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
-        let parts = self.scan(columns, reference, |sum, _, own, foreign| self.add_edges(sum, own, foreign, 1));
+        let parts = match columns {
+            [column] => self.sums_on_line(&sorted(column), reference),
+            _ => self.search(columns, reference, |sum, rows, found| {
+                vectorized!(simd => self.add_points(simd, sum, found, rows.len()));
+            }),
+        };
         parts.into_iter().fold(LengthSum::default(), LengthSum::absorb)
+    }
+
+    fn sums_on_line(&self, ascending: &[f64], reference: Option<&Reference>) -> Vec<LengthSum> {
+        parallel::map_ranges(ascending.len(), 1 << 12, |places| {
+            let (mut sum, mut found) = (LengthSum::default(), Found::new(self.farthest(), reference));
+            vectorized!(simd => for first in places.clone().step_by(LANES) {
+                line::nearest_others(simd, ascending, first, &mut found.own);
+                if let Some(reference) = reference {
+                    reference.find(&[load(simd, &ascending[first..], 0.0).to_array()], &mut found.foreign);
+                }
+                self.add_points(simd, &mut sum, &found, LANES.min(places.end - first));
+            });
+            sum
+        })
     }
 
     pub fn entropy(&self, columns: &[&[f64]]) -> f64 {
@@ -151,10 +236,24 @@ impl Graph {
 }
 
 impl Reference {
+    /// Fills `found` with the distances to the true neighbors. If rows are shared, its last rank is only room to work.
+    fn find(&self, queries: &[[f64; LANES]], found: &mut [[f64; LANES]]) {
+        self.points.nearest_to_eight(queries, found);
+        for lane in 0..LANES {
+            if self.is_twin(found[0][lane]) {
+                (1..found.len()).for_each(|rank| found[rank - 1][lane] = found[rank][lane]);
+            }
+        }
+    }
+
+    fn is_twin(&self, distance: f64) -> bool {
+        self.shares_rows && distance == 0.0
+    }
+
     /// Given one more distance than is needed, the distances to the true neighbors.
     #[inline]
     pub fn without_twin<'a>(&self, distances: &'a [f64]) -> &'a [f64] {
-        &distances[usize::from(self.shares_rows && distances[0] == 0.0)..]
+        &distances[usize::from(self.is_twin(distances[0]))..]
     }
 }
 

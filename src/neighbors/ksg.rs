@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::count::{Balls, Counter};
-use super::search::{Exclusion, MaxNorm, extents, nearest};
+use super::margins::MarginCounter;
+use super::search::{Exclusion, MaxNorm, extents, nearest_others};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
 use crate::numeric::lanes::LANES;
@@ -75,7 +75,7 @@ pub(crate) struct Ksg<'a> {
     columns: Vec<&'a [f64]>,
     numbers: &'a [u64],
     joint: BoxTree,
-    counters: Vec<Counter<'a>>,
+    counter: MarginCounter<'a>,
     /// With a Theiler window, the numbers of the joint tree's points.
     ordered_numbers: Vec<[f64; LANES]>,
 }
@@ -83,15 +83,12 @@ pub(crate) struct Ksg<'a> {
 impl<'a> Ksg<'a> {
     pub fn new(formula: &'a Formula, sample: &'a Sample<'a>) -> Self {
         let (columns, numbers) = (sample.views(), &*sample.numbers);
-        let (joint, counters) = parallel::join(
-            true,
-            || BoxTree::new(&columns),
-            || parallel::map(&formula.margins, |margin| Counter::new(sample, &margin.axes)),
-        );
+        let (joint, counter) =
+            parallel::join(true, || BoxTree::new(&columns), || MarginCounter::new(sample, &formula.margins));
         let numbered = |leaf| std::array::from_fn(|lane| numbers[joint.row(leaf, lane)] as f64);
         let ordered_numbers =
             if formula.theiler > 0 { (0..joint.leaves()).map(numbered).collect() } else { Vec::new() };
-        Self { formula, columns, numbers, joint, counters, ordered_numbers }
+        Self { formula, columns, numbers, joint, counter, ordered_numbers }
     }
 
     /// The estimate for each of the ascending `ks`.
@@ -132,24 +129,23 @@ impl<'a> Ksg<'a> {
         start: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Neighborhoods) + Sync,
     ) -> Vec<T> {
-        let (width, itself) = (self.columns.len(), usize::from(self.formula.theiler == 0));
+        let width = self.columns.len();
         self.joint.map_leaves(|leaves| {
             let mut state = start();
-            let mut distances = vec![[0.0; LANES]; ks[ks.len() - 1] + itself];
-            let (mut reach, mut others) = (vec![[0.0; LANES]; width], vec![[0; LANES]; self.counters.len()]);
+            let mut distances = vec![[0.0; LANES]; ks[ks.len() - 1]];
+            let (mut reach, mut counts) = (vec![[0.0; LANES]; width], self.counter.no_counts());
             for leaf in leaves {
                 let (queries, rows) = (self.joint.queries(leaf), self.joint.rows(leaf..leaf + 1));
                 let exclusion = self.exclusion(leaf);
-                nearest::<MaxNorm>(&self.joint, &queries, exclusion.as_ref(), &mut distances);
+                nearest_others::<MaxNorm>(&self.joint, leaf, exclusion.as_ref(), &mut distances);
                 for (rung, k) in ks.iter().enumerate() {
-                    let radius = &distances[k - 1 + itself];
+                    let radius = &distances[k - 1];
                     self.find_reach(&queries, radius, exclusion.as_ref(), &mut reach);
-                    for ((counter, margin), others) in self.counters.iter().zip(&self.formula.margins).zip(&mut others)
-                    {
-                        *others = counter.count(&Balls { centers: &queries, radii: &reach, axes: &margin.axes });
+                    self.counter.count(&queries, &reach, &mut counts);
+                    for (margin, others) in self.formula.margins.iter().zip(&mut counts.by_margin) {
                         self.leave_out_own(margin, rows, &reach, others);
                     }
-                    visit(&mut state, Neighborhoods { rung, rows, radius, reach: &reach, others: &others });
+                    visit(&mut state, Neighborhoods { rung, rows, radius, reach: &reach, others: &counts.by_margin });
                 }
             }
             state
@@ -212,12 +208,12 @@ impl<'a> Ksg<'a> {
 pub(crate) fn mean_log_radii(columns: &[&[f64]], ks: &[usize]) -> Vec<f64> {
     let tree = BoxTree::new(columns);
     let parts = tree.map_leaves(|leaves| {
-        let (mut distances, mut sums) = (vec![[0.0; LANES]; ks[ks.len() - 1] + 1], vec![0.0; ks.len()]);
+        let (mut distances, mut sums) = (vec![[0.0; LANES]; ks[ks.len() - 1]], vec![0.0; ks.len()]);
         for leaf in leaves {
-            nearest::<MaxNorm>(&tree, &tree.queries(leaf), None, &mut distances);
+            nearest_others::<MaxNorm>(&tree, leaf, None, &mut distances);
             for (sum, &k) in sums.iter_mut().zip(ks) {
                 // The columns are of order 1, so one logarithm can serve the whole leaf.
-                let radii = distances[k][..tree.rows(leaf..leaf + 1).len()].iter().map(|radius| radius.max(1e-30));
+                let radii = distances[k - 1][..tree.rows(leaf..leaf + 1).len()].iter().map(|radius| radius.max(1e-30));
                 *sum += radii.product::<f64>().ln();
             }
         }

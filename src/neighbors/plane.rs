@@ -1,104 +1,169 @@
-//! Counting the points in a rectangle in logarithmic time, by a wavelet matrix over their ranks.
+//! Counting the points in a rectangle in logarithmic time, by a wavelet tree over their ranks.
+//!
+//! A node has up to 64 children, and one vector comparison reads the digits of 64 points, so three or four levels
+//! are enough.
 
-use std::borrow::Cow;
-use std::hint::select_unpredictable;
+use fearless_simd::u8x64;
 
 use crate::numeric::lanes::*;
-use crate::numeric::search::Sorted;
-use crate::runtime::parallel;
+
+const BLOCK_BITS: u32 = 6;
+const BLOCK: usize = 1 << BLOCK_BITS;
+
+/// Where each of eight intervals starts among the ranks of one axis, and then where each ends.
+pub(super) type Spans = [usize; 2 * LANES];
 
 /// Points in the order of their first axis, each known by its rank on the second.
-pub(crate) struct Plane<'a> {
-    pub axes: [Cow<'a, Sorted>; 2],
-    /// One for each bit of the ranks, from the highest.
+pub(super) struct Plane {
+    /// One for each digit of the ranks, from the highest.
     levels: Vec<Level>,
+    /// The lowest digit, with a block for each node.
+    leaves: Vec<Digits>,
 }
 
-/// One bit of each point's rank. The next level has the points with a 0 first, in the same order.
+/// One digit of each point's rank. The points are in the order of their higher digits, and then of the first axis.
 struct Level {
-    /// Sixty-four bits, and how many were set before them.
-    words: Vec<(u64, u32)>,
-    zeros: u32,
+    /// The bits in the digit, and below it.
+    bits: u32,
+    shift: u32,
+    digits: Vec<Digits>,
+    /// For each block, and each digit up to the base, how many points before the block have a lesser one.
+    lesser: Vec<u32>,
+}
+
+#[derive(Clone)]
+#[repr(align(64))]
+struct Digits([u8; BLOCK]);
+
+impl Digits {
+    fn of(ranks: &[u32], bits: u32, shift: u32) -> Vec<Self> {
+        let mut blocks = vec![Self([0; BLOCK]); ranks.len() / BLOCK + 1];
+        vectorized!(_ => for (block, ranks) in blocks.iter_mut().zip(ranks.chunks(BLOCK)) {
+            for (digit, rank) in block.0.iter_mut().zip(ranks) {
+                *digit = (rank >> shift & ((1 << bits) - 1)) as u8;
+            }
+        });
+        blocks
+    }
+
+    /// How many of the first `count` are less than `digit`.
+    #[inline(always)]
+    fn count_lesser<S: Simd>(&self, simd: S, digit: usize, count: usize) -> usize {
+        let lesser = u8x64::load_array_ref(simd, &self.0).simd_lt(digit as u8).to_bitmask();
+        (lesser & !u64::MAX.unbounded_shl(count as u32)).count_ones() as usize
+    }
 }
 
 impl Level {
+    /// Also writes the ranks in the order of the next level.
+    fn new(ranks: &[u32], bits: u32, shift: u32, next: &mut [u32]) -> Self {
+        let digits = Digits::of(ranks, bits, shift);
+        let (mut lesser, mut counts) = (Vec::with_capacity(digits.len() * ((1 << bits) + 1)), [0; 256]);
+        for block in &digits {
+            let mut total = 0;
+            lesser.extend(counts[..=1 << bits].iter().map(|count| {
+                total += count;
+                total - count
+            }));
+            block.0.iter().for_each(|&digit| counts[usize::from(digit)] += 1);
+        }
+        // The ranks are distinct, so each child's points start at the least rank that it holds.
+        let mut places: Vec<usize> = (0..=ranks.len()).step_by(1 << shift).collect();
+        for &rank in ranks {
+            let place = &mut places[(rank >> shift) as usize];
+            next[*place] = rank;
+            *place += 1;
+        }
+        Self { bits, shift, digits, lesser }
+    }
+
+    /// How many points before `place` have a lesser digit than the rank `limit`, and where `place` is in its child.
     #[inline(always)]
-    fn ones_before(&self, place: u32) -> u32 {
-        let (bits, before) = self.words[place as usize / 64];
-        before + (bits & !(u64::MAX << (place % 64))).count_ones()
+    fn descend<S: Simd>(&self, simd: S, place: usize, limit: usize) -> (usize, usize) {
+        let (child, base) = (limit >> self.shift, 1 << self.bits);
+        let (block, digit) = (place / BLOCK, child & (base - 1));
+        let (digits, before) = (&self.digits[block], &self.lesser[block * (base + 1) + digit..][..2]);
+        let lesser = before[0] as usize + digits.count_lesser(simd, digit, place % BLOCK);
+        let through = before[1] as usize + digits.count_lesser(simd, digit + 1, place % BLOCK);
+        // Each earlier node of this level has a whole child of points with that digit.
+        (lesser, ((child - (child >> self.bits)) << self.shift) + through - lesser)
     }
 }
 
-impl<'a> Plane<'a> {
-    pub fn new(columns: [&[f64]; 2], axes: [Cow<'a, Sorted>; 2]) -> Self {
-        let len = columns[0].len();
-        let (places, ranks) =
-            parallel::join(true, || distinct_ranks(columns[0], &axes[0]), || distinct_ranks(columns[1], &axes[1]));
-        let mut ordered = vec![0; len];
-        places.iter().zip(&ranks).for_each(|(&place, &rank)| ordered[place as usize] = rank);
-        // Enough bits to hold `len` itself, which is the limit of a rectangle that reaches the top.
-        let (mut spare, bits) = (places, len.ilog2() + 1);
-        let levels = (0..bits).rev().map(|bit| {
-            let level = vectorized!(_ => split_by_bit(&ordered, bit, &mut spare));
-            std::mem::swap(&mut ordered, &mut spare);
+impl Plane {
+    /// Takes each point's distinct rank on each axis.
+    pub fn new(across: &[u32], up: &[u32]) -> Self {
+        let (mut ranks, mut spare) = (vec![0; up.len()], vec![0; up.len()]);
+        across.iter().zip(up).for_each(|(&place, &rank)| ranks[place as usize] = rank);
+        // Enough bits to hold the number of points, which is the limit of a rectangle that reaches the top.
+        let mut shift = BLOCK_BITS.max(up.len().ilog2() + 1);
+        let levels = (1..=(shift - BLOCK_BITS).div_ceil(BLOCK_BITS)).rev().map(|levels_left| {
+            let bits = (shift - BLOCK_BITS) / levels_left;
+            shift -= bits;
+            let level = Level::new(&ranks, bits, shift, &mut spare);
+            std::mem::swap(&mut ranks, &mut spare);
             level
         });
-        Self { levels: levels.collect(), axes }
+        Self { levels: levels.collect(), leaves: Digits::of(&ranks, BLOCK_BITS, 0) }
     }
 
-    /// How many points are in each of eight rectangles, given as the starts and ends of their ranks on each axis.
+    /// How many points are in each of eight rectangles.
     #[inline(always)]
-    pub fn count(&self, across: [[usize; LANES]; 2], up: [[usize; LANES]; 2]) -> [usize; LANES] {
+    pub fn count<S: Simd>(&self, simd: S, across: &Spans, up: &Spans) -> [usize; LANES] {
         // Two walks for each rectangle, which count the points below its bottom and below its top.
-        let walks =
-            |ends: [usize; LANES]| -> [u32; 2 * LANES] { std::array::from_fn(|walk| ends[walk % LANES] as u32) };
-        let (mut starts, mut ends, mut below) = (walks(across[0]), walks(across[1]), [0u32; 2 * LANES]);
-        let limits = up.as_flattened();
-        for (level, bit) in self.levels.iter().zip((0..self.levels.len()).rev()) {
-            let (mut start_ones, mut end_ones) = ([0; 2 * LANES], [0; 2 * LANES]);
+        let (mut starts, mut ends, mut below) = ([0; 2 * LANES], [0; 2 * LANES], [0; 2 * LANES]);
+        for walk in 0..2 * LANES {
+            (starts[walk], ends[walk]) = (across[walk % LANES], across[LANES + walk % LANES]);
+        }
+        for level in &self.levels {
             for walk in 0..2 * LANES {
-                (start_ones[walk], end_ones[walk]) = (level.ones_before(starts[walk]), level.ones_before(ends[walk]));
-            }
-            for walk in 0..2 * LANES {
-                let (start_zeros, end_zeros) = (starts[walk] - start_ones[walk], ends[walk] - end_ones[walk]);
-                let is_set = limits[walk] >> bit & 1 == 1;
-                below[walk] += select_unpredictable(is_set, end_zeros.saturating_sub(start_zeros), 0);
-                starts[walk] = select_unpredictable(is_set, level.zeros + start_ones[walk], start_zeros);
-                ends[walk] = select_unpredictable(is_set, level.zeros + end_ones[walk], end_zeros);
+                let (start, end) =
+                    (level.descend(simd, starts[walk], up[walk]), level.descend(simd, ends[walk], up[walk]));
+                below[walk] += end.0 - start.0;
+                (starts[walk], ends[walk]) = (start.1, end.1);
             }
         }
-        std::array::from_fn(|lane| below[LANES + lane].saturating_sub(below[lane]) as usize)
+        for walk in 0..2 * LANES {
+            let (leaf, digit) = (&self.leaves[up[walk] / BLOCK], up[walk] % BLOCK);
+            let first = up[walk] - digit;
+            below[walk] += leaf.count_lesser(simd, digit, ends[walk] - first)
+                - leaf.count_lesser(simd, digit, starts[walk] - first);
+        }
+        std::array::from_fn(|lane| below[LANES + lane] - below[lane])
     }
 }
 
-/// Each value's place in ascending order, with equal values in the order of their rows.
-fn distinct_ranks(values: &[f64], sorted: &Sorted) -> Vec<u32> {
-    let (mut ranks, mut taken) = (Vec::with_capacity(values.len()), vec![0u32; values.len()]);
-    sorted.visit_places(values, |place| ranks.push(place as u32));
-    for rank in &mut ranks {
-        let earlier = &mut taken[*rank as usize];
-        *rank += std::mem::replace(earlier, *earlier + 1);
-    }
-    ranks
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
 
-#[inline(always)]
-fn split_by_bit(ranks: &[u32], bit: u32, output: &mut [u32]) -> Level {
-    let (mut words, mut ones) = (Vec::with_capacity(ranks.len() / 64 + 1), 0);
-    for start in (0..=ranks.len()).step_by(64) {
-        let mut bits = 0u64;
-        for (place, rank) in ranks[start..ranks.len().min(start + 64)].iter().enumerate() {
-            bits |= u64::from(rank >> bit & 1) << place;
+    #[test]
+    fn counts_match_a_scan() {
+        for len in [1, 63, 64, 65, 128, 4095, 4096, 4097, 1 << 18] {
+            let random = Random::new(len.into());
+            let (across, mut up): (Vec<u32>, Vec<u32>) = ((0..len).rev().collect(), (0..len).collect());
+            up.sort_by_key(|&rank| random.bits(rank.into()));
+            let plane = Plane::new(&across, &up);
+            let spans = |name: u64| -> Spans {
+                // Ends that fall between blocks, or at the last point, are the hard ones.
+                let end = |i: usize| {
+                    (random.branch(name).bits(i as u64) as usize % (3 * len as usize)) >> (i % 2 * 6) << (i % 2 * 6)
+                };
+                let ends = |lane: usize| [end(lane), end(LANES + lane) / 2].map(|end| end.min(len as usize));
+                std::array::from_fn(|i| {
+                    if i < LANES { ends(i)[0].min(ends(i)[1]) / 2 } else { ends(i - LANES)[0].max(ends(i - LANES)[1]) }
+                })
+            };
+            for trial in 0..4 {
+                let (x, y) = (spans(2 * trial), spans(2 * trial + 1));
+                let holds = |spans: &Spans, lane: usize, rank: u32| {
+                    (spans[lane]..spans[LANES + lane]).contains(&(rank as usize))
+                };
+                let scan =
+                    |lane| across.iter().zip(&up).filter(|&(&a, &u)| holds(&x, lane, a) && holds(&y, lane, u)).count();
+                assert_eq!(vectorized!(simd => plane.count(simd, &x, &y)), std::array::from_fn(scan));
+            }
         }
-        words.push((bits, ones));
-        ones += bits.count_ones();
     }
-    let zeros = ranks.len() as u32 - ones;
-    let (mut low, mut high) = (0, zeros as usize);
-    for &rank in ranks {
-        let is_set = rank >> bit & 1 == 1;
-        output[select_unpredictable(is_set, high, low)] = rank;
-        (low, high) = (low + usize::from(!is_set), high + usize::from(is_set));
-    }
-    Level { words, zeros }
 }

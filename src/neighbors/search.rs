@@ -1,7 +1,8 @@
 //! The distances to the nearest neighbors of eight queries at once.
 
-use super::tree::BoxTree;
+use super::tree::{BoxTree, Node};
 use crate::numeric::lanes::*;
+use crate::numeric::network::{merge_eights, sort_eight};
 
 /// Axes between two looks at whether a leaf is already out of reach.
 const AXES_AT_ONCE: usize = 6;
@@ -50,15 +51,25 @@ impl Exclusion<'_> {
     }
 }
 
-/// Fills `nearest` with each query's least distances, ascending. A query that is a point finds itself at zero,
-/// unless it is excluded.
-pub(crate) fn nearest<M: Metric>(
+/// Fills `nearest` with each query's least distances, ascending.
+pub(crate) fn nearest<M: Metric>(tree: &BoxTree, queries: &[[f64; LANES]], nearest: &mut [[f64; LANES]]) {
+    vectorized!(simd => walk::<_, M>(simd, tree, queries, None, None, nearest));
+}
+
+/// The same from each point of a leaf to the tree's other points.
+pub(crate) fn nearest_others<M: Metric>(
     tree: &BoxTree,
-    queries: &[[f64; LANES]],
+    leaf: usize,
     exclusion: Option<&Exclusion>,
     nearest: &mut [[f64; LANES]],
 ) {
-    vectorized!(simd => walk::<_, M>(simd, tree, queries, exclusion, nearest));
+    let queries = tree.queries(leaf);
+    vectorized!(simd => match queries.len() {
+        // With a constant width the queries stay in registers, and the loops over axes are unrolled.
+        2 => walk::<_, M>(simd, tree, &queries[..2], Some(leaf), exclusion, nearest),
+        3 => walk::<_, M>(simd, tree, &queries[..3], Some(leaf), exclusion, nearest),
+        _ => walk::<_, M>(simd, tree, &queries, Some(leaf), exclusion, nearest),
+    });
 }
 
 #[inline(always)]
@@ -66,48 +77,88 @@ fn walk<S: Simd, M: Metric>(
     simd: S,
     tree: &BoxTree,
     queries: &[[f64; LANES]],
+    own_leaf: Option<usize>,
     exclusion: Option<&Exclusion>,
     nearest: &mut [[f64; LANES]],
 ) {
     nearest.fill([f64::INFINITY; LANES]);
-    let mut radius = f64x8::splat(simd, f64::INFINITY);
+    let (width, infinity) = (queries.len(), f64x8::splat(simd, f64::INFINITY));
     // Boxes prune less as the dimension grows, so more of the tree is scanned without testing them.
-    let scanned_leaves = 1 << (queries.len() / 2).min(4);
-    let mut pending = tree.walk();
-    while let Some(mut node) = pending.pop() {
-        if gap::<S, M>(simd, queries, tree.bounds(node)).simd_lt(radius).all_false() {
+    let scanned_leaves = 1 << (width / 2).min(4);
+    let (mut radius, mut pending) = (infinity, tree.walk());
+    // Nothing can be pruned yet, so go straight to the queries' own neighborhood.
+    while let Some(node) = pending.pop() {
+        if node.leaves().len() <= scanned_leaves {
+            pending.push(node);
+            break;
+        }
+        let (near, far) = own_leaf.map_or_else(|| tree.near_and_far(node, queries), |leaf| toward(node, leaf));
+        pending.push(far);
+        pending.push(near);
+    }
+    while let Some(node) = pending.pop() {
+        if gap::<S, M>(simd, queries, &tree.bounds(node)[..width]).simd_lt(radius).all_false() {
             continue;
         }
-        if radius[0] == f64::INFINITY {
-            // Nothing can be pruned yet, so go straight to the queries' own neighborhood.
-            while node.leaves().len() > scanned_leaves {
-                let (near, far) = tree.near_and_far(node, queries);
-                pending.push(far);
-                node = near;
-            }
-        } else if node.leaves().len() > scanned_leaves {
+        if node.leaves().len() > scanned_leaves {
             let (near, far) = tree.near_and_far(node, queries);
             pending.push(far);
             pending.push(near);
             continue;
         }
         for leaf in node.leaves() {
-            let Some(mut distances) = distances::<S, M>(simd, queries, tree.leaf(leaf), radius) else { continue };
+            let Some(mut distances) = distances::<S, M>(simd, queries, &tree.leaf(leaf)[..width], radius) else {
+                continue;
+            };
             if let Some(exclusion) = exclusion {
                 for (point, distance) in distances.iter_mut().enumerate() {
                     *distance = exclusion.apply(simd, *distance, leaf, point);
                 }
-            }
-            // An insertion sort with no branches: each rank keeps the least and passes the rest on.
-            for rank in nearest.iter_mut() {
-                radius = f64x8::load_array_ref(simd, rank);
-                for distance in &mut distances {
-                    (radius, *distance) = (radius.min(*distance), radius.max(*distance));
+            } else if own_leaf == Some(leaf) {
+                for (point, distance) in distances.iter_mut().enumerate() {
+                    *distance = mask64x8::from_bitmask(simd, 1 << point).select(infinity, *distance);
                 }
-                radius.store_array(rank);
             }
+            radius = insert(simd, distances, nearest);
         }
     }
+}
+
+/// A node's children, first the one that holds a leaf.
+#[inline(always)]
+fn toward(node: Node, leaf: usize) -> (Node, Node) {
+    let (left, right) = node.children();
+    if leaf < left.leaves().end { (left, right) } else { (right, left) }
+}
+
+/// Keeps in `nearest` the least of its distances and some more, and returns the greatest that are kept.
+#[inline(always)]
+fn insert<S: Simd>(simd: S, mut distances: [f64x8<S>; LANES], nearest: &mut [[f64; LANES]]) -> f64x8<S> {
+    // Each rank keeps the least and passes the rest on. Many ranks do so eight at a time, by merging.
+    let merged = if nearest.len() >= 2 * LANES { nearest.len() / LANES * LANES } else { 0 };
+    let ((runs, ranks), mut greatest) = (nearest.split_at_mut(merged), distances[0]);
+    if merged > 0 {
+        sort_eight(simd, &mut distances);
+    }
+    for run in runs.as_chunks_mut::<LANES>().0 {
+        let mut held = distances;
+        for rank in 0..LANES {
+            held[rank] = f64x8::load_array_ref(simd, &run[rank]);
+        }
+        [held, distances] = merge_eights(simd, [held, distances]);
+        for rank in 0..LANES {
+            held[rank].store_array(&mut run[rank]);
+        }
+        greatest = held[LANES - 1];
+    }
+    for rank in ranks {
+        greatest = f64x8::load_array_ref(simd, rank);
+        for distance in &mut distances {
+            (greatest, *distance) = (greatest.min(*distance), greatest.max(*distance));
+        }
+        greatest.store_array(rank);
+    }
+    greatest
 }
 
 /// From each query to the nearest corner of a box.

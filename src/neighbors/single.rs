@@ -1,11 +1,14 @@
 //! Searches for one query at a time, on kiddo's kd-tree.
 //!
-//! A lone query cannot share a walk with others, which is what makes [`BoxTree`](super::tree::BoxTree) quick, and
+//! A lone query cannot share a walk with others, which is what makes [`BoxTree`] quick, and
 //! in few dimensions kiddo answers it sooner.
 
 use std::num::NonZero;
 
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
+
+use super::tree::BoxTree;
+use crate::numeric::lanes::LANES;
 
 /// kiddo's dimension is part of its type, and this hides it.
 pub(super) trait SingleSearch: Send + Sync {
@@ -25,25 +28,17 @@ impl<const WIDTH: usize> SingleSearch for ImmutableKdTree<f64, WIDTH> {
     }
 }
 
-/// An index of `len` points, given by their coordinate on each axis, or `None` if they have too many axes.
-pub(super) fn index(
-    width: usize,
-    len: usize,
-    coordinate: impl Fn(usize, usize) -> f64,
-) -> Option<Box<dyn SingleSearch>> {
-    fn build<const WIDTH: usize>(
-        len: usize,
-        coordinate: impl Fn(usize, usize) -> f64,
-    ) -> Option<Box<dyn SingleSearch>> {
-        let points: Vec<[f64; WIDTH]> =
-            (0..len).map(|point| std::array::from_fn(|axis| coordinate(point, axis))).collect();
+/// An index of the tree's points, or `None` if they have too many axes.
+pub(super) fn index(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
+    fn build<const WIDTH: usize>(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
+        let point = |point: usize| std::array::from_fn(|axis| tree.leaf(point / LANES)[axis][point % LANES]);
+        let points: Vec<[f64; WIDTH]> = (0..tree.len()).map(point).collect();
         Some(Box::new(ImmutableKdTree::<f64, WIDTH>::new_from_slice(&points).ok()?))
     }
-    match width {
-        1 => build::<1>(len, coordinate),
-        2 => build::<2>(len, coordinate),
-        3 => build::<3>(len, coordinate),
-        4 => build::<4>(len, coordinate),
+    match tree.leaf(0).len() {
+        2 => build::<2>(tree),
+        3 => build::<3>(tree),
+        4 => build::<4>(tree),
         _ => None,
     }
 }

@@ -3,7 +3,10 @@
 pub(crate) mod block;
 pub(crate) mod exact;
 pub(crate) mod lanes;
+pub(crate) mod network;
+pub(crate) mod powers;
 pub(crate) mod random;
 pub(crate) mod search;
 pub(crate) mod select;
+pub(crate) mod sort;
 pub(crate) mod special;

@@ -1,6 +1,7 @@
 //! Searching sorted values eight at a time.
 
 use super::lanes::*;
+use super::sort::sort;
 
 /// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and several
 /// searches advance together so that their loads overlap.
@@ -14,7 +15,7 @@ pub(crate) struct Sorted {
 }
 
 impl Sorted {
-    /// `values` must be ascending.
+    /// Sorts the values, of which none may be NaN.
     pub fn new(values: &[f64]) -> Self {
         let mut nodes: Vec<f64> = Vec::with_capacity(
             values.len() + values.len() / (LANES - 1) + LANES * (values.len().max(1).ilog2() as usize / 3 + 3),
@@ -22,6 +23,7 @@ impl Sorted {
         nodes.resize(nodes.as_ptr().align_offset(size_of::<[f64; LANES]>()) % LANES, 0.0);
         let (mut starts, mut len) = (vec![nodes.len()], values.len());
         nodes.extend_from_slice(values);
+        sort(&mut nodes[starts[0]..]);
         loop {
             let start = starts[0];
             nodes.resize(start + (len / LANES + 1) * LANES, f64::INFINITY);
@@ -36,6 +38,10 @@ impl Sorted {
 
     pub fn values(&self) -> &[f64] {
         &self.nodes[self.starts[self.starts.len() - 1]..][..self.len]
+    }
+
+    pub fn nbytes(&self) -> usize {
+        size_of_val(&self.nodes[..])
     }
 
     /// For each of `N` searches, how many leading values satisfy `before(search, values)`. Infinity must not.
@@ -56,19 +62,27 @@ impl Sorted {
         places
     }
 
+    /// For each of a few probes, how many of the values are below it.
+    #[inline(always)]
+    pub fn places_of<S: Simd, const N: usize>(&self, simd: S, probes: &[f64; N]) -> [usize; N] {
+        self.partition_points(
+            simd,
+            #[inline(always)]
+            |search, node| node.simd_lt(probes[search]),
+        )
+    }
+
     /// Calls `visit`, for each probe in order, with how many of the values are below it.
     pub fn visit_places(&self, probes: &[f64], mut visit: impl FnMut(usize)) {
         vectorized!(simd => {
-            let (chunks, tail) = probes.as_chunks::<LANES>();
+            let (chunks, tail) = probes.as_chunks::<{ 2 * LANES }>();
             for chunk in chunks {
-                let places: [usize; LANES] = self.partition_points(simd, #[inline(always)] |i, node| node.simd_lt(chunk[i]));
-                for place in places {
+                for place in self.places_of(simd, chunk) {
                     visit(place);
                 }
             }
             for &probe in tail {
-                let [place] = self.partition_points(simd, #[inline(always)] |_, node| node.simd_lt(probe));
-                visit(place);
+                visit(self.places_of(simd, &[probe])[0]);
             }
         });
     }
@@ -78,6 +92,20 @@ impl Sorted {
         let mut places = Vec::with_capacity(probes.len());
         self.visit_places(probes, |place| places.push(place));
         places
+    }
+
+    /// The place of each of the very values that were sorted, with equal ones in the order given.
+    pub fn distinct_ranks(&self, values: &[f64]) -> Vec<u32> {
+        let mut ranks = Vec::with_capacity(values.len());
+        self.visit_places(values, |place| ranks.push(place as u32));
+        if self.values().windows(2).any(|pair| pair[0] == pair[1]) {
+            let mut taken = vec![0; values.len()];
+            for rank in &mut ranks {
+                let earlier = &mut taken[*rank as usize];
+                *rank += std::mem::replace(earlier, *earlier + 1);
+            }
+        }
+        ranks
     }
 }
 

@@ -1,8 +1,6 @@
 //! Order statistics by a vectorized quickselect.
 
-use super::block::{Arena, Block};
 use super::lanes::*;
-use crate::runtime::parallel;
 
 /// Up to this many values, comparing all with all is quicker than another round.
 const FEW: usize = 32;
@@ -65,7 +63,11 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
         if (passed + below..passed + through).contains(&rank) {
             return Pivot { value, below: passed + below, through: passed + through };
         }
-        let (low, high) = if rank < passed + below { (f64::NEG_INFINITY, value.next_down()) } else { (value.next_up(), f64::INFINITY) };
+        let (low, high) = if rank < passed + below {
+            (f64::NEG_INFINITY, value.next_down())
+        } else {
+            (value.next_up(), f64::INFINITY)
+        };
         passed += if rank < passed + below { 0 } else { through };
         let mut kept = 0;
         if round == 0 {
@@ -85,7 +87,7 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
 
 /// The matching quantile of a few probes. Their places vary by round, so no periodic signal misleads them all.
 #[inline(always)]
-fn guess<S: Simd>(simd: S, values: &[f64], rank: usize, round: u64) -> f64 {
+pub(super) fn guess<S: Simd>(simd: S, values: &[f64], rank: usize, round: u64) -> f64 {
     let step = values.len() / LANES;
     let noise = super::random::mix(round + values.len() as u64).to_le_bytes();
     let probes: [f64; LANES] = std::array::from_fn(|i| values[i * step + usize::from(noise[i]) * step / 256]);
@@ -111,43 +113,11 @@ pub(crate) fn median(values: &[f64]) -> f64 {
     order_statistic(values, (values.len() - 1) / 2, &mut vec![0.0; values.len()]).value
 }
 
-/// The values in ascending order. None may be NaN.
-pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
-    /// Vector splits are quicker than the standard sort's first rounds, and their halves can go to two threads.
-    fn split_and_sort(mut block: Block, output: &mut [f64]) {
-        if block.len() <= UNSPLIT {
-            return sort_into(block.column(0), output);
-        }
-        let (median, half) = (block.order_statistic(0, block.len() / 2), block.len() / 2);
-        if median.through - median.below == block.len() {
-            return output.fill(median.value + 0.0);
-        }
-        let ((lower, upper), outputs) =
-            (block.split_tied(0, median.value, half - median.below), output.split_at_mut(half));
-        parallel::join(true, || split_and_sort(lower, outputs.0), || split_and_sort(upper, outputs.1));
-    }
-    const UNSPLIT: usize = 1 << 11;
-    let mut output = vec![0.0; values.len()];
-    if values.len() <= 4 * UNSPLIT {
-        sort_into(values, &mut output);
-    } else {
-        split_and_sort(Arena::new(&[values]).block(), &mut output);
-    }
-    output
-}
-
-fn sort_into(values: &[f64], output: &mut [f64]) {
-    // Integer keys compare faster than floats. The map is its own inverse, and adding zero merges -0 with 0.
-    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
-    let mut keys: Vec<i64> = values.iter().map(|value| flip((value + 0.0).to_bits() as i64)).collect();
-    keys.sort_unstable();
-    output.iter_mut().zip(keys).for_each(|(value, key)| *value = f64::from_bits(flip(key) as u64));
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::numeric::random::Random;
+    use crate::numeric::sort::sorted;
 
     #[test]
     fn order_statistics_match_a_sort() {

@@ -1,28 +1,41 @@
 //! The kernel plug-in estimate, the paper's second classical baseline.
 
+use std::f64::consts::LOG2_E;
+
+use crate::numeric::lanes::*;
+use crate::numeric::powers::decay;
 use crate::runtime::parallel;
 use crate::sample::Groups;
 
 /// For each row, the log of the joint density over the product of the two marginal ones. Each density is a
 /// Gaussian kernel estimate from all the rows, the row itself included. `columns` are in units of the bandwidth.
 pub(crate) fn local_information(columns: &[&[f64]], groups: &Groups) -> Vec<f64> {
-    let rows = columns[0].len();
-    let (x, y) = columns.split_at(groups.widths[0]);
-    let chunks = parallel::map_ranges(rows, 16, |chunk| {
-        let local = |row| {
-            let (x, y) = (weights(x, row), weights(y, row));
-            let joint: f64 = x.iter().zip(&y).map(|(x, y)| x * y).sum();
-            (rows as f64 * joint / (x.iter().sum::<f64>() * y.iter().sum::<f64>())).ln()
-        };
-        chunk.map(local).collect::<Vec<_>>()
+    let (rows, first_side) = (columns[0].len(), groups.widths[0]);
+    let parts = parallel::map_ranges(rows, LANES, |part| {
+        let ratios = vectorized!(simd => {
+            let mut centers = Vec::with_capacity(columns.len());
+            for column in columns {
+                centers.push(load(simd, &column[part.clone()], 0.0));
+            }
+            let (centers, columns) = (centers.split_at(first_side), columns.split_at(first_side));
+            let [mut joint, mut x_total, mut y_total] = [f64x8::splat(simd, 0.0); 3];
+            for row in 0..rows {
+                let (x, y) = (weight(simd, centers.0, columns.0, row), weight(simd, centers.1, columns.1, row));
+                (joint, x_total, y_total) = (joint + x * y, x_total + x, y_total + y);
+            }
+            (joint * rows as f64 / (x_total * y_total)).to_array()
+        });
+        ratios.into_iter().take(part.len()).map(f64::ln)
     });
-    chunks.concat()
+    parts.into_iter().flatten().collect()
 }
 
-fn weights(columns: &[&[f64]], row: usize) -> Vec<f64> {
-    let mut squares = vec![0.0; columns[0].len()];
-    for column in columns {
-        squares.iter_mut().zip(*column).for_each(|(square, value)| *square += (value - column[row]).powi(2));
+/// The kernel's weight on one row, from each of eight centers.
+#[inline(always)]
+fn weight<S: Simd>(simd: S, centers: &[f64x8<S>], columns: &[&[f64]], row: usize) -> f64x8<S> {
+    let mut square = f64x8::splat(simd, 0.0);
+    for (&center, column) in centers.iter().zip(columns) {
+        square += (center - column[row]) * (center - column[row]);
     }
-    squares.into_iter().map(|square| (-0.5 * square).exp()).collect()
+    decay(simd, square * (-0.5 * LOG2_E))
 }

@@ -5,7 +5,7 @@ use crate::neighbors::tree::BoxTree;
 use crate::numeric::block::count_through;
 use crate::numeric::lanes::LANES;
 use crate::numeric::search::Sorted;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
 
 /// For each box in `bounds`, which has an interval for every column, the rows inside it on `axes`.

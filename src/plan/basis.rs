@@ -1,7 +1,7 @@
 //! The functions of some conditions that other columns are regressed on.
 
 use super::scale::probes;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 
 /// The quantiles at which the cubic spline in a condition may bend.
 const KNOTS: [f64; 7] = [0.04, 0.14, 0.3, 0.5, 0.7, 0.86, 0.96];

@@ -8,7 +8,7 @@ use super::basis::features;
 use super::gaussian::{Whitening, covariance, residuals, whitening};
 use super::ties::Levels;
 use crate::numeric::random::Random;
-use crate::numeric::select::sorted;
+use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
 use crate::sample::{Groups, Sample, views};
 

@@ -9,7 +9,8 @@ use super::Warp;
 use super::ties::distinct;
 use crate::numeric::lanes::count_below;
 use crate::numeric::random::mix;
-use crate::numeric::select::{order_statistic, sorted};
+use crate::numeric::select::order_statistic;
+use crate::numeric::sort::sorted;
 use crate::sample::Sample;
 
 /// A subsample keeps at least this many rows, and this many for each column.

@@ -2,7 +2,8 @@
 
 use crate::numeric::random::Random;
 use crate::numeric::search::Sorted;
-use crate::numeric::select::{order_statistic, sorted};
+use crate::numeric::select::order_statistic;
+use crate::numeric::sort::sorted;
 
 /// Whether more than about one value in a hundred repeats, judged from short runs all along the column.
 pub(crate) fn has_ties(values: &[f64]) -> bool {

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::scale::moments;
-use crate::numeric::lanes::{count_below, extent};
-use crate::numeric::search::Sorted;
+use crate::numeric::lanes::*;
 use crate::numeric::special::{normal_cdf, normal_quantile};
+use crate::runtime::parallel;
 
 /// Mapped values stay within this, so that their squares are finite.
 const LIMIT: f64 = 1e150;
@@ -78,28 +78,19 @@ impl Warp {
     }
 
     pub fn apply<'a>(&self, values: &'a [f64]) -> Cow<'a, [f64]> {
-        // Halves cannot overflow when subtracted.
-        let ratio =
-            |value: f64, start: f64, half_length: f64| ((value / 2.0 - start / 2.0) / half_length).clamp(-LIMIT, LIMIT);
         match self {
             Self::Identity => Cow::Borrowed(values),
             Self::Affine { center: 0.0, scale: 1.0 } if count_below(values, -LIMIT, LIMIT) == (0, values.len()) => {
                 Cow::Borrowed(values)
             }
-            Self::Affine { center, scale } => {
-                let half = (scale / 2.0).max(f64::MIN_POSITIVE);
-                values.iter().map(|&value| ratio(value, *center, half)).collect()
-            }
-            Self::Knots { knots, scores } => {
-                let segments = Sorted::new(&knots[1..knots.len() - 1]).places(values);
-                let score = |(&value, i): (&f64, usize)| {
-                    let half = (knots[i + 1] / 2.0 - knots[i] / 2.0).max(f64::MIN_POSITIVE);
-                    let score = scores[i] + ratio(value, knots[i], half) * (scores[i + 1] - scores[i]);
-                    // Rounding must not carry a value past the next knot, or the map would not keep the order.
-                    if value <= knots[i + 1] { score.min(scores[i + 1]) } else { score }
-                };
-                values.iter().zip(segments).map(score).collect()
-            }
+            &Self::Affine { center, scale } => Cow::Owned(parallel::map_values(values, |values, scores| {
+                vectorized!(_ => for (score, &value) in scores.iter_mut().zip(values) {
+                    *score = ratio(value, center, scale / 2.0);
+                });
+            })),
+            Self::Knots { knots, scores } => Cow::Owned(parallel::map_values(values, |values, output| {
+                vectorized!(simd => interpolate(simd, knots, scores, values, output));
+            })),
         }
     }
 
@@ -115,6 +106,39 @@ impl Warp {
             Self::Knots { knots, scores } => {
                 knots.len() >= 2 && knots.len() == scores.len() && ascend(knots, f64::MAX) && ascend(scores, 100.0)
             }
+        }
+    }
+}
+
+/// How many lengths a value is past a start. Halves cannot overflow when subtracted.
+#[inline(always)]
+fn ratio(value: f64, start: f64, half_length: f64) -> f64 {
+    ((value / 2.0 - start / 2.0) / half_length.max(f64::MIN_POSITIVE)).clamp(-LIMIT, LIMIT)
+}
+
+#[inline(always)]
+fn interpolate<S: Simd>(simd: S, knots: &[f64], scores: &[f64], values: &[f64], output: &mut [f64]) {
+    for (values, output) in values.chunks(LANES).zip(output.chunks_mut(LANES)) {
+        // The knots are few, so comparing with each is quicker than a search.
+        let (chunk, mut segments) = (load(simd, values, 0.0), i64x8::splat(simd, 0));
+        for &knot in &knots[1..knots.len() - 1] {
+            segments = tally(segments, chunk.simd_gt(knot));
+        }
+        let [mut start, mut end, mut low, mut high, mut mapped] = [[0.0; LANES]; 5];
+        for lane in 0..LANES {
+            let segment = segments[lane] as usize;
+            (start[lane], end[lane], low[lane], high[lane]) =
+                (knots[segment], knots[segment + 1], scores[segment], scores[segment + 1]);
+        }
+        for lane in 0..LANES {
+            let share = ratio(chunk[lane], start[lane], end[lane] / 2.0 - start[lane] / 2.0);
+            let score = low[lane] + share * (high[lane] - low[lane]);
+            // Rounding must not carry a value past the next knot, or the map would not keep the order.
+            mapped[lane] = if chunk[lane] <= end[lane] && score > high[lane] { high[lane] } else { score };
+        }
+        match output.first_chunk_mut() {
+            Some(whole) => *whole = mapped,
+            None => output.copy_from_slice(&mapped[..values.len()]),
         }
     }
 }

@@ -18,6 +18,8 @@ const WORTH_WAKING_NANOS: f64 = 250_000.0;
 /// So do these while the pool is in use: its threads would finish their own job first, however long that is.
 const WORTH_WAITING_NANOS: f64 = 1e8;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// The values that one task takes, where each is cheap.
+const PIECE: usize = 1 << 15;
 
 /// Runs a job of about `nanos` nanoseconds on the pool, while the caller watches for an interrupt.
 pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
@@ -103,11 +105,19 @@ pub(crate) fn map_steps<I: Send, T: Send>(items: impl IntoIterator<Item = I>, ta
 /// The value of a cheap function at each of `0..len`.
 #[inline]
 pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    const PIECE: usize = 1 << 15;
     if len < 2 * PIECE || interrupt::token().is_none() {
         return (0..len).map(value).collect();
     }
     (0..len).into_par_iter().with_min_len(PIECE).map(value).collect()
+}
+
+/// One output for each value, from a function that fills in those of a piece of them.
+pub(crate) fn map_values<T: Send + Default + Clone>(values: &[f64], fill: impl Fn(&[f64], &mut [T]) + Sync) -> Vec<T> {
+    let mut output = vec![T::default(); values.len()];
+    map_if(values.len() > PIECE, values.chunks(PIECE).zip(output.chunks_mut(PIECE)), |(values, output)| {
+        fill(values, output)
+    });
+    output
 }
 
 /// Applies `task` to consecutive ranges of at most `size` that cover `0..len`.

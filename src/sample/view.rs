@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::random::absorb;
 use crate::numeric::search::Sorted;
-use crate::numeric::select::sorted;
 
 /// Columns of floats, with each row's number in the series.
 #[derive(Clone)]
@@ -35,7 +34,7 @@ impl<'a> Sample<'a> {
 
     pub fn sorted(&self, axis: usize) -> Cow<'a, Sorted> {
         let at_hand = self.presorted.get(axis).copied().flatten();
-        at_hand.map_or_else(|| Cow::Owned(Sorted::new(&sorted(&self.columns[axis]))), Cow::Borrowed)
+        at_hand.map_or_else(|| Cow::Owned(Sorted::new(&self.columns[axis])), Cow::Borrowed)
     }
 
     /// The same rows with other values.

@@ -1,0 +1,84 @@
+//! Logarithms and powers of two, eight at a time. They use no fused operation, so every processor gives the same bits.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use super::lanes::*;
+
+const MANTISSA_BITS: u32 = 52;
+/// Adding this leaves the nearest integer in the low bits of the sum.
+const ROUNDER: f64 = 1.5 * (1u64 << MANTISSA_BITS) as f64;
+
+/// The logarithms of values from zero to infinity, within 1e-14.
+#[inline(always)]
+pub(crate) fn log2<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
+    let is_tiny = values.simd_lt(f64::MIN_POSITIVE);
+    let bits: i64x8<S> = is_tiny.select(values * 64f64.exp2(), values).bitcast();
+    // The exponent that leaves a mantissa within a factor of root two of 1.
+    let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i64) >> MANTISSA_BITS;
+    let mantissa: f64x8<S> = (bits - (exponent << MANTISSA_BITS)).bitcast();
+    let whole = (exponent + ROUNDER.to_bits() as i64).bitcast::<f64x8<S>>() - ROUNDER;
+    // The logarithm is 2 artanh of this ratio.
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let (square, mut series) = (ratio * ratio, f64x8::splat(simd, 0.0));
+    for term in (0..9).rev() {
+        series = series * square + 2.0 * LOG2_E / f64::from(2 * term + 1);
+    }
+    let logarithm = is_tiny.select(whole - 64.0, whole) + ratio * series;
+    let logarithm = values.simd_eq(0.0).select(f64x8::splat(simd, f64::NEG_INFINITY), logarithm);
+    values.simd_lt(f64::INFINITY).select(logarithm, values)
+}
+
+/// Two to each exponent of magnitude under 2^51, as a factor within root two of 1 and a whole exponent.
+#[inline(always)]
+pub(crate) fn exp2_parts<S: Simd>(simd: S, exponents: f64x8<S>) -> (f64x8<S>, i64x8<S>) {
+    const TERMS: usize = 13;
+    const TAYLOR: [f64; TERMS] = {
+        let (mut terms, mut term) = ([1.0; TERMS], 1);
+        while term < TERMS {
+            terms[term] = terms[term - 1] * LN_2 / term as f64;
+            term += 1;
+        }
+        terms
+    };
+    let rounded = exponents + ROUNDER;
+    let (fraction, mut factor) = (exponents - (rounded - ROUNDER), f64x8::splat(simd, TAYLOR[TERMS - 1]));
+    for term in (0..TERMS - 1).rev() {
+        factor = factor * fraction + TAYLOR[term];
+    }
+    (factor, rounded.bitcast::<i64x8<S>>() - ROUNDER.to_bits() as i64)
+}
+
+/// Two to each exponent that is at most 0. The least result is 2^-500, so that a product of two is never subnormal.
+#[inline(always)]
+pub(crate) fn decay<S: Simd>(simd: S, exponents: f64x8<S>) -> f64x8<S> {
+    let (factor, whole) = exp2_parts(simd, exponents.max(-500.0));
+    (factor.bitcast::<i64x8<S>>() + (whole << MANTISSA_BITS)).bitcast()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+
+    #[test]
+    fn match_the_standard_functions() {
+        let random = Random::new(0);
+        for trial in 0..4000 {
+            let reach = [1.0, 30.0, 499.0, 1074.0][trial as usize % 4];
+            let exponents: [f64; LANES] =
+                std::array::from_fn(|lane| -reach * random.branch(trial).uniform(lane as u64));
+            let values =
+                exponents.map(|exponent| if trial % 8 < 4 { exponent.exp2() } else { (-0.9 * exponent).exp2() });
+            let (logs, powers) = vectorized!(simd => (
+                log2(simd, f64x8::load_array(simd, values)).to_array(),
+                decay(simd, f64x8::load_array(simd, exponents)).to_array(),
+            ));
+            for lane in 0..LANES {
+                assert!((logs[lane] - values[lane].log2()).abs() <= 1e-15 * logs[lane].abs().max(1.0));
+                assert!((powers[lane] / exponents[lane].max(-500.0).exp2() - 1.0).abs() < 1e-15);
+            }
+        }
+        let ends = vectorized!(simd => log2(simd, load(simd, &[0.0, f64::INFINITY, 0.125], 1.0)).to_array());
+        assert_eq!(ends[..4], [f64::NEG_INFINITY, f64::INFINITY, -3.0, 0.0]);
+    }
+}

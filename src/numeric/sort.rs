@@ -1,0 +1,132 @@
+//! A vectorized quicksort, about four times as quick on floats as the standard one.
+
+use super::lanes::*;
+use super::network::sort_few;
+use super::select::guess;
+use crate::runtime::parallel;
+
+/// The most values that a network sorts.
+const FEW: usize = 16 * LANES;
+/// The values that a partition reads at a time.
+const STEP: usize = 4 * LANES;
+/// Fewer values are not worth handing to another thread.
+const PARALLEL: usize = 1 << 13;
+/// Only input that is made to defeat the pivots gets this deep.
+const MAX_DEPTH: u64 = 96;
+
+/// The values in ascending order. None may be NaN.
+pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut ascending = values.to_vec();
+    sort(&mut ascending);
+    ascending
+}
+
+/// The same in place. Negative zeros become zeros.
+pub(crate) fn sort(values: &mut [f64]) {
+    vectorized!(_ => for value in values.iter_mut() {
+        *value += 0.0;
+    });
+    if !values.is_sorted() {
+        quicksort(values, 0);
+    }
+}
+
+fn quicksort(values: &mut [f64], depth: u64) {
+    let len = values.len();
+    if len <= FEW {
+        return vectorized!(simd => match len.div_ceil(LANES) {
+            ..=4 => sort_few::<_, 4>(simd, values),
+            5..=8 => sort_few::<_, 8>(simd, values),
+            _ => sort_few::<_, 16>(simd, values),
+        });
+    }
+    if depth == MAX_DEPTH {
+        return values.sort_unstable_by(f64::total_cmp);
+    }
+    let (below, through) = vectorized!(simd => split(simd, values, depth));
+    let (lower, upper) = values.split_at_mut(through);
+    parallel::join(len >= PARALLEL, || quicksort(&mut lower[..below], depth + 1), || quicksort(upper, depth + 1));
+}
+
+/// Partitions around a pivot, and returns the start and the end of a run that is then in its final place.
+#[inline(always)]
+fn split<S: Simd>(simd: S, values: &mut [f64], depth: u64) -> (usize, usize) {
+    let pivot = guess(simd, values, values.len() / 2, depth);
+    match partition(simd, values, pivot) {
+        0 if pivot == f64::INFINITY => (0, values.len()),
+        // The pivot is the least value, so setting its copies aside is what makes progress.
+        0 => (0, partition(simd, values, pivot.next_up())),
+        below => (below, below),
+    }
+}
+
+/// Moves the values below `pivot` to the front, and returns how many they are.
+#[simd]
+fn partition<S: Simd>(simd: S, values: &mut [f64], pivot: f64) -> usize {
+    // Values are set aside from both ends, so that each end always has room for a whole store.
+    let (len, mut aside) = (values.len(), [0.0; 3 * STEP]);
+    let (mut next, mut last) = (STEP + len % STEP, len - STEP);
+    aside[..2 * STEP].copy_from_slice(&values[..2 * STEP]);
+    aside[next..next + STEP].copy_from_slice(&values[last..]);
+    let (aside, mut ends) = (&aside[..next + STEP], (0, len));
+    while next < last {
+        let from_front = next - ends.0 <= ends.1 - last;
+        let start = if from_front { next } else { last - STEP };
+        (next, last) = if from_front { (next + STEP, last) } else { (next, last - STEP) };
+        let step: [f64; STEP] = *values[start..].first_chunk().expect("a whole step is left");
+        for chunk in step.as_chunks().0 {
+            ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
+        }
+    }
+    let (odd, chunks) = aside.as_rchunks();
+    for &value in odd {
+        (values[ends.0], values[ends.1 - 1]) = (value, value);
+        ends = (ends.0 + usize::from(value < pivot), ends.1 - usize::from(value >= pivot));
+    }
+    for chunk in chunks {
+        ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
+    }
+    ends.0
+}
+
+/// Writes the lanes below `pivot` at the start of a gap and the others at its end, and returns the gap that is left.
+#[inline(always)]
+fn store_apart<S: Simd>(
+    chunk: f64x8<S>,
+    pivot: f64,
+    values: &mut [f64],
+    (start, end): (usize, usize),
+) -> (usize, usize) {
+    let is_below = chunk.simd_lt(pivot);
+    let parted = chunk.compress_merge(is_below, chunk.compress_merge(!is_below, chunk).reverse());
+    parted.store_slice(&mut values[start..start + LANES]);
+    parted.store_slice(&mut values[end - LANES..end]);
+    let below = is_below.to_bitmask().count_ones() as usize;
+    (start + below, end + below - LANES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+
+    #[test]
+    fn matches_the_standard_sort() {
+        for len in (0..300).chain([1000, 4097, 30_000]) {
+            for levels in [1.0, 3.0, 50.0, 1e9] {
+                let random = Random::new(len);
+                let value = |i| match (random.uniform(i) * levels).floor() {
+                    0.0 => f64::INFINITY,
+                    2.0 => f64::NEG_INFINITY,
+                    level => level - 20.0,
+                };
+                let mut values: Vec<f64> = (0..len).map(value).collect();
+                let ascending = sorted(&values);
+                values.sort_by(f64::total_cmp);
+                assert_eq!(ascending, values);
+                values.reverse();
+                assert_eq!(ascending, sorted(&values));
+            }
+        }
+    }
+}
