@@ -1,230 +1,150 @@
-"""Times every public function and stream through Python, beside the alternatives that are installed.
+"""Times every public function and stream through Python, beside the alternatives. A * marks a missed target.
 
-python benches/speed.py [--max-rows 1e7] [SECTION ...]     sections: peers surface awkward scaling threads
+python benches/speed.py [--only TEXT] [--patience SECONDS] [SECTION ...]     sections: sizes awkward memory threads
 """
 
 import argparse
-import subprocess
-import sys
-from functools import partial
+import functools
+import math
+import multiprocessing
+import re
+import warnings
+from pathlib import Path
 
 import infostream as ist
-import numpy as np
-import pandas as pd
-import peers
-from timing import best_seconds, normal_table
+from peers import PEERS
+from timing import best_seconds
+from workloads import CONTAINERS, VALUES, WORKLOADS
 
-RNG = np.random.default_rng(8)
-# A peer's time grows with the rows, so it is left out from the size after one that took it this long.
-PEER_PATIENCE_SECONDS = 0.6
+SIZES = [10**power for power in range(2, 8)]
+LABEL = max(len(str(workload)) for workload in WORKLOADS) + 1
 
 
-def sides(table, widths):
-    x, y, z = np.split(table, np.cumsum(widths[:2]), axis=1)
-    return x, y, z if widths[2] else None
+def show(label, cells):
+    print(f"{label!s:{LABEL}}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
 
 
-def milliseconds(seconds):
-    return f"{seconds * 1e3:10.3f}"
+def judged(ratio, is_met):
+    return f"{ratio:.{1 if ratio < 30 else 0}f}x{' ' if is_met else '*'}"
 
 
-def against_peers(max_rows):
-    print("\nMilliseconds by a named estimator and by the default, and how many times longer the quickest peer takes")
-    shapes = [(1, 1, 0, 4), (1, 1, 0, 30), (2, 2, 0, 4), (1, 1, 1, 4), (1, 1, 3, 4), (3, 3, 0, 30), (12, 13, 0, 4)]
-    for *widths, k in shapes:
-
-        def information(table, widths=widths, k=k):
-            x, y, z = sides(table, widths)
-            return partial(ist.mutual_information, x, y, given=z), ist.KSG(k), "information", (x, y, z, k)
-
-        compare("information {}+{}|{}".format(*widths) + f", k={k}", information, sum(widths), max_rows)
-    graph = ist.NeighborGraph((4,), corrected=False)
-    for width in 1, 3, 8, 25:
-        compare(
-            f"entropy, {width} columns", lambda x: (partial(ist.entropy, x), graph, "entropy", (x, 4)), width, max_rows
-        )
-
-    def divergence(table):
-        x, y = np.split(table, 2)
-        return partial(ist.divergence, x, y), graph, "divergence", (x, y, 4)
-
-    for width in 1, 3:
-        compare(f"divergence, {width} columns", divergence, width, max_rows)
+def affordable(call_for, most_rows, patience):
+    """The time at each size, until one would take longer than the patience."""
+    times = {}
+    for rows in (rows for rows in SIZES if rows <= most_rows):
+        times[rows] = best_seconds(call_for(rows))
+        growth = max(times[rows] / times.get(rows // 10, math.inf), 10)
+        if times[rows] * growth > patience:
+            break
+    return times
 
 
-def compare(name, task, width, max_rows):
-    racing = peers.installed()
-    for n in (n for n in (100, 10**3, 10**4, 10**5, 10**6) if n <= max_rows and racing):
-        ours, estimator, method, arguments = task(normal_table(RNG, n, width))
-        calls = {peer: partial(getattr(peer, method), *arguments) for peer in racing if hasattr(peer, method)}
-        times = {peer: best_seconds(call, 0.02) for peer, call in calls.items() if n > 100 or call() is not None}
-        named, default = best_seconds(partial(ours, estimator=estimator)), best_seconds(ours)
-        best = min(times, key=times.get)
-        racing = [peer for peer in times if times[peer] < PEER_PATIENCE_SECONDS]
-        ratios = f"{times[best] / named:6.1f}x {times[best] / default:6.1f}x {best.name}"
-        print(f"{name:28}{n:8}{milliseconds(named)}{milliseconds(default)} {ratios}", flush=True)
+@functools.cache
+def peer_seconds(peer, job, rows):
+    call = job.theirs(peer, job.arguments(rows))
+    return best_seconds(call, 0.02) if call and (rows > SIZES[0] or call() is not None) else math.inf
 
 
-def streamed(kind, *data, window=None, **options):
-    stream = kind(window=window, **options)
-    for start in range(0, len(data[0]), 4096):
-        stream.update(*(part[start : start + 4096] for part in data))
-    return stream.estimate()
+def quickest_peer(workload, sizes, patience):
+    """The least time at each size. A peer drops out once it is slow, or far behind another."""
+    job, racing = type(workload)("", workload.widths, workload.peer), PEERS
+    for rows in sizes:
+        times = {peer: peer_seconds(peer, job, rows) for peer in racing}
+        best = min(times.values(), default=math.inf)
+        if best == math.inf:
+            return
+        yield best
+        racing = [peer for peer in racing if times[peer] < min(patience / 15, 2 * best + 0.02)]
 
 
-# Each takes a table of four columns. The number is the most rows that it is run on.
-SURFACE = {
-    "mutual_information": (lambda t: ist.mutual_information(t[:, 0], t[:, 1]), 1e7),
-    **{
-        f"mutual_information, {type(e).__name__}": (
-            lambda t, e=e: ist.mutual_information(t[:, 0], t[:, 1], estimator=e),
-            most,
-        )
-        for e, most in [
-            (ist.Tree(), 1e7),
-            (ist.Gessaman(), 1e7),
-            (ist.Grid(), 1e7),
-            (ist.KSG(), 1e7),
-            (ist.KSG(algorithm=2), 1e6),
-            (ist.Kernel(), 1e4),
-        ]
-    },
-    "mutual_information, 2+2": (lambda t: ist.mutual_information(t[:, :2], t[:, 2:]), 1e6),
-    "mutual_information, Rényi": (lambda t: ist.mutual_information(t[:, 0], t[:, 1], alpha=0.8), 1e6),
-    "mutual_information, interval": (lambda t: ist.mutual_information(t[:, 0], t[:, 1], interval=0.95), 1e6),
-    "mutual_information, local": (lambda t: ist.mutual_information(t[:, 0], t[:, 1], local=True), 1e6),
-    "total_correlation": (ist.total_correlation, 1e6),
-    "entropy": (lambda t: ist.entropy(t[:, 0]), 1e7),
-    "divergence": (lambda t: ist.divergence(t[:, 0], t[:, 1]), 1e6),
-    "transfer_entropy": (lambda t: ist.transfer_entropy(t[:, 0], t[:, 1]), 1e6),
-    "pairwise": (ist.pairwise, 1e6),
-    "lag_scan, 20 lags": (lambda t: ist.lag_scan(t[:, 0], t[:, 1], range(20)), 1e6),
-    "independence_test": (lambda t: ist.independence_test(t[:, 0], t[:, 1]), 1e5),
-    "transfer_entropy_test": (lambda t: ist.transfer_entropy_test(t[:, 0], t[:, 1]), 1e4),
-    "pairwise_test": (ist.pairwise_test, 1e4),
-    "partition": (lambda t: ist.partition(t[:, 0], t[:, 1]), 1e7),
-    "graph_sum": (lambda t: ist.graph_sum(t, 1), 1e6),
-    "empirical_copula": (ist.empirical_copula, 1e6),
-    "MutualInformation": (lambda t: streamed(ist.MutualInformation, t[:, 0], t[:, 1]), 1e7),
-    "MutualInformation, window 1000": (lambda t: streamed(ist.MutualInformation, t[:, 0], t[:, 1], window=1000), 1e6),
-    "MutualInformation, KSG": (lambda t: streamed(ist.MutualInformation, t[:, 0], t[:, 1], estimator=ist.KSG()), 1e7),
-    "TotalCorrelation": (lambda t: streamed(ist.TotalCorrelation, t), 1e6),
-    "Entropy": (lambda t: streamed(ist.Entropy, t[:, 0]), 1e7),
-    "Divergence": (lambda t: streamed(partial(ist.Divergence, t[:10_000, 1]), t[:, 0]), 1e7),
-    "TransferEntropy": (lambda t: streamed(ist.TransferEntropy, t[:, 0], t[:, 1]), 1e6),
-    "Pairwise": (lambda t: streamed(ist.Pairwise, t), 1e7),
-}
+def sizes(workloads, patience):
+    print("\nMilliseconds; the growth from the size before; how many times longer the quickest peer takes")
+    show("", SIZES)
+    for workload in workloads:
+        times = affordable(lambda rows, w=workload: w.ours(w.arguments(rows)), workload.most_rows, patience)
+        show(workload, [f"{seconds * 1e3:.3f}  " for seconds in times.values()])
+        # The targets are for scalars, and for up to four columns.
+        width = sum(workload.widths)
+        limit = math.inf if "Kernel" in workload.source or width > 4 else 14 if width <= 2 else 20
+        growths = [seconds / times[rows // 10] for rows, seconds in list(times.items())[1:]]
+        show("    growth", ["", *(judged(growth, growth <= limit) for growth in growths)])
+        if workload.peer:
+            leads = [
+                best / ours
+                for best, ours in zip(quickest_peer(workload, times, patience), times.values(), strict=False)
+            ]
+            show("    lead", [judged(lead, lead >= (3 if "KSG" in workload.source else 2)) for lead in leads])
 
 
-def surface(max_rows):
-    tables = [normal_table(RNG, 10**power, 4) for power in range(2, 8) if 10**power <= max_rows]
-    print("\n" + f"{'Milliseconds for rows:':34}" + "".join(f"{len(table):10}" for table in tables))
-    for name, (call, most) in SURFACE.items():
-        print(
-            f"{name:34}"
-            + "".join(milliseconds(best_seconds(partial(call, t), 0.02)) for t in tables if len(t) <= most),
-            flush=True,
-        )
+def awkward(workloads, patience):
+    kinds = [*VALUES, *CONTAINERS][1:]
+    for rows in 5000, 100_000:
+        print()
+        show(f"The time over that on normal data, at {rows} rows", kinds)
+        for workload in workloads:
+            if best_seconds(workload.ours(workload.arguments(rows // 10)), 0) * 30 * len(kinds) > patience:
+                continue
+            base = best_seconds(normal := workload.ours(workload.arguments(rows)))
+            # scikit-learn's scores refuse missing values.
+            usable = [
+                kind if kind != "missing" or "mutual_info_" not in workload.source else "normal" for kind in kinds
+            ]
+            times = [best_seconds(workload.ours(workload.arguments(rows, kind)), 0.05) for kind in usable]
+            base = min(base, best_seconds(normal))
+            show(workload, [judged(seconds / base, seconds <= 2 * base) for seconds in times])
 
 
-AWKWARD = {
-    "heavy tails": lambda t: t / RNG.standard_normal((len(t), 1)),
-    "near-exact": lambda t: t[:, :1] + 1e-4 * t,
-    "few levels": lambda t: np.round(t),
-    "rounded": lambda t: np.round(t, 2),
-    "mostly zeros": lambda t: t * (RNG.random(t.shape) < 0.1),
-    "random walk": lambda t: t.cumsum(axis=0),
-    "sorted": lambda t: t[np.argsort(t[:, 0])],
-    "float32": np.float32,
-    "strided": lambda t: np.repeat(t, 2, axis=1)[:, ::2],
-    "dataframe": pd.DataFrame,
-}
+def peak_over_input(workload, rows):
+    """Linux only."""
+
+    def kilobytes(field):
+        return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+    workload.ours(workload.arguments(SIZES[1]))()
+    call = workload.ours(workload.arguments(rows))
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before = kilobytes("VmRSS")
+    call()
+    return (kilobytes("VmHWM") - before) * 1024 / (8 * rows * sum(workload.widths))
 
 
-def awkward(max_rows):
-    def on(*picks, call):
-        return lambda t: call(*((t.iloc if isinstance(t, pd.DataFrame) else t)[:, pick] for pick in picks))
-
-    tasks = {
-        "information": on(0, 1, call=ist.mutual_information),
-        "information, KSG": on(0, 1, call=partial(ist.mutual_information, estimator=ist.KSG())),
-        "information, Tree": on(0, 1, call=partial(ist.mutual_information, estimator=ist.Tree())),
-        "information 2+2": on(slice(2), slice(2, 4), call=ist.mutual_information),
-        "information 2+2, KSG": on(slice(2), slice(2, 4), call=partial(ist.mutual_information, estimator=ist.KSG())),
-        "transfer entropy": on(0, 1, call=ist.transfer_entropy),
-        "entropy, 3 columns": on(slice(3), call=ist.entropy),
-        "divergence": on(0, 1, call=ist.divergence),
-        "information stream": on(0, 1, call=partial(streamed, ist.MutualInformation)),
-    }
-    print("\n" + f"{'Time over that on normal data':30}" + "".join(f"{name:>13}" for name in AWKWARD))
-    for n in (n for n in (5000, 100_000) if n <= max_rows):
-        normal = normal_table(RNG, n, 4)
-        tables = [spoil(normal) for spoil in AWKWARD.values()]
-        for name, task in tasks.items():
-            base, *others = (best_seconds(partial(task, table), 0.02) for table in [normal, *tables])
-            print(f"{name:22}{n:8}" + "".join(f"{seconds / base:13.1f}" for seconds in others), flush=True)
+def large_calls(workloads, patience):
+    """Those that take a million rows in a fifth of the patience."""
+    for workload in workloads:
+        if all(best_seconds(workload.ours(workload.arguments(rows)), 0) * 6e6 / rows < patience for rows in SIZES[2:4]):
+            yield workload
 
 
-# Each takes a table of so many columns.
-LARGE = {
-    "information": (2, "ist.mutual_information(t[:, 0], t[:, 1])"),
-    "information, KSG": (2, "ist.mutual_information(t[:, 0], t[:, 1], estimator=ist.KSG())"),
-    "conditional, KSG": (3, "ist.mutual_information(t[:, 0], t[:, 1], given=t[:, 2], estimator=ist.KSG())"),
-    "information 2+2, KSG": (4, "ist.mutual_information(t[:, :2], t[:, 2:], estimator=ist.KSG())"),
-    "information 2+2": (4, "ist.mutual_information(t[:, :2], t[:, 2:])"),
-    "entropy": (1, "ist.entropy(t)"),
-    "entropy, 3 columns": (3, "ist.entropy(t)"),
-    "entropy, 3 columns, plain": (3, "ist.entropy(t, estimator=ist.NeighborGraph((4,), corrected=False))"),
-}
+def memory(workloads, patience):
+    print()
+    show("The peak memory over the input's size", [*SIZES[3:5], "growth"])
+    # A new process for each, since a heap that has grown hides a peak.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for workload in large_calls(workloads, patience):
+            small, large = (pool.apply(peak_over_input, (workload, rows)) for rows in SIZES[3:5])
+            growth = 10 * large / max(small, 0.01)
+            show(workload, [f"{small:.1f}", f"{large:.1f}", judged(growth, growth <= 11)])
 
 
-def large_call(name, n):
-    width, source = LARGE[name]
-    return partial(eval, source, {"ist": ist, "t": normal_table(RNG, n, width)})
-
-
-def peak_over_input(name, n):
-    """In a new process, since a peak never falls. Linux only."""
-    width, source = LARGE[name]
-    script = f"""
-import numpy as np, infostream as ist
-def kilobytes(field): return next(int(line.split()[1]) for line in open("/proc/self/status") if field in line)
-t = np.random.default_rng(0).standard_normal(({n}, {width}))
-t[:, -1] += t[:, 0]
-before = kilobytes("VmRSS")
-{source}
-print((kilobytes("VmHWM") - before) * 1024 / t.nbytes)"""
-    return float(subprocess.check_output([sys.executable, "-c", script]))
-
-
-def scaling(max_rows):
-    n = min(max_rows, 10**6)
-    print(f"\nFrom {n // 10} to {n} rows: the growth of the time, and the peak memory over the input's size at each")
-    for name in LARGE:
-        small, large = (best_seconds(large_call(name, rows)) for rows in (n // 10, n))
-        print(
-            f"{name:28}{large / small:6.1f}x{peak_over_input(name, n // 10):6.1f}{peak_over_input(name, n):6.1f}",
-            flush=True,
-        )
-
-
-def threads(max_rows):
-    n = min(max_rows, 10**6)
-    print(f"\nOne thread's time over two threads', on {n} rows")
-    for name in LARGE:
-        call, times = large_call(name, n), []
-        for count in 1, 2:
+def threads(workloads, patience):
+    print()
+    show("One thread's time over two threads'", SIZES[4:5])
+    for workload in large_calls((workload for workload in workloads if not workload.is_stream), patience):
+        call, times = workload.ours(workload.arguments(SIZES[4])), {1: math.inf, 2: math.inf}
+        for count in [1, 2] * 2:
             ist.set_threads(count)
-            times.append(best_seconds(call, 0.3))
-        print(f"{name:28}{times[0] / times[1]:6.2f}x", flush=True)
-    ist.set_threads(None)
+            times[count] = min(times[count], best_seconds(call, 0.2))
+        ist.set_threads(None)
+        show(workload, [judged(times[1] / times[2], times[1] / times[2] >= 1.7)])
 
 
 if __name__ == "__main__":
-    sections = {"peers": against_peers, "surface": surface, "awkward": awkward, "scaling": scaling, "threads": threads}
+    sections = {section.__name__: section for section in (sizes, awkward, memory, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--max-rows", type=float, default=1e7)
+    parser.add_argument("--only", default="", help="a regular expression that picks the workloads")
+    parser.add_argument("--patience", type=float, default=30, help="about the most seconds for one call")
     parser.add_argument("sections", nargs="*", default=list(sections))
-    arguments = parser.parse_args()
-    for section in arguments.sections:
-        sections[section](int(arguments.max_rows))
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", ist.ShortReferenceWarning)
+    for section in options.sections:
+        sections[section]([w for w in WORKLOADS if re.search(options.only, str(w))], options.patience)
