@@ -13,13 +13,12 @@ import numpy as np
 from . import _native
 from ._checks import count
 from ._estimators import Estimator
-from ._inputs import MAX_PAIRWISE_COLUMNS, Argument, Data, Rows
+from ._inputs import Argument, Data, Rows
+from ._native import MAX_LAGS, MAX_PAIRWISE_COLUMNS
 from ._progress import progress_bar
 from ._query import Missing, Query, query
 from ._results import Significance, decode_estimate
 from ._tables import LagScan, Matrix, SignificanceMatrix, square
-
-_MAX_LAGS = 100_000
 
 
 def pairwise(
@@ -49,7 +48,7 @@ def lag_scan(
     """
     if not isinstance(lags, Iterable):
         raise TypeError(f"lags must be a collection of integers, such as range(10), not {lags!r}")
-    shifts = [max(-(2**62), min(index(lag), 2**62)) for lag in islice(lags, _MAX_LAGS + 1)]
+    shifts = [max(-(2**62), min(index(lag), 2**62)) for lag in islice(lags, MAX_LAGS + 1)]
     asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
     with progress_bar(progress, "lag") as report:
         estimates = _native.lag_scan(asked, Rows().arguments(source=source, target=target, given=given), shifts, report)

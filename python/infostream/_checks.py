@@ -11,7 +11,7 @@ from ._native import InputError
 
 def count(name: str, value: object) -> int:
     """A whole number that the core can hold."""
-    if isinstance(value, bool) or not isinstance(value, int | Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not 0 <= int(value) < 2**64:
         raise InputError(f"{name} is {value}; it must not be negative or above 2**64 - 1")
@@ -26,7 +26,7 @@ def counts(name: str, values: object) -> tuple[int, ...]:
 
 
 def number(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, float | Real):
+    if isinstance(value, bool) or not isinstance(value, (float, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     return float(value)
 
@@ -36,7 +36,7 @@ def optional_number(name: str, value: object) -> float | None:
 
 
 def switch(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

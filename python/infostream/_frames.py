@@ -1,40 +1,61 @@
 """pandas, Polars and PyArrow input, through narwhals."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals import dependencies
 from narwhals.exceptions import DuplicateError
 
 from ._columns import Block, column, label_codes
 from ._native import InputError
 
-Frame: TypeAlias = "nw.DataFrame[Any] | nw.Series[Any]"
+
+class Frame(NamedTuple):
+    """A dataframe or a series, with nothing copied yet."""
+
+    shape: tuple[int, ...]
+    names: list[Any]
+    row_index: Any
+    blocks: Callable[[], list[tuple[Block, bool]]]
+    """Converts the columns, and says of each block whether it holds labels."""
 
 
-def as_frame(role: str, data: Any) -> "Frame | None":
-    """The data as a narwhals frame or series, if it is one."""
+def as_frame(role: str, data: Any) -> Frame | None:
+    """None if the data is no dataframe or series."""
+    if _holds_only_floats(data):
+        # Wrapping it would take longer than a small estimate does.
+        names = [*data.columns] if len(data.shape) == 2 else []
+        return Frame(data.shape, names, getattr(data, "index", None), lambda: [column(data.to_numpy(), role)])
     try:
-        wrapped: object = nw.from_native(data, allow_series=True, pass_through=True)
+        frame: object = nw.from_native(data, allow_series=True, pass_through=True)
     except DuplicateError as error:
         raise InputError(f"{role} has two columns of the same name; rename one") from error
-    if isinstance(wrapped, nw.LazyFrame):
+    if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{role} is a lazy frame; collect it first")
-    return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
-
-
-def index(frame: Frame) -> Any:
-    return nw.maybe_get_index(frame)
-
-
-def columns(role: str, frame: Frame) -> tuple[list[tuple[Block, bool]], list[Any]]:
-    """The blocks, each with whether it holds labels, and the columns' names."""
     if isinstance(frame, nw.Series):
-        return [_series(frame, role)], []
-    if frame.columns and all(dtype.is_float() for dtype in frame.schema.values()):
-        table = frame.to_numpy()
-        if table.dtype.kind == "f":
-            return [column(table, role)], frame.columns
-    return [_series(frame.get_column(name), f"{role} (column {name!r})") for name in frame.columns], frame.columns
+        return Frame(frame.shape, [], nw.maybe_get_index(frame), lambda: [_series(frame, role)])
+    if isinstance(frame, nw.DataFrame):
+        return Frame(
+            frame.shape,
+            frame.columns,
+            nw.maybe_get_index(frame),
+            lambda: [_series(frame.get_column(name), f"{role} (column {name!r})") for name in frame.columns],
+        )
+    return None
+
+
+def _holds_only_floats(data: Any) -> bool:
+    if dependencies.is_pandas_series(data):
+        return isinstance(data.dtype, np.dtype) and data.dtype.kind == "f"
+    if dependencies.is_pandas_dataframe(data):
+        return {isinstance(dtype, np.dtype) and dtype.kind for dtype in data.dtypes.tolist()} == {
+            "f"
+        } and data.columns.is_unique
+    if dependencies.is_polars_series(data):
+        return data.dtype.is_float()
+    return dependencies.is_polars_dataframe(data) and {dtype.is_float() for dtype in data.dtypes} == {True}
 
 
 def _series(series: "nw.Series[Any]", where: str) -> tuple[Block, bool]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Block, column
-from ._native import InputError
+from ._native import MAX_COLUMNS, InputError
 
 Data: TypeAlias = Any
 """An array, list, series, dataframe or mapping of columns. For a stream, also one row as a number or a mapping."""
@@ -19,14 +19,13 @@ Argument: TypeAlias = tuple[list[Block], list[str], list[int]]
 _FLOAT64 = np.dtype(np.float64)
 _NO_TIME = np.iinfo(np.int64).min
 _MAX_VALUES = 2**32 - 1
-_MAX_COLUMNS = 256
-MAX_PAIRWISE_COLUMNS = 1024
+_NEVER_FRAMES = (np.ndarray, np.generic, list, tuple, range, float, int, str, type(None))
 
 
 class Rows:
     """Converts the arguments of one call, and checks that pandas objects among them are aligned."""
 
-    def __init__(self, most_columns: int = _MAX_COLUMNS) -> None:
+    def __init__(self, most_columns: int = MAX_COLUMNS) -> None:
         self._most_columns, self._columns = most_columns, 0
         self._first_index: tuple[str, Any] | None = None
 
@@ -35,6 +34,9 @@ class Rows:
         return [self.argument(role, data) for role, data in given.items() if data is not None or role != "given"]
 
     def argument(self, role: str, data: Data) -> Argument:
+        if type(data) is np.ndarray and data.ndim:
+            self._check_size(role, data.shape)
+            return _from_array(role, data)
         if isinstance(data, Mapping):
             if data and all(type(value) is float for value in data.values()):  # one row, as a service gets them
                 return _from_columns([(np.array([list(data.values())]), False)], data)
@@ -42,7 +44,7 @@ class Rows:
             if any(column_count(blocks) != 1 for blocks, _, _ in parts):
                 raise InputError(f"{role} maps a name to several columns; give each column its own name")
             return _from_columns(((blocks[0], bool(labels)) for blocks, _, labels in parts), data)
-        if not isinstance(data, np.ndarray | np.generic | list | tuple | range | float | int | str | None):
+        if not isinstance(data, _NEVER_FRAMES):
             if (argument := self._from_frame(role, data)) is not None:
                 return argument
             if isinstance(data, Iterable) and not (isinstance(data, Sequence) or hasattr(data, "__array__")):
@@ -99,7 +101,7 @@ class Rows:
 
         if (frame := _frames.as_frame(role, data)) is None:
             return None
-        if (index := _frames.index(frame)) is not None:
+        if (index := frame.row_index) is not None:
             first_role, first = self._first_index = self._first_index or (role, index)
             if len(index) == len(first) and not index.equals(first):
                 raise InputError(
@@ -107,7 +109,7 @@ class Rows:
                     "or pass .to_numpy() to pair rows by position"
                 )
         self._check_size(role, frame.shape)
-        return _from_columns(*_frames.columns(role, frame))
+        return _from_columns(frame.blocks(), frame.names)
 
 
 def column_count(blocks: list[Block]) -> int:

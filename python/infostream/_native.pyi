@@ -9,6 +9,9 @@ from ._inputs import Argument
 from ._query import Query
 
 __all__ = [
+    "MAX_COLUMNS",
+    "MAX_LAGS",
+    "MAX_PAIRWISE_COLUMNS",
     "VERSION",
     "InputError",
     "Monitor",
@@ -36,6 +39,9 @@ _Progress: TypeAlias = Callable[[int, int], None]
 _Options: TypeAlias = dict[str, Any]
 _Times: TypeAlias = NDArray[np.int64] | None
 
+MAX_COLUMNS: int
+MAX_LAGS: int
+MAX_PAIRWISE_COLUMNS: int
 VERSION: str
 
 class InputError(ValueError): ...

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._estimators import Estimator
-from ._inputs import MAX_PAIRWISE_COLUMNS, Data, Rows, column_count
+from ._inputs import Data, Rows, column_count
+from ._native import MAX_PAIRWISE_COLUMNS
 from ._query import DEFAULT_MAX_BYTES, Missing, Window, query
 from ._results import decode_estimate
 from ._stream import MeasureStream, Stream

@@ -23,5 +23,11 @@ mod _native {
     #[pymodule_export]
     use crate::stream::Stream;
     #[pymodule_export]
+    const MAX_COLUMNS: usize = infostream::MAX_COLUMNS;
+    #[pymodule_export]
+    const MAX_LAGS: usize = infostream::MAX_LAGS;
+    #[pymodule_export]
+    const MAX_PAIRWISE_COLUMNS: usize = infostream::MAX_PAIRWISE_COLUMNS;
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }
