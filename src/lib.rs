@@ -49,7 +49,7 @@ pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
 pub use inference::{Details, Significance, adjust_pvalues};
-pub use measure::{GraphSum, Measure, Partition, Query, empirical_copula};
+pub use measure::{GraphSum, MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS, Measure, Partition, Query, empirical_copula};
 pub use runtime::{Progress, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing};
 pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, Workload, read_snapshot};

@@ -25,9 +25,9 @@ pub(super) fn innovations(task: &Task, sample: &Sample) -> Sample<'static> {
     let (given, rows) = (task.groups.given_range(), sample.len());
     let tidy = |axis: usize| tidied(&sample, axis, task.labels[axis], task.random().branch(axis as u64));
     let conditions: Vec<Vec<f64>> = given.clone().map(tidy).collect();
-    let regressor = |(axis, condition): (usize, &Vec<f64>)| match Levels::new(sample.sorted(axis).values()) {
-        Some(levels) if task.labels[axis] || levels.heaviest > 0.1 && !levels.has_atom() => {
-            levels.codes(&sample.columns[axis]).into_iter().map(|code| code as f64 / levels.len() as f64).collect()
+    let regressor = |(axis, condition): (usize, &Vec<f64>)| match Levels::new(&sample.ascending(axis)) {
+        Some(levels) if task.labels[axis] || levels.heaviest() > 0.1 && !levels.has_atom() => {
+            levels.codes(&sample.columns[axis]).into_iter().map(|code| code / levels.len() as f64).collect()
         }
         _ => condition.clone(),
     };
@@ -64,7 +64,7 @@ fn without_holds<'a>(sample: &'a Sample, sides: &[Range<usize>]) -> Cow<'a, Samp
         // alternate, and states that switch together are dependence anyway.
         let slower = usize::from(changes[1].len() < changes[0].len());
         let both_repeat = 20 * changes[1 - slower].len() < 19 * sample.len();
-        let has_levels = Levels::all(sample.sorted(sides[slower].start).values()).len() > 4;
+        let has_levels = Levels::all(&sample.ascending(sides[slower].start)).len() > 4;
         if both_repeat && has_levels { changes[slower].clone() } else { Vec::new() }
     };
     if rows.len() >= LEAST_ROWS { Cow::Owned(sample.select(&rows)) } else { Cow::Borrowed(sample) }
@@ -81,14 +81,9 @@ fn hold_period(changes: &[usize]) -> usize {
 
 /// A column of order 1, with no ties, and with any glitch brought in to where it cannot wreck a regression.
 fn tidied(sample: &Sample, axis: usize, is_label: bool, random: Random) -> Vec<f64> {
-    let (column, ascending) = (&sample.columns[axis], sample.sorted(axis));
-    let values = match Levels::new(ascending.values()) {
-        Some(levels) if is_label => levels
-            .codes(column)
-            .iter()
-            .zip(&*sample.numbers)
-            .map(|(&code, &row)| code as f64 + random.uniform(row))
-            .collect(),
+    let (column, ascending) = (&sample.columns[axis], sample.ascending(axis));
+    let values = match Levels::new(&ascending) {
+        Some(levels) if is_label => levels.untied_codes(column, &sample.numbers, random),
         Some(levels) => levels.spread(column, None, &sample.numbers, random),
         None => column.to_vec(),
     };

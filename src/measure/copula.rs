@@ -24,12 +24,8 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
     if let Some(fit) = counts::fit(task, &sample, &groups, stride) {
         return fit.followed_in(chart, false);
     }
-    let untied = parallel::map(0..sample.width(), |axis| match Levels::new(sample.sorted(axis).values()) {
-        Some(levels) => {
-            let codes: Vec<f64> = levels.codes(&sample.columns[axis]).into_iter().map(|code| code as f64).collect();
-            let random = task.random().branch(axis as u64);
-            codes.iter().zip(&*sample.numbers).map(|(code, &number)| code + random.uniform(number)).collect()
-        }
+    let untied = parallel::map(0..sample.width(), |axis| match Levels::new(&sample.ascending(axis)) {
+        Some(levels) => levels.untied_codes(&sample.columns[axis], &sample.numbers, task.random().branch(axis as u64)),
         None => sample.columns[axis].to_vec(),
     });
     let untied = sample.with_columns(untied);
@@ -44,8 +40,8 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
 
 /// Each value's rank over the number of values. Equal values share their highest rank.
 pub(crate) fn ranks(column: &[f64]) -> Vec<f64> {
-    let above: Vec<f64> = column.iter().map(|value| value.next_up()).collect();
-    Sorted::new(column).places(&above).into_iter().map(|rank| rank as f64 / column.len() as f64).collect()
+    let above = parallel::tabulate(column.len(), |row| column[row].next_up());
+    Sorted::new(column).map_places(&above, |rank| rank as u32 as f64 / column.len() as f64)
 }
 
 pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
@@ -56,12 +52,9 @@ pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
 /// A map to the unit cube that a stream can freeze.
 fn chart(task: &Task, sample: &Sample) -> Chart {
     let probes = sample.probes(1 << 12);
-    let gap = |axis| Levels::new(probes.sorted(axis).values()).map_or(0.0, |levels| levels.blur());
+    let gap = |axis| Levels::new(&probes.ascending(axis)).map_or(0.0, |levels| levels.blur());
     let dither =
         Chart { dither: (0..sample.width()).map(gap).collect(), ..Chart::of(vec![Warp::Identity; sample.width()]) };
     let dithered = dither.apply(&probes, task.random());
-    Chart {
-        warps: (0..sample.width()).map(|axis| Warp::uniform_scores(dithered.sorted(axis).values())).collect(),
-        ..dither
-    }
+    Chart { warps: (0..sample.width()).map(|axis| Warp::uniform_scores(&dithered.ascending(axis))).collect(), ..dither }
 }

@@ -72,7 +72,8 @@ impl Kinds {
 
     /// The kinds, if they are few enough for their counts to serve.
     pub fn if_few(sample: &Sample) -> Option<Self> {
-        let kinds = sample.columns.iter().all(|column| has_ties(column)).then(|| Self::new(sample))?;
+        let may_be_few = sample.columns.iter().all(|column| has_ties(column)) && !has_many_lone_rows(sample);
+        let kinds = may_be_few.then(|| Self::new(sample))?;
         (kinds.lone_share() <= LONE_SHARE).then_some(kinds)
     }
 
@@ -137,14 +138,28 @@ impl Kinds {
     }
 }
 
-/// A hash of each row and of how often it has occurred so far.
-pub(super) fn occurrence_keys(sample: &Sample) -> Vec<u64> {
-    let mut seen = ByKey::<u64>::default();
-    sample
-        .keys()
-        .into_iter()
-        .map(|key| key.wrapping_add(*seen.entry(key).and_modify(|count| *count += 1).or_default()))
-        .collect()
+/// Whether a few of the kinds already show far more lone rows than counts allow. That spares a large table.
+fn has_many_lone_rows(sample: &Sample) -> bool {
+    const EXAMINED_ROWS: usize = 1 << 10;
+    if sample.len() < 4 * EXAMINED_ROWS {
+        return false;
+    }
+    // Rows are picked by their hash, so that all of a kind are picked together.
+    let limit = u64::MAX / sample.len() as u64 * EXAMINED_ROWS as u64;
+    let mut picked = sample.keys();
+    picked.retain(|&key| key <= limit);
+    picked.sort_unstable();
+    picked.chunk_by(|a, b| a == b).filter(|kind| kind.len() == 1).count() as f64
+        > 2.0 * LONE_SHARE * EXAMINED_ROWS as f64
+}
+
+/// A hash of each row and, for those that `may_repeat`, of how often it has occurred so far.
+pub(super) fn occurrence_keys(sample: &Sample, may_repeat: impl Fn(usize) -> bool) -> Vec<u64> {
+    let (mut keys, mut seen) = (sample.keys(), ByKey::<u64>::default());
+    for (_, key) in keys.iter_mut().enumerate().filter(|&(row, _)| may_repeat(row)) {
+        *key = key.wrapping_add(*seen.entry(*key).and_modify(|count| *count += 1).or_default());
+    }
+    keys
 }
 
 /// Grassberger's stand-in for the log of a count, which makes count × log nearly unbiased even for rare kinds.

@@ -48,9 +48,9 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
         match options.scale {
             Scale::Robust => {
                 // A warp keeps the order, so the column need not be sorted again for counting.
-                let ascending = sample.sorted(axis);
-                let warp = Warp::normal_scores(ascending.values());
-                let warped = || Cow::Owned(Sorted::new(&warp.apply(ascending.values())));
+                let ascending = sample.ascending(axis);
+                let warp = Warp::normal_scores(&ascending);
+                let warped = || Cow::Owned(Sorted::new(&warp.apply(&ascending)));
                 (is_ranked(&formula.margins, axis).then(warped), warp)
             }
             Scale::Std => (None, standard()),

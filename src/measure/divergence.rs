@@ -38,7 +38,8 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
 }
 
 fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
-    let strides = [sample, reference].map(|rows| task.stride(rows, &task.groups));
+    let strides =
+        parallel::join(true, || task.stride(sample, &task.groups), || task.stride(reference, &task.groups)).into();
     let shares_rows = may_share_rows(sample, reference);
     let (pooled, dither) = untied(task, sample, reference, shares_rows);
     let chart = chart(task, &pooled, sample.len());
@@ -117,10 +118,17 @@ fn untied(task: &Task, sample: &Sample, reference: &Sample, shares_rows: bool) -
     let columns =
         sample.columns.iter().zip(&reference.columns).map(|(own, foreign)| Cow::Owned([&own[..], foreign].concat()));
     let mut pooled = Sample::new(columns.collect(), (0..(sample.len() + reference.len()) as u64).collect());
-    let levels = parallel::map(0..pooled.width(), |axis| Levels::new(pooled.sorted(axis).values()));
-    let keys = match shares_rows && levels.iter().any(Option::is_some) {
-        true => [occurrence_keys(sample), occurrence_keys(reference)].concat(),
-        false => pooled.numbers.to_vec(),
+    let levels = parallel::map(0..pooled.width(), |axis| Levels::new(&pooled.ascending(axis)));
+    // Equal rows are tied in every column.
+    let keys = match levels[0].as_ref().filter(|_| shares_rows && levels.iter().all(Option::is_some)) {
+        Some(first) => {
+            let keys = parallel::map([sample, reference], |rows| {
+                let rooms = first.rooms(&rows.columns[0]);
+                occurrence_keys(rows, |row| rooms[row] > 0.0)
+            });
+            Cow::Owned(keys.concat())
+        }
+        None => Cow::Borrowed(&*pooled.numbers),
     };
     for (axis, (column, levels)) in pooled.columns.iter_mut().zip(&levels).enumerate() {
         if let Some(levels) = levels {

@@ -6,10 +6,11 @@ use super::fit::mean;
 use super::{Fit, Task, Tracking, bias, counts};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
+use crate::numeric::sort::sorted;
 use crate::plan::round::{round_chart, unit_chart};
 use crate::plan::scale::{probes, robust_moments};
 use crate::plan::stride::{subsample, subsamples};
-use crate::plan::ties::Levels;
+use crate::plan::ties::{ATOM_SHARE, Levels};
 use crate::plan::{Chart, Warp};
 use crate::runtime::parallel;
 use crate::sample::Sample;
@@ -22,12 +23,15 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
         return Fit::new(value + log_volume, Method::Named).followed_in(chart, log_volume == 0.0);
     }
     let stride = task.stride(sample, &task.groups);
+    // The order of independent rows does not matter, and each later step would sort a lone column again.
+    let in_order = (sample.width() == 1 && stride == 1).then(|| sample.with_columns(vec![sorted(&sample.columns[0])]));
+    let sample = in_order.as_ref().unwrap_or(sample);
     let columns = parallel::map(0..sample.width(), |axis| Rounding::of(task, sample, axis, resolution));
     let minus_infinity = Fit { tracking: Tracking::Nothing, ..Fit::new(f64::NEG_INFINITY, Method::NeighborGraph) };
     // Rows that are held tie without being atoms, so the rail must show in a subsample too.
     let thinned = subsample(sample, stride, 0);
-    let has_atom = |axis| Levels::new(thinned.sorted(axis).values()).is_some_and(|levels| levels.has_atom());
-    if (0..sample.width()).any(|axis| columns[axis].step.is_none() && columns[axis].dither > 0.0 && has_atom(axis)) {
+    let has_atom = |axis| Levels::new(&thinned.ascending(axis)).is_some_and(|levels| levels.has_atom());
+    if (0..sample.width()).any(|axis| columns[axis].may_have_atom && has_atom(axis)) {
         return minus_infinity;
     }
     let log_steps: Option<f64> = columns.iter().map(|column| column.step.map(f64::ln)).sum();
@@ -60,6 +64,8 @@ struct Rounding<'a> {
     step: Option<f64>,
     /// About the width that its ties were spread over, or 0 if it has none.
     dither: f64,
+    /// Whether it is not rounded, and yet has a value so common that it could be an atom.
+    may_have_atom: bool,
     spread: Cow<'a, [f64]>,
 }
 
@@ -70,22 +76,23 @@ impl<'a> Rounding<'a> {
         let noise = sample.numbers.iter().map(|&number| random.uniform(number) - 0.5);
         let over = |step: f64, values: &[f64]| {
             let spread = values.iter().zip(noise.clone()).map(|(value, noise)| value + step * noise).collect();
-            Self { step: Some(step), dither: step, spread }
+            Self { step: Some(step), dither: step, may_have_atom: false, spread }
         };
         if task.labels[axis] {
-            let levels = Levels::all(sample.sorted(axis).values());
-            return over(1.0, &levels.codes(column).into_iter().map(|code| code as f64).collect::<Vec<_>>());
+            let levels = Levels::all(&sample.ascending(axis));
+            return over(1.0, &levels.codes(column));
         }
         if let Some(step) = resolution {
             return over(step, column);
         }
-        let Some(levels) = Levels::new(sample.sorted(axis).values()) else {
-            return Self { step: None, dither: 0.0, spread: Cow::Borrowed(column) };
+        let Some(levels) = Levels::new(&sample.ascending(axis)) else {
+            return Self { step: None, dither: 0.0, may_have_atom: false, spread: Cow::Borrowed(column) };
         };
         let step = levels.step();
         Self {
             step,
             dither: step.unwrap_or_else(|| levels.blur()),
+            may_have_atom: step.is_none() && levels.heaviest() >= ATOM_SHARE / 4.0,
             spread: levels.spread(column, step, &sample.numbers, random).into(),
         }
     }
@@ -100,7 +107,7 @@ fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) 
         }
         let (center, spread) = robust_moments(&probes(&sample.columns[axis], 1 << 12));
         if task.labels[axis] {
-            chart.dither[axis] = Levels::all(sample.sorted(axis).values()).blur();
+            chart.dither[axis] = Levels::all(&sample.ascending(axis)).blur();
         }
         chart.warps[axis] = Warp::affine(center, spread.max(chart.dither[axis]));
     }

@@ -6,8 +6,10 @@ use crate::error::{Result, ensure};
 use crate::estimator::{Estimator, positive};
 use crate::sample::Embedding;
 
-const MAX_COLUMNS: usize = 256;
-const MAX_CHANNELS: usize = 1024;
+/// The most columns in one estimate, after any embedding.
+pub const MAX_COLUMNS: usize = 256;
+/// The most columns of a table whose pairs are estimated.
+pub const MAX_PAIRWISE_COLUMNS: usize = 1024;
 const MAX_DELAY: usize = 100_000;
 const MAX_ALPHA: f64 = 16.0;
 
@@ -97,7 +99,7 @@ impl Measure {
             ensure!(width > 0, "{role} has no columns");
         }
         let width = self.embedding(widths).map_or(widths.iter().sum(), |embedding| embedding.groups.width());
-        let limit = if self == (Self::Pairwise {}) { MAX_CHANNELS } else { MAX_COLUMNS };
+        let limit = if self == (Self::Pairwise {}) { MAX_PAIRWISE_COLUMNS } else { MAX_COLUMNS };
         ensure!(
             width <= limit,
             "there are {width} columns, and the limit is {limit}; if those are the rows, transpose the data"

@@ -8,7 +8,8 @@ use crate::numeric::search::Sorted;
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
-const MAX_LAGS: usize = 100_000;
+/// The most lags in one scan.
+pub const MAX_LAGS: usize = 100_000;
 
 impl Query {
     /// The estimate for each pair of columns of a table. Each pair uses the rows in which both have a value.

@@ -177,8 +177,10 @@ impl Task {
             |k: usize| rows * (30.0 + 10.0 * k as f64) * width.exp2().min(rows * width / 200.0).max(4.0) / 2.0;
         match (&self.query.estimator, self.statistic()) {
             (_, Some(Statistic::Ksg { k, .. })) => by_neighbors(k),
+            (_, Some(Statistic::Graph(graph))) if width == 1.0 => rows * (8.0 + graph.farthest() as f64),
             (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
-            (Some(Estimator::Kernel { .. }), _) => 10.0 * rows * rows,
+            (Some(Estimator::Kernel { .. }), _) => 1.5 * rows * rows,
+            (Some(Estimator::Grid { .. }), _) => 2.0 * rows * width,
             (None, _) if !automatic::suits_tree(&self.groups, rows as usize) => by_neighbors(24),
             _ => 15.0 * rows * width.powf(1.5),
         }

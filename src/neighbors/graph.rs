@@ -8,8 +8,8 @@ use super::search::{SquaredEuclidean, nearest_others};
 use super::tree::BoxTree;
 use crate::numeric::exact::{PowerSum, fixed_sum, from_fixed};
 use crate::numeric::lanes::*;
-use crate::numeric::powers::log2;
-use crate::numeric::sort::sorted;
+use crate::numeric::powers::{log2, parts};
+use crate::numeric::sort::ascending;
 use crate::numeric::special::digamma;
 use crate::runtime::parallel;
 
@@ -65,44 +65,55 @@ impl Graph {
         self.neighbors[self.neighbors.len() - 1]
     }
 
-    /// Adds `sign` times the first `count` of eight edges, given their squared lengths in the sample and in the
-    /// reference, or 1 if there is none.
+    /// Adds `sign` times the edges of the first `count` of eight points. `squares` gives their squared distances to
+    /// the neighbor at a rank from 0: in the sample, and in the reference or else 1.
     #[inline(always)]
-    fn add_eight<S: Simd>(&self, simd: S, sum: &mut LengthSum, [own, foreign]: [f64x8<S>; 2], count: usize, sign: i64) {
-        let (zero, counted) = (f64x8::splat(simd, 0.0), mask64x8::from_bitmask(simd, (1 << count) - 1));
-        let log_squares = own.simd_eq(foreign).select(zero, log2(simd, own / foreign));
-        let terms = log_squares * if self.alpha == 1.0 { 1.0 } else { self.width as f64 * (1.0 - self.alpha) / 2.0 };
-        let bounded = counted & terms.is_finite();
-        if self.alpha == 1.0 {
-            sum.logarithms += i128::from(sign * fixed_sum(bounded.select(terms, zero)));
-        } else {
-            sum.powers.add(simd, terms, bounded.to_bitmask(), sign);
+    fn add_eight<S: Simd>(
+        &self,
+        simd: S,
+        sum: &mut LengthSum,
+        squares: impl Fn(usize) -> [[f64; LANES]; 2],
+        count: usize,
+        sign: i64,
+    ) {
+        let (one, counted) = (f64x8::splat(simd, 1.0), mask64x8::from_bitmask(simd, (1 << count) - 1));
+        let power = if self.alpha == 1.0 { 1.0 } else { self.width as f64 * (1.0 - self.alpha) / 2.0 };
+        // One logarithm serves all of a point's edges. Their exponents are summed apart, so the product is finite.
+        let (mut product, mut exponents) = (one, i64x8::splat(simd, 0));
+        for neighbor in &self.neighbors {
+            let [own, foreign] = squares(neighbor - 1);
+            let (own, foreign) = (f64x8::load_array(simd, own), f64x8::load_array(simd, foreign));
+            let ratio = (counted & own.simd_ne(foreign)).select(own / foreign, one);
+            let (is_zero, is_infinite) = (ratio.simd_eq(0.0), ratio.simd_eq(f64::INFINITY));
+            let is_bounded = !(is_zero | is_infinite);
+            if !is_bounded.all_true() {
+                sum.unbounded[usize::from(power < 0.0)] += sign * i64::from(is_zero.to_bitmask().count_ones());
+                sum.unbounded[usize::from(power > 0.0)] += sign * i64::from(is_infinite.to_bitmask().count_ones());
+            }
+            let ratio = is_bounded.select(ratio, one);
+            if self.alpha == 1.0 {
+                let (factor, exponent) = parts(ratio);
+                (product, exponents) = (product * factor, exponents + exponent);
+            } else {
+                sum.powers.add(simd, log2(simd, ratio) * power, (counted & is_bounded).to_bitmask(), sign);
+            }
         }
-        for (total, end) in sum.unbounded.iter_mut().zip([f64::NEG_INFINITY, f64::INFINITY]) {
-            *total += sign * i64::from((counted & terms.simd_eq(end)).to_bitmask().count_ones());
+        if self.alpha == 1.0 {
+            sum.logarithms += i128::from(sign * fixed_sum(log2(simd, product), exponents));
         }
     }
 
     /// Adds `sign` times the edges of one point, given its squared distances to its nearest neighbors in the
     /// sample and, unless empty, in the reference.
     pub fn add_edges(&self, sum: &mut LengthSum, own: &[f64], foreign: &[f64], sign: i64) {
-        vectorized!(simd => for neighbors in self.neighbors.chunks(LANES) {
-            let mut squares = [[1.0; LANES]; 2];
-            for (lane, neighbor) in neighbors.iter().enumerate() {
-                (squares[0][lane], squares[1][lane]) = (own[neighbor - 1], *foreign.get(neighbor - 1).unwrap_or(&1.0));
-            }
-            let squares = [f64x8::load_array(simd, squares[0]), f64x8::load_array(simd, squares[1])];
-            self.add_eight(simd, sum, squares, neighbors.len(), sign);
-        });
+        let squares = |rank: usize| [[own[rank]; LANES], [*foreign.get(rank).unwrap_or(&1.0); LANES]];
+        vectorized!(simd => self.add_eight(simd, sum, squares, 1, sign));
     }
 
-    /// Adds the edges of the first `count` of eight points.
     #[inline(always)]
     fn add_points<S: Simd>(&self, simd: S, sum: &mut LengthSum, found: &Found, count: usize) {
-        for neighbor in &self.neighbors {
-            let (own, foreign) = (found.own[neighbor - 1], *found.foreign.get(neighbor - 1).unwrap_or(&[1.0; LANES]));
-            self.add_eight(simd, sum, [f64x8::load_array(simd, own), f64x8::load_array(simd, foreign)], count, 1);
-        }
+        let squares = |rank: usize| [found.own[rank], *found.foreign.get(rank).unwrap_or(&[1.0; LANES])];
+        self.add_eight(simd, sum, squares, count, 1);
     }
 
     /// Visits the rows eight at a time, and returns the state of each task.
@@ -144,7 +155,7 @@ impl Graph {
 
     pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
         let parts = match columns {
-            [column] => self.sums_on_line(&sorted(column), reference),
+            [column] => self.sums_on_line(&ascending(column), reference),
             _ => self.search(columns, reference, |sum, rows, found| {
                 vectorized!(simd => self.add_points(simd, sum, found, rows.len()));
             }),

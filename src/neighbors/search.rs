@@ -2,7 +2,7 @@
 
 use super::tree::{BoxTree, Node};
 use crate::numeric::lanes::*;
-use crate::numeric::network::{merge_eights, sort_eight};
+use crate::numeric::network::keep_least;
 
 /// Axes between two looks at whether a leaf is already out of reach.
 const AXES_AT_ONCE: usize = 6;
@@ -119,7 +119,7 @@ fn walk<S: Simd, M: Metric>(
                     *distance = mask64x8::from_bitmask(simd, 1 << point).select(infinity, *distance);
                 }
             }
-            radius = insert(simd, distances, nearest);
+            radius = keep_least(simd, distances, nearest);
         }
     }
 }
@@ -129,36 +129,6 @@ fn walk<S: Simd, M: Metric>(
 fn toward(node: Node, leaf: usize) -> (Node, Node) {
     let (left, right) = node.children();
     if leaf < left.leaves().end { (left, right) } else { (right, left) }
-}
-
-/// Keeps in `nearest` the least of its distances and some more, and returns the greatest that are kept.
-#[inline(always)]
-fn insert<S: Simd>(simd: S, mut distances: [f64x8<S>; LANES], nearest: &mut [[f64; LANES]]) -> f64x8<S> {
-    // Each rank keeps the least and passes the rest on. Many ranks do so eight at a time, by merging.
-    let merged = if nearest.len() >= 2 * LANES { nearest.len() / LANES * LANES } else { 0 };
-    let ((runs, ranks), mut greatest) = (nearest.split_at_mut(merged), distances[0]);
-    if merged > 0 {
-        sort_eight(simd, &mut distances);
-    }
-    for run in runs.as_chunks_mut::<LANES>().0 {
-        let mut held = distances;
-        for rank in 0..LANES {
-            held[rank] = f64x8::load_array_ref(simd, &run[rank]);
-        }
-        [held, distances] = merge_eights(simd, [held, distances]);
-        for rank in 0..LANES {
-            held[rank].store_array(&mut run[rank]);
-        }
-        greatest = held[LANES - 1];
-    }
-    for rank in ranks {
-        greatest = f64x8::load_array_ref(simd, rank);
-        for distance in &mut distances {
-            (greatest, *distance) = (greatest.min(*distance), greatest.max(*distance));
-        }
-        greatest.store_array(rank);
-    }
-    greatest
 }
 
 /// From each query to the nearest corner of a box.

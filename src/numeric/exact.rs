@@ -13,10 +13,10 @@ pub(crate) fn to_fixed(value: f64) -> i64 {
     (value + ALIGNER).to_bits().wrapping_sub(ALIGNER.to_bits()) as i64
 }
 
-/// The sum of [`to_fixed`] of eight values.
+/// The sum of eight such values and eight whole numbers under 2^19, in the same units.
 #[inline(always)]
-pub(crate) fn fixed_sum<S: Simd>(values: f64x8<S>) -> i64 {
-    ((values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64).reduce_sum()
+pub(crate) fn fixed_sum<S: Simd>(values: f64x8<S>, wholes: i64x8<S>) -> i64 {
+    ((values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64 + (wholes << 40)).reduce_sum()
 }
 
 pub(crate) fn from_fixed(sum: i128) -> f64 {

@@ -36,7 +36,7 @@ fn merge_runs<S: Simd, const N: usize, const LAST: usize>(simd: S, vectors: &mut
 
 /// Sorts each lane of eight vectors.
 #[inline(always)]
-pub(crate) fn sort_eight<S: Simd, const N: usize>(simd: S, vectors: &mut [f64x8<S>; N]) {
+fn sort_eight<S: Simd, const N: usize>(simd: S, vectors: &mut [f64x8<S>; N]) {
     merge_runs::<S, N, 1>(simd, vectors);
     merge_runs::<S, N, 3>(simd, vectors);
     merge_runs::<S, N, 7>(simd, vectors);
@@ -44,10 +44,40 @@ pub(crate) fn sort_eight<S: Simd, const N: usize>(simd: S, vectors: &mut [f64x8<
 
 /// In each lane, the least eight and the greatest eight of two ascending runs, both ascending.
 #[inline(always)]
-pub(crate) fn merge_eights<S: Simd>(simd: S, runs: [[f64x8<S>; 8]; 2]) -> [[f64x8<S>; 8]; 2] {
+fn merge_eights<S: Simd>(simd: S, runs: [[f64x8<S>; 8]; 2]) -> [[f64x8<S>; 8]; 2] {
     let mut vectors: [f64x8<S>; 16] = std::array::from_fn(|index| runs[index / 8][index % 8]);
     merge_runs::<S, 16, 15>(simd, &mut vectors);
     [std::array::from_fn(|index| vectors[index]), std::array::from_fn(|index| vectors[8 + index])]
+}
+
+/// In each lane, keeps in the ascending `least` the least of its values and eight more. Returns the greatest kept.
+#[inline(always)]
+pub(crate) fn keep_least<S: Simd>(simd: S, mut values: [f64x8<S>; LANES], least: &mut [[f64; LANES]]) -> f64x8<S> {
+    // Each rank keeps the least and passes the rest on. Many ranks do so eight at a time, by merging.
+    let merged = least.len() / LANES * LANES;
+    let ((runs, ranks), mut greatest) = (least.split_at_mut(merged), values[0]);
+    if merged > 0 {
+        sort_eight(simd, &mut values);
+    }
+    for run in runs.as_chunks_mut::<LANES>().0 {
+        let mut held = values;
+        for rank in 0..LANES {
+            held[rank] = f64x8::load_array_ref(simd, &run[rank]);
+        }
+        [held, values] = merge_eights(simd, [held, values]);
+        for rank in 0..LANES {
+            held[rank].store_array(&mut run[rank]);
+        }
+        greatest = held[LANES - 1];
+    }
+    for rank in ranks {
+        greatest = f64x8::load_array_ref(simd, rank);
+        for value in &mut values {
+            (greatest, *value) = (greatest.min(*value), greatest.max(*value));
+        }
+        greatest.store_array(rank);
+    }
+    greatest
 }
 
 /// Sorts at most eight `N` values, where `N` is a power of two from 2 to 16.

@@ -8,24 +8,27 @@ const MANTISSA_BITS: u32 = 52;
 /// Adding this leaves the nearest integer in the low bits of the sum.
 const ROUNDER: f64 = 1.5 * (1u64 << MANTISSA_BITS) as f64;
 
-/// The logarithms of values from zero to infinity, within 1e-14.
+/// Finite values above zero, each as a factor within root two of 1 and a whole exponent of two.
 #[inline(always)]
-pub(crate) fn log2<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
+pub(crate) fn parts<S: Simd>(values: f64x8<S>) -> (f64x8<S>, i64x8<S>) {
     let is_tiny = values.simd_lt(f64::MIN_POSITIVE);
     let bits: i64x8<S> = is_tiny.select(values * 64f64.exp2(), values).bitcast();
-    // The exponent that leaves a mantissa within a factor of root two of 1.
     let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i64) >> MANTISSA_BITS;
-    let mantissa: f64x8<S> = (bits - (exponent << MANTISSA_BITS)).bitcast();
+    ((bits - (exponent << MANTISSA_BITS)).bitcast(), is_tiny.select(exponent - 64, exponent))
+}
+
+/// The logarithms of finite values above zero.
+#[inline(always)]
+pub(crate) fn log2<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
+    let (factor, exponent) = parts(values);
     let whole = (exponent + ROUNDER.to_bits() as i64).bitcast::<f64x8<S>>() - ROUNDER;
     // The logarithm is 2 artanh of this ratio.
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let ratio = (factor - 1.0) / (factor + 1.0);
     let (square, mut series) = (ratio * ratio, f64x8::splat(simd, 0.0));
     for term in (0..9).rev() {
         series = series * square + 2.0 * LOG2_E / f64::from(2 * term + 1);
     }
-    let logarithm = is_tiny.select(whole - 64.0, whole) + ratio * series;
-    let logarithm = values.simd_eq(0.0).select(f64x8::splat(simd, f64::NEG_INFINITY), logarithm);
-    values.simd_lt(f64::INFINITY).select(logarithm, values)
+    whole + ratio * series
 }
 
 /// Two to each exponent of magnitude under 2^51, as a factor within root two of 1 and a whole exponent.
@@ -78,7 +81,5 @@ mod tests {
                 assert!((powers[lane] / exponents[lane].max(-500.0).exp2() - 1.0).abs() < 1e-15);
             }
         }
-        let ends = vectorized!(simd => log2(simd, load(simd, &[0.0, f64::INFINITY, 0.125], 1.0)).to_array());
-        assert_eq!(ends[..4], [f64::NEG_INFINITY, f64::INFINITY, -3.0, 0.0]);
     }
 }

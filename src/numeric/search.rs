@@ -2,6 +2,7 @@
 
 use super::lanes::*;
 use super::sort::sort;
+use crate::runtime::parallel;
 
 /// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and several
 /// searches advance together so that their loads overlap.
@@ -87,17 +88,20 @@ impl Sorted {
         });
     }
 
-    /// For each probe, how many of the values are below it.
-    pub fn places(&self, probes: &[f64]) -> Vec<usize> {
-        let mut places = Vec::with_capacity(probes.len());
-        self.visit_places(probes, |place| places.push(place));
-        places
+    /// For each probe, a function of how many of the values are below it.
+    pub fn map_places<T: Send + Default + Clone>(&self, probes: &[f64], map: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        parallel::map_values(probes, |probes, output| {
+            let mut next = 0;
+            self.visit_places(probes, |place| {
+                output[next] = map(place);
+                next += 1;
+            });
+        })
     }
 
     /// The place of each of the very values that were sorted, with equal ones in the order given.
     pub fn distinct_ranks(&self, values: &[f64]) -> Vec<u32> {
-        let mut ranks = Vec::with_capacity(values.len());
-        self.visit_places(values, |place| ranks.push(place as u32));
+        let mut ranks = self.map_places(values, |place| place as u32);
         if self.values().windows(2).any(|pair| pair[0] == pair[1]) {
             let mut taken = vec![0; values.len()];
             for rank in &mut ranks {
@@ -120,7 +124,7 @@ mod tests {
             let probes: Vec<f64> = (-2..len).map(|i| f64::from(i) / 2.0).collect();
             let expected: Vec<usize> =
                 probes.iter().map(|probe| values.partition_point(|value| value < probe)).collect();
-            assert_eq!(Sorted::new(&values).places(&probes), expected);
+            assert_eq!(Sorted::new(&values).map_places(&probes, |place| place), expected);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A vectorized quicksort, about four times as quick on floats as the standard one.
 
+use std::borrow::Cow;
+
 use super::lanes::*;
 use super::network::sort_few;
 use super::select::guess;
@@ -19,6 +21,11 @@ pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
     let mut ascending = values.to_vec();
     sort(&mut ascending);
     ascending
+}
+
+/// The same, with no copy if they are in order already.
+pub(crate) fn ascending(values: &[f64]) -> Cow<'_, [f64]> {
+    if values.is_sorted() { Cow::Borrowed(values) } else { Cow::Owned(sorted(values)) }
 }
 
 /// The same in place. Negative zeros become zeros.

@@ -1,6 +1,7 @@
 //! Mutual information and total correlation from the cells of a partition.
 
 use super::cuts::Cuts;
+use super::grid::Histogram;
 use super::grow::{Grown, Hulls, Survey};
 use super::masses::masses;
 use super::rules::Scheme;
@@ -32,15 +33,27 @@ pub(crate) fn information(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -
 
 /// Equation 12 of the paper.
 fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
-    let grown = scheme.grow(columns, groups, None);
-    let (rows, bounds, log) = (columns[0].len(), grown.cuts.bounds(columns.len()), &*LOG);
-    let masses = parallel::map(groups.margins(), |margin| masses(columns, &margin.axes, &bounds));
-    let contribution = |(cell, &count): (usize, &usize)| {
-        let margins: f64 = masses.iter().map(|masses| log.at(masses[cell]) - log.at(rows)).sum();
-        count as f64 / rows as f64 * (log.at(count) - log.at(rows) - margins)
+    let (cuts, counts, masses) = if let Scheme::Grid { bins } = scheme {
+        let histogram = Histogram::new(columns, bins);
+        let pruned = histogram.pruned();
+        let masses = groups.margins().iter().map(|margin| histogram.masses(&pruned, margin)).collect();
+        (pruned.cuts, pruned.counts, masses)
+    } else {
+        let grown = scheme.grow(columns, groups, None);
+        let bounds = grown.cuts.bounds(columns.len());
+        (
+            grown.cuts,
+            grown.fine.counts,
+            parallel::map(groups.margins(), |margin| masses(columns, &margin.axes, &bounds)),
+        )
     };
-    let contributions = grown.fine.counts.iter().enumerate().map(contribution).collect();
-    Cells { cuts: grown.cuts, counts: grown.fine.counts, contributions }
+    let (rows, log) = (columns[0].len(), &*LOG);
+    let log_rows = log.at(rows);
+    let contribution = |(cell, &count): (usize, &usize)| {
+        let margins: f64 = masses.iter().map(|masses| log.at(masses[cell]) - log_rows).sum();
+        count as f64 / rows as f64 * (log.at(count) - log_rows - margins)
+    };
+    Cells { contributions: counts.iter().enumerate().map(contribution).collect(), cuts, counts }
 }
 
 /// Shrinks each cell to its rows, and extrapolates from a coarser partition to cells of no size.

@@ -40,7 +40,7 @@ impl Shadows {
         let mut edges = sorted(&ends);
         edges.dedup();
         let edges = Sorted::new(&edges);
-        let places = edges.places(&ends);
-        Self { edges, spans: places.chunks(2).map(|span| [span[0] as u32, span[1] as u32]).collect() }
+        let spans = edges.map_places(&ends, |place| place as u32).as_chunks().0.to_vec();
+        Self { edges, spans }
     }
 }

@@ -3,6 +3,7 @@
 mod counter;
 mod cuts;
 mod divergence;
+mod grid;
 mod grow;
 mod information;
 pub(crate) mod kernel;

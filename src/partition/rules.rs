@@ -1,9 +1,9 @@
 //! Where each partition scheme cuts.
 
 use super::cuts::{Cut, Cuts};
-use super::grow::{Grown, Placed, Rule, Survey, grow};
+use super::grid::{Histogram, Pruned};
+use super::grow::{Grown, Hulls, Placed, Rule, Survey, grow};
 use crate::numeric::block::Block;
-use crate::numeric::lanes::extent;
 use crate::sample::Groups;
 
 /// A partition scheme with its size settled.
@@ -62,8 +62,8 @@ impl Scheme {
                 grow(columns, &rule, rule.start(0, columns[0].len()), survey)
             }
             Self::Grid { bins } => {
-                let rule = Bins { count: bins, extents: columns.iter().map(|column| extent(column)).collect() };
-                grow(columns, &rule, (0, 0, bins), survey)
+                let Pruned { cuts, counts, .. } = Histogram::new(columns, bins).pruned();
+                Grown { cuts, fine: Hulls { counts, ..Hulls::default() }, ..Grown::default() }
             }
         }
     }
@@ -149,31 +149,5 @@ impl Rule for Slabs {
             run = self.start(run.axis + 1, block.len());
         }
         None
-    }
-}
-
-struct Bins {
-    count: usize,
-    extents: Vec<(f64, f64)>,
-}
-
-impl Rule for Bins {
-    /// An axis, and the first and the end of a range of its bins.
-    type State = (usize, usize, usize);
-
-    fn cut(&self, block: &mut Block, (axis, first, end): Self::State) -> Option<(Placed, Self::State, Self::State)> {
-        let &(low, high) = self.extents.get(axis).filter(|_| block.len() > 0)?;
-        if end - first == 1 || low == high {
-            return self.cut(block, (axis + 1, 0, self.count));
-        }
-        let middle = (first + end) / 2;
-        // A bin holds its lower edge, as in numpy. Dividing first keeps the widest ranges finite.
-        let edge = low + (high / self.count as f64 - low / self.count as f64) * middle as f64;
-        let value = edge.next_down().clamp(low, high);
-        Some((
-            Placed { cut: Cut { axis: axis as u16, value }, sharpness: 0.0 },
-            (axis, first, middle),
-            (axis, middle, end),
-        ))
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Warp;
 use super::gaussian::mix;
+use crate::numeric::lanes::vectorized;
 use crate::numeric::random::Random;
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
@@ -31,12 +32,10 @@ impl Chart {
     pub fn apply<'a>(&self, sample: &'a Sample, random: Random) -> Sample<'a> {
         let map = |(axis, column): (usize, &'a Cow<[f64]>)| match self.dither.get(axis) {
             Some(&width) if width > 0.0 => {
-                let noise = sample.numbers.iter().map(|&number| random.branch(axis as u64).uniform(number) - 0.5);
-                let dithered: Vec<f64> = column
-                    .iter()
-                    .zip(noise)
-                    .map(|(value, noise)| (value + width * noise).clamp(f64::MIN, f64::MAX))
-                    .collect();
+                let (random, mut dithered) = (random.branch(axis as u64), column.to_vec());
+                vectorized!(_ => for (value, &number) in dithered.iter_mut().zip(&*sample.numbers) {
+                    *value = (*value + width * (random.uniform(number) - 0.5)).clamp(f64::MIN, f64::MAX);
+                });
                 Cow::Owned(self.warps[axis].apply(&dithered).into_owned())
             }
             _ => self.warps[axis].apply(column),

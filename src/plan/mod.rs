@@ -4,6 +4,7 @@ pub(crate) mod basis;
 mod chart;
 pub(crate) mod copies;
 pub(crate) mod gaussian;
+mod recurrence;
 pub(crate) mod round;
 pub(crate) mod scale;
 mod scores;

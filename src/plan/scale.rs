@@ -1,7 +1,7 @@
 //! Location and spread, without overflow or cancellation.
 
-use crate::numeric::lanes::extent;
-use crate::numeric::select::median;
+use crate::numeric::lanes::{count_below, extent};
+use crate::numeric::select::{median, order_statistic};
 
 /// The mean and the standard deviation (over n - 1).
 pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
@@ -19,9 +19,11 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
 /// The median, and a spread that equals the standard deviation for normal values but ignores the tails.
 pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
     let center = median(values);
-    let deviations: Vec<f64> =
-        values.iter().map(|value| (value / 2.0 - center / 2.0).abs()).filter(|&d| d > 0.0).collect();
-    (center, if deviations.is_empty() { 0.0 } else { 2.0 * 1.4826 * median(&deviations) })
+    let (deviations, mut scratch): (Vec<f64>, _) =
+        (values.iter().map(|value| (value / 2.0 - center / 2.0).abs()).collect(), vec![0.0; values.len()]);
+    // Values at the center are left out, or a column of mostly zeros would have no spread.
+    let (_, central) = count_below(&deviations, 0.0, 0.0);
+    (center, 2.0 * 1.4826 * order_statistic(&deviations, (central + values.len() - 1) / 2, &mut scratch).value)
 }
 
 /// Up to `count` of the values, evenly spaced.

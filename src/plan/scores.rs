@@ -38,19 +38,19 @@ enum Scored<'a> {
 impl<'a> Scored<'a> {
     /// Ties are clumps if the commonest value has the share `heavy` of the rows.
     fn new(sample: &'a Sample, axis: usize, is_label: bool, heavy: f64, random: Random) -> Self {
-        let (column, ascending) = (&sample.columns[axis][..], sample.sorted(axis));
+        let (column, ascending) = (&sample.columns[axis][..], sample.ascending(axis));
         let scores = |column: &[f64], ascending: &[f64]| Warp::normal_scores(ascending).apply(column).into_owned();
         let clumped = |values: Vec<f64>| {
             let tremble = |(value, &row): (f64, &u64)| value + TREMOR * random.uniform(row);
             Self::Clumped(values.into_iter().zip(&*sample.numbers).map(tremble).collect())
         };
         if is_label {
-            let codes = Levels::all(ascending.values()).codes(column);
-            return clumped(codes.into_iter().map(|code| LABEL_GAP * code as f64).collect());
+            let codes = Levels::all(&ascending).codes(column);
+            return clumped(codes.into_iter().map(|code| LABEL_GAP * code).collect());
         }
-        match Levels::new(ascending.values()) {
-            None => Self::Smooth(scores(column, ascending.values()), Cow::Borrowed(column)),
-            Some(levels) if levels.heaviest >= heavy => clumped(scores(column, ascending.values())),
+        match Levels::new(&ascending) {
+            None => Self::Smooth(scores(column, &ascending), Cow::Borrowed(column)),
+            Some(levels) if levels.heaviest() >= heavy => clumped(scores(column, &ascending)),
             Some(levels) => {
                 let spread = levels.spread(column, None, &sample.numbers, random);
                 Self::Smooth(scores(&spread, &sorted(&spread)), Cow::Owned(spread))

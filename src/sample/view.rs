@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::random::absorb;
 use crate::numeric::search::Sorted;
+use crate::numeric::sort::ascending;
 
 /// Columns of floats, with each row's number in the series.
 #[derive(Clone)]
@@ -32,6 +33,13 @@ impl<'a> Sample<'a> {
         views(&self.columns)
     }
 
+    /// A column's values in ascending order.
+    pub fn ascending(&self, axis: usize) -> Cow<'_, [f64]> {
+        let at_hand = self.presorted.get(axis).copied().flatten();
+        at_hand.map_or_else(|| ascending(&self.columns[axis]), |sorted| sorted.values().into())
+    }
+
+    /// The same, ready for searches.
     pub fn sorted(&self, axis: usize) -> Cow<'a, Sorted> {
         let at_hand = self.presorted.get(axis).copied().flatten();
         at_hand.map_or_else(|| Cow::Owned(Sorted::new(&self.columns[axis])), Cow::Borrowed)
