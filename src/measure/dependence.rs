@@ -7,7 +7,6 @@ use super::{Fit, Task};
 use crate::estimate::Method;
 use crate::estimator::{Estimator, Ksg, Scale};
 use crate::neighbors::ksg;
-use crate::neighbors::margins::is_ranked;
 use crate::numeric::search::Sorted;
 use crate::partition::{self, Scheme, kernel};
 use crate::plan::{Chart, Warp};
@@ -50,8 +49,7 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
                 // A warp keeps the order, so the column need not be sorted again for counting.
                 let ascending = sample.ascending(axis);
                 let warp = Warp::normal_scores(&ascending);
-                let warped = || Cow::Owned(Sorted::new(&warp.apply(&ascending)));
-                (is_ranked(&formula.margins, axis).then(warped), warp)
+                (Some(Cow::Owned(Sorted::new(&warp.apply(&ascending)))), warp)
             }
             Scale::Std => (None, standard()),
             Scale::None => (sample.presorted.get(axis).copied().flatten().map(Cow::Borrowed), Warp::Identity),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::margins::MarginCounter;
 use super::search::{Exclusion, MaxNorm, extents, nearest_others};
+use super::spans::{PACKETS, RANGES, Spans};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
 use crate::numeric::lanes::LANES;
@@ -122,30 +123,42 @@ impl<'a> Ksg<'a> {
         super::in_row_order(parts)
     }
 
-    /// Visits every row's neighborhood at each of the ascending `ks`, and returns the state of each task.
+    /// Visits every row's neighborhood at each of up to eight ascending `ks`, and returns the state of each task.
     pub fn scan<T: Send>(
         &self,
         ks: &[usize],
         start: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Neighborhoods) + Sync,
     ) -> Vec<T> {
-        let width = self.columns.len();
+        let (width, margins) = (self.columns.len(), &self.formula.margins);
         self.joint.map_leaves(|leaves| {
-            let mut state = start();
-            let mut distances = vec![[0.0; LANES]; ks[ks.len() - 1]];
-            let (mut reach, mut counts) = (vec![[0.0; LANES]; width], self.counter.no_counts());
-            for leaf in leaves {
-                let (queries, rows) = (self.joint.queries(leaf), self.joint.rows(leaf..leaf + 1));
-                let exclusion = self.exclusion(leaf);
-                nearest_others::<MaxNorm>(&self.joint, leaf, exclusion.as_ref(), &mut distances);
-                for (rung, k) in ks.iter().enumerate() {
-                    let radius = &distances[k - 1];
-                    self.find_reach(&queries, radius, exclusion.as_ref(), &mut reach);
-                    self.counter.count(&queries, &reach, &mut counts);
-                    for (margin, others) in self.formula.margins.iter().zip(&mut counts.by_margin) {
-                        self.leave_out_own(margin, rows, &reach, others);
+            // A packet is one leaf's balls at one k. As many as fit are counted together.
+            let (mut state, together) = (start(), PACKETS / ks.len());
+            let (mut distances, mut radii) = (vec![[0.0; LANES]; ks[ks.len() - 1]], [[0.0; LANES]; PACKETS]);
+            let (mut reaches, mut spans) = (vec![[0.0; LANES]; PACKETS * width], vec![Spans::default(); width]);
+            let (mut counts, mut others) = (vec![[0; RANGES]; margins.len()], vec![[0; LANES]; margins.len()]);
+            for first in leaves.clone().step_by(together) {
+                let mut packets = 0;
+                for leaf in first..leaves.end.min(first + together) {
+                    let (queries, exclusion) = (self.joint.queries(leaf), self.exclusion(leaf));
+                    nearest_others::<MaxNorm>(&self.joint, leaf, exclusion.as_ref(), &mut distances);
+                    for k in ks {
+                        let reach = &mut reaches[packets * width..][..width];
+                        radii[packets] = distances[k - 1];
+                        self.find_reach(&queries, &radii[packets], exclusion.as_ref(), reach);
+                        self.counter.locate(&queries, reach, packets, &mut spans);
+                        packets += 1;
                     }
-                    visit(&mut state, Neighborhoods { rung, rows, radius, reach: &reach, others: &counts.by_margin });
+                }
+                self.counter.count(&spans, packets, &mut counts);
+                for (packet, (radius, reach)) in radii.iter().zip(reaches.chunks(width)).enumerate().take(packets) {
+                    let (leaf, rung) = (first + packet / ks.len(), packet % ks.len());
+                    let rows = self.joint.rows(leaf..leaf + 1);
+                    for ((margin, counts), others) in margins.iter().zip(&counts).zip(&mut others) {
+                        *others = counts.as_chunks().0[packet].map(|count| count as usize);
+                        self.leave_out_own(margin, rows, reach, others);
+                    }
+                    visit(&mut state, Neighborhoods { rung, rows, radius, reach, others: &others });
                 }
             }
             state

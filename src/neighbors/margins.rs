@@ -2,88 +2,68 @@
 
 use std::borrow::Cow;
 
-use super::count::{Balls, count};
-use super::plane::{Plane, Spans};
-use super::tree::BoxTree;
+use super::plane::Plane;
+use super::space::Space;
+use super::spans::{RANGES, Spans};
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
 use crate::runtime::parallel;
 use crate::sample::{Margin, Sample};
 
 pub(super) struct MarginCounter<'a> {
-    /// The axes that are counted by their ranks. Margins that share one also share its searches.
-    ranked: Vec<Option<Cow<'a, Sorted>>>,
+    sorted: Vec<Cow<'a, Sorted>>,
     indexes: Vec<Index<'a>>,
 }
 
 enum Index<'a> {
     Line(usize),
     Plane([usize; 2], Plane),
-    Space(&'a [usize], BoxTree),
-}
-
-/// The counts for eight balls, and the room to find them.
-pub(super) struct Counts {
-    pub by_margin: Vec<[usize; LANES]>,
-    spans: Vec<Spans>,
-}
-
-/// Whether an axis is counted by its ranks, and so must be sorted.
-pub(crate) fn is_ranked(margins: &[Margin], axis: usize) -> bool {
-    margins.iter().any(|margin| margin.axes.len() <= 2 && margin.axes.contains(&axis))
+    Space(&'a [usize], Space),
 }
 
 impl<'a> MarginCounter<'a> {
     pub fn new(sample: &Sample<'a>, margins: &'a [Margin]) -> Self {
         let rank = |axis: usize| {
-            let sorted = is_ranked(margins, axis).then(|| sample.sorted(axis));
+            let sorted = sample.sorted(axis);
             let is_in_plane = margins.iter().any(|margin| margin.axes.len() == 2 && margin.axes.contains(&axis));
-            let ranks =
-                sorted.as_ref().filter(|_| is_in_plane).map(|sorted| sorted.distinct_ranks(&sample.columns[axis]));
-            (sorted, ranks.unwrap_or_default())
+            (if is_in_plane { sorted.distinct_ranks(&sample.columns[axis]) } else { Vec::new() }, sorted)
         };
-        let (ranked, ranks): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), rank).into_iter().unzip();
+        let (ranks, sorted): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), rank).into_iter().unzip();
         let index = |margin: &'a Margin| match margin.axes[..] {
             [axis] => Index::Line(axis),
             [across, up] => Index::Plane([across, up], Plane::new(&ranks[across], &ranks[up])),
-            _ => Index::Space(&margin.axes, BoxTree::new(&sample.project(&margin.axes).views())),
-        };
-        Self { indexes: parallel::map(margins, index), ranked }
-    }
-
-    pub fn no_counts(&self) -> Counts {
-        Counts { by_margin: vec![[0; LANES]; self.indexes.len()], spans: vec![[0; 2 * LANES]; self.ranked.len()] }
-    }
-
-    /// Counts the rows in eight open balls of the max norm, which have a radius on each axis.
-    pub fn count(&self, centers: &[[f64; LANES]], radii: &[[f64; LANES]], Counts { by_margin, spans }: &mut Counts) {
-        vectorized!(simd => for (axis, sorted) in self.ranked.iter().enumerate() {
-            if let Some(sorted) = sorted {
-                spans[axis] = spans_on(simd, sorted, &centers[axis], &radii[axis]);
+            _ => {
+                let scales: Vec<&Sorted> = margin.axes.iter().map(|&axis| &*sorted[axis]).collect();
+                Index::Space(&margin.axes, Space::new(&sample.project(&margin.axes).views(), &scales))
             }
+        };
+        Self { indexes: parallel::map(margins, index), sorted }
+    }
+
+    /// Makes one packet of `spans` eight open balls of the max norm, which have a radius on each axis. Margins that
+    /// share an axis share this search.
+    pub fn locate(&self, centers: &[[f64; LANES]], radii: &[[f64; LANES]], packet: usize, spans: &mut [Spans]) {
+        vectorized!(simd => for (axis, (spans, sorted)) in spans.iter_mut().zip(&self.sorted).enumerate() {
+            spans.set_around(simd, packet, sorted, &centers[axis], &radii[axis]);
         });
-        for (index, counts) in self.indexes.iter().zip(by_margin) {
-            *counts = match index {
-                &Index::Line(axis) => std::array::from_fn(|lane| spans[axis][LANES + lane] - spans[axis][lane]),
-                Index::Plane([across, up], plane) => {
-                    vectorized!(simd => plane.count(simd, &spans[*across], &spans[*up]))
+    }
+
+    /// For each margin, the rows in each ball of the first `packets`.
+    pub fn count(&self, spans: &[Spans], packets: usize, counts: &mut [[u32; RANGES]]) {
+        for (index, counts) in self.indexes.iter().zip(counts) {
+            match index {
+                &Index::Line(axis) => {
+                    *counts = std::array::from_fn(|ball| spans[axis].ends[ball] - spans[axis].starts[ball])
                 }
-                Index::Space(axes, tree) => count(tree, &Balls { centers, radii, axes }),
-            };
+                &Index::Plane([across, up], ref plane) => vectorized!(simd => {
+                    for (packet, counts) in counts.as_chunks_mut().0[..packets].iter_mut().enumerate() {
+                        *counts = plane.count(simd, &spans[across].packet(packet), &spans[up].packet(packet));
+                    }
+                }),
+                Index::Space(axes, space) => {
+                    *counts = space.count(&axes.iter().map(|&axis| &spans[axis]).collect::<Vec<_>>(), packets * LANES);
+                }
+            }
         }
     }
-}
-
-/// Tests by differences, as [`Balls`] do.
-#[inline(always)]
-fn spans_on<S: Simd>(simd: S, sorted: &Sorted, centers: &[f64; LANES], radii: &[f64; LANES]) -> Spans {
-    // A start is past the values that are a whole radius below. A ball of no radius ends where it starts.
-    let radius = f64x8::load_array_ref(simd, radii);
-    let just_short: f64x8<S> = (radius.bitcast::<i64x8<S>>() - 1).max(0).bitcast();
-    let limits = [(-just_short).to_array(), *radii];
-    sorted.partition_points(
-        simd,
-        #[inline(always)]
-        |search, values| (values - centers[search % LANES]).simd_lt(limits.as_flattened()[search]),
-    )
 }

@@ -1,16 +1,17 @@
 //! Neighbor searches, range counts, and the estimators made of them.
 
-pub(crate) mod count;
 pub(crate) mod euclidean;
 pub(crate) mod graph;
 pub(crate) mod ksg;
 mod line;
 pub(crate) mod live;
-pub(crate) mod margins;
+mod margins;
 mod plane;
 mod search;
 mod single;
-pub(crate) mod tree;
+pub(crate) mod space;
+pub(crate) mod spans;
+mod tree;
 
 /// Values that tasks found in tree order, each with its row.
 fn in_row_order(parts: Vec<Vec<(u32, f64)>>) -> Vec<f64> {

@@ -11,7 +11,7 @@ const BLOCK_BITS: u32 = 6;
 const BLOCK: usize = 1 << BLOCK_BITS;
 
 /// Where each of eight intervals starts among the ranks of one axis, and then where each ends.
-pub(super) type Spans = [usize; 2 * LANES];
+type Spans = [usize; 2 * LANES];
 
 /// Points in the order of their first axis, each known by its rank on the second.
 pub(super) struct Plane {
@@ -109,7 +109,7 @@ impl Plane {
 
     /// How many points are in each of eight rectangles.
     #[inline(always)]
-    pub fn count<S: Simd>(&self, simd: S, across: &Spans, up: &Spans) -> [usize; LANES] {
+    pub fn count<S: Simd>(&self, simd: S, across: &Spans, up: &Spans) -> [u32; LANES] {
         // Two walks for each rectangle, which count the points below its bottom and below its top.
         let (mut starts, mut ends, mut below) = ([0; 2 * LANES], [0; 2 * LANES], [0; 2 * LANES]);
         for walk in 0..2 * LANES {
@@ -129,7 +129,7 @@ impl Plane {
             below[walk] += leaf.count_lesser(simd, digit, ends[walk] - first)
                 - leaf.count_lesser(simd, digit, starts[walk] - first);
         }
-        std::array::from_fn(|lane| below[LANES + lane] - below[lane])
+        std::array::from_fn(|lane| (below[LANES + lane] - below[lane]) as u32)
     }
 }
 
@@ -160,8 +160,9 @@ mod tests {
                 let holds = |spans: &Spans, lane: usize, rank: u32| {
                     (spans[lane]..spans[LANES + lane]).contains(&(rank as usize))
                 };
-                let scan =
-                    |lane| across.iter().zip(&up).filter(|&(&a, &u)| holds(&x, lane, a) && holds(&y, lane, u)).count();
+                let scan = |lane| {
+                    across.iter().zip(&up).filter(|&(&a, &u)| holds(&x, lane, a) && holds(&y, lane, u)).count() as u32
+                };
                 assert_eq!(vectorized!(simd => plane.count(simd, &x, &y)), std::array::from_fn(scan));
             }
         }

@@ -30,6 +30,18 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    /// The top of a tree in which each node has half of its parent's leaves.
+    #[inline(always)]
+    pub fn root(leaves: usize) -> Self {
+        Self { index: 0, first: 0, end: leaves as u32 }
+    }
+
+    /// Its place in preorder.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
     #[inline(always)]
     pub fn leaves(self) -> Range<usize> {
         self.first as usize..self.end as usize
@@ -55,20 +67,25 @@ impl Node {
 }
 
 /// The nodes that a walk has yet to visit.
-pub(crate) struct Pending {
-    nodes: [Node; 32],
+pub(crate) struct Pending<T = Node> {
+    nodes: [T; 32],
     len: usize,
 }
 
-impl Pending {
+impl<T: Copy> Pending<T> {
     #[inline(always)]
-    pub fn push(&mut self, node: Node) {
+    pub fn of(root: T) -> Self {
+        Self { nodes: [root; 32], len: 1 }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, node: T) {
         self.nodes[self.len] = node;
         self.len += 1;
     }
 
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<Node> {
+    pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         Some(self.nodes[self.len])
     }
@@ -122,7 +139,7 @@ impl BoxTree {
 
     /// Shares out the leaves among tasks, each short enough to notice an interrupt.
     pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-        parallel::map_ranges(self.leaves(), if self.width <= 4 { 32 } else { 4 }, task)
+        parallel::map_ranges(self.leaves(), if self.width <= 4 { 32 } else { 8 }, task)
     }
 
     /// The input rows of the points in some leaves.
@@ -146,20 +163,18 @@ impl BoxTree {
 
     #[inline(always)]
     pub fn root(&self) -> Node {
-        Node { index: 0, first: 0, end: self.leaves() as u32 }
+        Node::root(self.leaves())
     }
 
     /// A walk that starts at the root.
     #[inline(always)]
     pub fn walk(&self) -> Pending {
-        let mut pending = Pending { nodes: [Node::default(); 32], len: 0 };
-        pending.push(self.root());
-        pending
+        Pending::of(self.root())
     }
 }
 
 /// Fills in the subtree for `block`, whose last column holds the input rows.
-fn grow(mut block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut [[f64; 2]], axes: &mut [u16]) {
+fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut [[f64; 2]], axes: &mut [u16]) {
     let (width, len, large) = (block.width() - 1, block.len(), block.is_large());
     let (bounds, boxes) = boxes.split_at_mut(width);
     vectorized!(simd => for (axis, bound) in bounds.iter_mut().enumerate() {
@@ -172,13 +187,9 @@ fn grow(mut block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: 
         rows.iter_mut().zip(block.column(width)).for_each(|(row, &value)| *row = value as u32);
         return;
     }
-    let spread = |axis: &usize| bounds[*axis][1] - bounds[*axis][0];
-    let axis = (0..width).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
-    axes[0] = axis as u16;
-    // Equal values may fall on both sides, so duplicates cannot unbalance the tree.
     let half = len.div_ceil(LANES) / 2;
-    let pivot = block.order_statistic(axis, half * LANES);
-    let (left, right) = block.split_tied(axis, pivot.value, half * LANES - pivot.below);
+    let (axis, left, right) = split_widest(block, bounds, half * LANES);
+    axes[0] = axis as u16;
     let (points, rows) = (points.split_at_mut(half * width), rows.split_at_mut(half * LANES));
     let (boxes, axes) = (boxes.split_at_mut((2 * half - 1) * width), axes[1..].split_at_mut(2 * half - 1));
     parallel::join(
@@ -186,4 +197,18 @@ fn grow(mut block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: 
         || grow(left, points.0, rows.0, boxes.0, axes.0),
         || grow(right, points.1, rows.1, boxes.1, axes.1),
     );
+}
+
+/// The axis of the widest `extents`, the `count` rows that are least on it, and the others. Equal values may fall on
+/// both sides, so duplicates cannot unbalance a tree.
+pub(super) fn split_widest<'a>(
+    mut block: Block<'a>,
+    extents: &[[f64; 2]],
+    count: usize,
+) -> (usize, Block<'a>, Block<'a>) {
+    let spread = |axis: &usize| extents[*axis][1] - extents[*axis][0];
+    let axis = (0..extents.len()).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
+    let pivot = block.order_statistic(axis, count);
+    let (left, right) = block.split_tied(axis, pivot.value, count - pivot.below);
+    (axis, left, right)
 }

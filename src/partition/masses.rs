@@ -1,29 +1,31 @@
 //! Marginal masses: how many of all the rows fall in a cell's shadow on some axes.
 
-use crate::neighbors::count::{Boxes, count};
-use crate::neighbors::tree::BoxTree;
+use crate::neighbors::space::Space;
+use crate::neighbors::spans::{RANGES, Spans};
 use crate::numeric::block::count_through;
-use crate::numeric::lanes::LANES;
 use crate::numeric::search::Sorted;
 use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
 
 /// For each box in `bounds`, which has an interval for every column, the rows inside it on `axes`.
 pub(super) fn masses(columns: &[&[f64]], axes: &[usize], bounds: &[[f64; 2]]) -> Vec<usize> {
-    let width = columns.len();
-    if let &[axis] = axes {
-        let shadows = Shadows::new(bounds, width, axis);
-        let through = count_through(columns[axis], shadows.edges.values());
+    let shadows: Vec<Shadows> = axes.iter().map(|&axis| Shadows::new(bounds, columns.len(), axis)).collect();
+    if let ([axis], [shadows]) = (axes, &shadows[..]) {
+        let through = count_through(columns[*axis], shadows.edges.values());
         return shadows.spans.iter().map(|&[low, high]| through[high as usize] - through[low as usize]).collect();
     }
-    let tree = BoxTree::new(&axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>());
-    let packets = parallel::map(bounds.chunks(width * LANES), |cells| {
-        let last = cells.len() / width - 1;
-        let side = |axis: usize, end: usize| std::array::from_fn(|lane| cells[lane.min(last) * width + axis][end]);
-        let boxes: Vec<_> = axes.iter().map(|&axis| [side(axis, 0), side(axis, 1)]).collect();
-        count(&tree, &Boxes(&boxes))
+    let edges: Vec<&Sorted> = shadows.iter().map(|shadows| &shadows.edges).collect();
+    let space = Space::new(&axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>(), &edges);
+    let parts = parallel::map_ranges(shadows[0].spans.len(), RANGES, |cells| {
+        let mut spans = vec![Spans::default(); axes.len()];
+        for (spans, shadows) in spans.iter_mut().zip(&shadows) {
+            for (range, [low, high]) in shadows.spans[cells.clone()].iter().enumerate() {
+                (spans.starts[range], spans.ends[range]) = (low + 1, high.max(low) + 1);
+            }
+        }
+        space.count(&spans.iter().collect::<Vec<_>>(), cells.len()).into_iter().take(cells.len())
     });
-    packets.into_iter().flatten().take(bounds.len() / width).collect()
+    parts.into_iter().flatten().map(|count| count as usize).collect()
 }
 
 /// The intervals of all the cells on one axis, in terms of their distinct ends.
