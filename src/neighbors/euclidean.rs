@@ -4,10 +4,12 @@ use std::num::NonZero;
 use std::sync::OnceLock;
 
 use super::line;
-use super::search::{SquaredEuclidean, nearest};
+use super::metric::SquaredEuclidean;
+use super::search::Search;
 use super::single::{self, SingleSearch};
 use super::tree::BoxTree;
-use crate::numeric::lanes::{LANES, vectorized};
+use crate::numeric::lanes::LANES;
+use crate::numeric::runs::Runs;
 use crate::numeric::search::Sorted;
 
 pub(crate) struct Points(Index);
@@ -40,11 +42,11 @@ impl Points {
         }
     }
 
-    /// Fills `found` with the least squared distances from eight queries, which should be near each other.
-    pub fn nearest_to_eight(&self, queries: &[[f64; LANES]], found: &mut [[f64; LANES]]) {
+    /// Packet after packet of nearby queries, their least squared distances: so many `ranks` of them.
+    pub fn nearest_to_packets(&self, queries: &[[f64; LANES]], ranks: usize) -> Runs {
         match &self.0 {
-            Index::Line(sorted) => vectorized!(simd => line::nearest(simd, sorted, &queries[0], found)),
-            Index::Space(tree, _) => nearest::<SquaredEuclidean>(tree, queries, found),
+            Index::Line(sorted) => line::nearest(sorted, queries, ranks),
+            Index::Space(tree, _) => Search::foreign(queries).nearest::<SquaredEuclidean>(tree, ranks),
         }
     }
 
@@ -56,8 +58,7 @@ impl Points {
         {
             return index.nearest(query, count);
         }
-        let mut found = vec![[0.0; LANES]; count];
-        self.nearest_to_eight(&query.iter().map(|&value| [value; LANES]).collect::<Vec<_>>(), &mut found);
-        found.iter().map(|rank| rank[0]).collect()
+        let packet: Vec<_> = query.iter().map(|&value| [value; LANES]).collect();
+        self.nearest_to_packets(&packet, count).iter().map(|rank| rank[0]).collect()
     }
 }

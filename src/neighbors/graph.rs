@@ -4,11 +4,13 @@ use statrs::function::gamma::ln_gamma;
 
 use super::euclidean::Points;
 use super::line;
-use super::search::{SquaredEuclidean, nearest_others};
+use super::metric::SquaredEuclidean;
+use super::search::Search;
 use super::tree::BoxTree;
 use crate::numeric::exact::{PowerSum, fixed_sum, from_fixed};
 use crate::numeric::lanes::*;
 use crate::numeric::powers::{log2, parts};
+use crate::numeric::runs::Runs;
 use crate::numeric::sort::ascending;
 use crate::numeric::special::digamma;
 use crate::runtime::parallel;
@@ -38,17 +40,10 @@ pub(crate) struct LengthSum {
     unbounded: [i64; 2],
 }
 
-/// Rank after rank, the squared distances from eight points to their neighbors in the sample and in any reference.
+/// For each eight points, rank after rank, the squared distances to their neighbors in the sample and in any reference.
 struct Found {
-    own: Vec<[f64; LANES]>,
-    foreign: Vec<[f64; LANES]>,
-}
-
-impl Found {
-    fn new(ranks: usize, reference: Option<&Reference>) -> Self {
-        let foreign_ranks = reference.map_or(0, |reference| ranks + usize::from(reference.shares_rows));
-        Self { own: vec![[0.0; LANES]; ranks], foreign: vec![[0.0; LANES]; foreign_ranks] }
-    }
+    own: Runs,
+    foreign: Option<Runs>,
 }
 
 impl LengthSum {
@@ -110,28 +105,30 @@ impl Graph {
         vectorized!(simd => self.add_eight(simd, sum, squares, 1, sign));
     }
 
-    #[inline(always)]
-    fn add_points<S: Simd>(&self, simd: S, sum: &mut LengthSum, found: &Found, count: usize) {
-        let squares = |rank: usize| [found.own[rank], *found.foreign.get(rank).unwrap_or(&[1.0; LANES])];
-        self.add_eight(simd, sum, squares, count, 1);
+    /// The sum for the first `count` points.
+    fn sum_of(&self, found: &Found, count: usize) -> LengthSum {
+        let (mut sum, ranks, foreign) =
+            (LengthSum::default(), self.farthest(), found.foreign.as_deref().unwrap_or_default());
+        vectorized!(simd => for (packet, own) in found.own.chunks(ranks).enumerate() {
+            let squares = |rank: usize| [own[rank], *foreign.get(packet * ranks + rank).unwrap_or(&[1.0; LANES])];
+            self.add_eight(simd, &mut sum, squares, LANES.min(count - packet * LANES), 1);
+        });
+        sum
     }
 
-    /// Visits the rows eight at a time, and returns the state of each task.
-    fn search<T: Send + Default>(
+    /// Visits the rows, some at a time.
+    fn search<T: Send>(
         &self,
         columns: &[&[f64]],
         reference: Option<&Reference>,
-        visit: impl Fn(&mut T, &[u32], &Found) + Sync,
+        visit: impl Fn(&[u32], &Found) -> T + Sync,
     ) -> Vec<T> {
-        let tree = BoxTree::new(columns);
+        let (tree, ranks) = (BoxTree::new(columns), self.farthest());
         tree.map_leaves(|leaves| {
-            let (mut state, mut found) = (T::default(), Found::new(self.farthest(), reference));
-            for leaf in leaves {
-                nearest_others::<SquaredEuclidean>(&tree, leaf, None, &mut found.own);
-                reference.inspect(|reference| reference.find(&tree.queries(leaf), &mut found.foreign));
-                visit(&mut state, tree.rows(leaf..leaf + 1), &found);
-            }
-            state
+            let queries = tree.queries(leaves.clone());
+            let own = Search::own(&queries, leaves.start).nearest::<SquaredEuclidean>(&tree, ranks);
+            let foreign = reference.map(|reference| reference.nearest(&queries, ranks));
+            visit(tree.rows(leaves), &Found { own, foreign })
         })
     }
 
@@ -142,38 +139,40 @@ impl Graph {
         reference: Option<&Reference>,
         visit: impl Fn(&mut T, usize, &[f64], &[f64]) + Sync,
     ) -> Vec<T> {
-        let parts = self.search(columns, reference, |(state, distances): &mut (T, Vec<f64>), rows, found| {
-            for (lane, &row) in rows.iter().enumerate() {
+        let ranks = self.farthest();
+        self.search(columns, reference, |rows, found| {
+            let (mut state, mut distances) = (T::default(), Vec::new());
+            for (point, &row) in rows.iter().enumerate() {
                 distances.clear();
-                distances.extend(found.own.iter().chain(&found.foreign).map(|rank| rank[lane]));
-                let (own, foreign) = distances.split_at(found.own.len());
-                visit(state, row as usize, own, foreign);
+                for found in [&found.own].into_iter().chain(&found.foreign) {
+                    distances
+                        .extend(found.iter().skip(point / LANES * ranks).take(ranks).map(|rank| rank[point % LANES]));
+                }
+                visit(&mut state, row as usize, &distances[..ranks], &distances[ranks..]);
             }
-        });
-        parts.into_iter().map(|(state, _)| state).collect()
+            state
+        })
     }
 
     pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
         let parts = match columns {
             [column] => self.sums_on_line(&ascending(column), reference),
-            _ => self.search(columns, reference, |sum, rows, found| {
-                vectorized!(simd => self.add_points(simd, sum, found, rows.len()));
-            }),
+            _ => self.search(columns, reference, |rows, found| self.sum_of(found, rows.len())),
         };
         parts.into_iter().fold(LengthSum::default(), LengthSum::absorb)
     }
 
     fn sums_on_line(&self, ascending: &[f64], reference: Option<&Reference>) -> Vec<LengthSum> {
-        parallel::map_ranges(ascending.len(), 1 << 12, |places| {
-            let (mut sum, mut found) = (LengthSum::default(), Found::new(self.farthest(), reference));
-            vectorized!(simd => for first in places.clone().step_by(LANES) {
-                line::nearest_others(simd, ascending, first, &mut found.own);
-                if let Some(reference) = reference {
-                    reference.find(&[load(simd, &ascending[first..], 0.0).to_array()], &mut found.foreign);
-                }
-                self.add_points(simd, &mut sum, &found, LANES.min(places.end - first));
+        parallel::map_ranges(ascending.len(), 1 << 10, |places| {
+            let foreign = reference.map(|reference| {
+                let mut queries = vec![[0.0; LANES]; places.len().div_ceil(LANES)];
+                queries.as_flattened_mut()[..places.len()].copy_from_slice(&ascending[places.clone()]);
+                reference.nearest(&queries, self.farthest())
             });
-            sum
+            self.sum_of(
+                &Found { own: line::nearest_others(ascending, places.clone(), self.farthest()), foreign },
+                places.len(),
+            )
         })
     }
 
@@ -247,24 +246,27 @@ impl Graph {
 }
 
 impl Reference {
-    /// Fills `found` with the distances to the true neighbors. If rows are shared, its last rank is only room to work.
-    fn find(&self, queries: &[[f64; LANES]], found: &mut [[f64; LANES]]) {
-        self.points.nearest_to_eight(queries, found);
-        for lane in 0..LANES {
-            if self.is_twin(found[0][lane]) {
-                (1..found.len()).for_each(|rank| found[rank - 1][lane] = found[rank][lane]);
-            }
+    /// Packet after packet, the squared distances to the true neighbors: so many `ranks` of them.
+    fn nearest(&self, queries: &[[f64; LANES]], ranks: usize) -> Runs {
+        if !self.shares_rows {
+            return self.points.nearest_to_packets(queries, ranks);
         }
-    }
-
-    fn is_twin(&self, distance: f64) -> bool {
-        self.shares_rows && distance == 0.0
+        let found = self.points.nearest_to_packets(queries, ranks + 1);
+        let mut kept = Runs::filled(found.len() / (ranks + 1) * ranks, 0.0);
+        vectorized!(simd => for (kept, found) in kept.chunks_mut(ranks).zip(found.chunks(ranks + 1)) {
+            let is_twin = f64x8::load_array_ref(simd, &found[0]).simd_eq(0.0);
+            for (rank, kept) in kept.iter_mut().enumerate() {
+                let (this, next) = (f64x8::load_array_ref(simd, &found[rank]), f64x8::load_array_ref(simd, &found[rank + 1]));
+                is_twin.select(next, this).store_array(kept);
+            }
+        });
+        kept
     }
 
     /// Given one more distance than is needed, the distances to the true neighbors.
     #[inline]
     pub fn without_twin<'a>(&self, distances: &'a [f64]) -> &'a [f64] {
-        &distances[usize::from(self.is_twin(distances[0]))..]
+        &distances[usize::from(self.shares_rows && distances[0] == 0.0)..]
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::extents::extents;
 use super::margins::MarginCounter;
-use super::search::{Exclusion, MaxNorm, extents, nearest_others};
+use super::metric::MaxNorm;
+use super::search::{Search, Theiler};
 use super::spans::{PACKETS, RANGES, Spans};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
@@ -49,10 +51,12 @@ impl Formula {
     }
 
     /// Turns each axis's extent into the open radius of its group, which then includes the farthest neighbor.
-    pub fn widen_to_groups(&self, extents: &mut [f64]) {
-        for range in self.groups.ranges().into_iter().chain([self.groups.given_range()]) {
-            let radius = extents[range.clone()].iter().copied().fold(0.0, f64::max).next_up();
-            extents[range].fill(radius);
+    pub fn widen_to_groups<const N: usize>(&self, extents: &mut [[f64; N]]) {
+        let mut rest = extents;
+        for &width in self.groups.widths.iter().chain([&self.groups.given]) {
+            let group = rest.split_off_mut(..width).expect("there is an extent for each axis");
+            let radii = std::array::from_fn(|lane| group.iter().map(|axis| axis[lane]).fold(0.0, f64::max).next_up());
+            group.fill(radii);
         }
     }
 }
@@ -77,8 +81,7 @@ pub(crate) struct Ksg<'a> {
     numbers: &'a [u64],
     joint: BoxTree,
     counter: MarginCounter<'a>,
-    /// With a Theiler window, the numbers of the joint tree's points.
-    ordered_numbers: Vec<[f64; LANES]>,
+    theiler: Option<Theiler>,
 }
 
 impl<'a> Ksg<'a> {
@@ -87,9 +90,9 @@ impl<'a> Ksg<'a> {
         let (joint, counter) =
             parallel::join(true, || BoxTree::new(&columns), || MarginCounter::new(sample, &formula.margins));
         let numbered = |leaf| std::array::from_fn(|lane| numbers[joint.row(leaf, lane)] as f64);
-        let ordered_numbers =
-            if formula.theiler > 0 { (0..joint.leaves()).map(numbered).collect() } else { Vec::new() };
-        Self { formula, columns, numbers, joint, counter, ordered_numbers }
+        let theiler = (formula.theiler > 0)
+            .then(|| Theiler { numbers: (0..joint.leaves()).map(numbered).collect(), window: formula.theiler as f64 });
+        Self { formula, columns, numbers, joint, counter, theiler }
     }
 
     /// The estimate for each of the ascending `ks`.
@@ -123,7 +126,7 @@ impl<'a> Ksg<'a> {
         super::in_row_order(parts)
     }
 
-    /// Visits every row's neighborhood at each of up to eight ascending `ks`, and returns the state of each task.
+    /// Visits every row's neighborhood at each of the ascending `ks`, and returns the state of each task.
     pub fn scan<T: Send>(
         &self,
         ks: &[usize],
@@ -132,61 +135,41 @@ impl<'a> Ksg<'a> {
     ) -> Vec<T> {
         let (width, margins) = (self.columns.len(), &self.formula.margins);
         self.joint.map_leaves(|leaves| {
-            // A packet is one leaf's balls at one k. As many as fit are counted together.
-            let (mut state, together) = (start(), PACKETS / ks.len());
-            let (mut distances, mut radii) = (vec![[0.0; LANES]; ks[ks.len() - 1]], [[0.0; LANES]; PACKETS]);
+            let (queries, ranks) = (self.joint.queries(leaves.clone()), ks[ks.len() - 1]);
+            let search = Search { theiler: self.theiler.as_ref(), ..Search::own(&queries, leaves.start) };
+            let (distances, mut state) = (search.nearest::<MaxNorm>(&self.joint, ranks), start());
             let (mut reaches, mut spans) = (vec![[0.0; LANES]; PACKETS * width], vec![Spans::default(); width]);
             let (mut counts, mut others) = (vec![[0; RANGES]; margins.len()], vec![[0; LANES]; margins.len()]);
-            for first in leaves.clone().step_by(together) {
-                let mut packets = 0;
-                for leaf in first..leaves.end.min(first + together) {
-                    let (queries, exclusion) = (self.joint.queries(leaf), self.exclusion(leaf));
-                    nearest_others::<MaxNorm>(&self.joint, leaf, exclusion.as_ref(), &mut distances);
-                    for k in ks {
-                        let reach = &mut reaches[packets * width..][..width];
-                        radii[packets] = distances[k - 1];
-                        self.find_reach(&queries, &radii[packets], exclusion.as_ref(), reach);
-                        self.counter.locate(&queries, reach, packets, &mut spans);
-                        packets += 1;
-                    }
+            // A packet is one leaf's balls at one k. As many as fit are counted together.
+            let packets: Vec<_> =
+                (0..leaves.len()).flat_map(|leaf| (0..ks.len()).map(move |rung| (leaf, rung))).collect();
+            let radius = |leaf: usize, rung: usize| &distances[leaf * ranks + ks[rung] - 1];
+            for packets in packets.chunks(PACKETS) {
+                for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks_mut(width)).enumerate() {
+                    let search = search.packet(leaf, width);
+                    self.find_reach(search, radius(leaf, rung), reach);
+                    self.counter.locate(search.queries, reach, packet, &mut spans);
                 }
-                self.counter.count(&spans, packets, &mut counts);
-                for (packet, (radius, reach)) in radii.iter().zip(reaches.chunks(width)).enumerate().take(packets) {
-                    let (leaf, rung) = (first + packet / ks.len(), packet % ks.len());
-                    let rows = self.joint.rows(leaf..leaf + 1);
+                self.counter.count(&spans, packets.len(), &mut counts);
+                for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks(width)).enumerate() {
+                    let rows = self.joint.rows(leaves.start + leaf..leaves.start + leaf + 1);
                     for ((margin, counts), others) in margins.iter().zip(&counts).zip(&mut others) {
                         *others = counts.as_chunks().0[packet].map(|count| count as usize);
                         self.leave_out_own(margin, rows, reach, others);
                     }
-                    visit(&mut state, Neighborhoods { rung, rows, radius, reach, others: &others });
+                    visit(&mut state, Neighborhoods { rung, rows, radius: radius(leaf, rung), reach, others: &others });
                 }
             }
             state
         })
     }
 
-    fn exclusion(&self, leaf: usize) -> Option<Exclusion<'_>> {
-        let queries = *self.ordered_numbers.get(leaf)?;
-        Some(Exclusion { points: &self.ordered_numbers, queries, window: self.formula.theiler as f64 })
-    }
-
-    fn find_reach(
-        &self,
-        queries: &[[f64; LANES]],
-        radius: &[f64; LANES],
-        exclusion: Option<&Exclusion>,
-        reach: &mut [[f64; LANES]],
-    ) {
+    fn find_reach(&self, search: Search, radius: &[f64; LANES], reach: &mut [[f64; LANES]]) {
         if !self.formula.boxes {
             return reach.fill(*radius);
         }
-        extents(&self.joint, queries, radius, exclusion, reach);
-        let mut lane_reach = vec![0.0; reach.len()];
-        for lane in 0..LANES {
-            lane_reach.iter_mut().zip(&*reach).for_each(|(extent, axis)| *extent = axis[lane]);
-            self.formula.widen_to_groups(&mut lane_reach);
-            reach.iter_mut().zip(&lane_reach).for_each(|(axis, &radius)| axis[lane] = radius);
-        }
+        extents(&self.joint, search, radius, reach);
+        self.formula.widen_to_groups(reach);
     }
 
     /// Takes from each count the row itself, and the rows in its Theiler window.
@@ -221,13 +204,12 @@ impl<'a> Ksg<'a> {
 pub(crate) fn mean_log_radii(columns: &[&[f64]], ks: &[usize]) -> Vec<f64> {
     let tree = BoxTree::new(columns);
     let parts = tree.map_leaves(|leaves| {
-        let (mut distances, mut sums) = (vec![[0.0; LANES]; ks[ks.len() - 1]], vec![0.0; ks.len()]);
-        for leaf in leaves {
-            nearest_others::<MaxNorm>(&tree, leaf, None, &mut distances);
+        let (queries, ranks, mut sums) = (tree.queries(leaves.clone()), ks[ks.len() - 1], vec![0.0; ks.len()]);
+        let distances = Search::own(&queries, leaves.start).nearest::<MaxNorm>(&tree, ranks);
+        for (distances, rows) in distances.chunks(ranks).zip(tree.rows(leaves).chunks(LANES)) {
             for (sum, &k) in sums.iter_mut().zip(ks) {
                 // The columns are of order 1, so one logarithm can serve the whole leaf.
-                let radii = distances[k - 1][..tree.rows(leaf..leaf + 1).len()].iter().map(|radius| radius.max(1e-30));
-                *sum += radii.product::<f64>().ln();
+                *sum += distances[k - 1][..rows.len()].iter().map(|radius| radius.max(1e-30)).product::<f64>().ln();
             }
         }
         sums

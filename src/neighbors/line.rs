@@ -1,35 +1,44 @@
 //! Nearest neighbors on one axis, which are found by looking both ways along the sorted values.
 
+use std::ops::Range;
+
 use crate::numeric::lanes::*;
+use crate::numeric::runs::Runs;
 use crate::numeric::search::Sorted;
 
-/// Fills `nearest` with the least squared distances from each of the eight values from place `first` to the others.
-#[inline(always)]
-pub(super) fn nearest_others<S: Simd>(simd: S, ascending: &[f64], first: usize, nearest: &mut [[f64; LANES]]) {
-    let queries = run_from(simd, ascending, first);
-    merge(
-        simd,
-        nearest,
-        #[inline(always)]
-        |step| queries - run_from(simd, ascending, first.wrapping_sub(step + 1)),
-        #[inline(always)]
-        |step| queries - run_from(simd, ascending, first + step + 1),
-    );
+/// For each eight of the values at some `places`, their least squared distances to the others: so many `ranks`.
+pub(super) fn nearest_others(ascending: &[f64], places: Range<usize>, ranks: usize) -> Runs {
+    let mut nearest = Runs::filled(places.len().div_ceil(LANES) * ranks, 0.0);
+    vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
+        let first = places.start + packet * LANES;
+        let queries = run_from(simd, ascending, first);
+        merge(
+            simd,
+            nearest,
+            #[inline(always)]
+            |step| queries - run_from(simd, ascending, first.wrapping_sub(step + 1)),
+            #[inline(always)]
+            |step| queries - run_from(simd, ascending, first + step + 1),
+        );
+    });
+    nearest
 }
 
-/// Fills `nearest` with the least squared distances from any eight queries to the values.
-#[inline(always)]
-pub(super) fn nearest<S: Simd>(simd: S, sorted: &Sorted, queries: &[f64; LANES], nearest: &mut [[f64; LANES]]) {
-    let (places, ascending) = (sorted.places_of(simd, queries), sorted.values());
-    let queries = f64x8::load_array_ref(simd, queries);
-    merge(
-        simd,
-        nearest,
-        #[inline(always)]
-        |step| queries - gather(simd, ascending, places.map(|place| place.wrapping_sub(step + 1))),
-        #[inline(always)]
-        |step| queries - gather(simd, ascending, places.map(|place| place + step)),
-    );
+/// The same for packets of any queries.
+pub(super) fn nearest(sorted: &Sorted, queries: &[[f64; LANES]], ranks: usize) -> Runs {
+    let (ascending, mut nearest) = (sorted.values(), Runs::filled(queries.len() * ranks, 0.0));
+    vectorized!(simd => for (queries, nearest) in queries.iter().zip(nearest.chunks_mut(ranks)) {
+        let (places, queries) = (sorted.places_of(simd, queries), f64x8::load_array_ref(simd, queries));
+        merge(
+            simd,
+            nearest,
+            #[inline(always)]
+            |step| queries - gather(simd, ascending, places.map(|place| place.wrapping_sub(step + 1))),
+            #[inline(always)]
+            |step| queries - gather(simd, ascending, places.map(|place| place + step)),
+        );
+    });
+    nearest
 }
 
 /// `below` and `above` give the differences to the values that are so many steps beyond the nearest on their side.

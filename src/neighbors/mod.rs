@@ -1,13 +1,16 @@
 //! Neighbor searches, range counts, and the estimators made of them.
 
 pub(crate) mod euclidean;
+mod extents;
 pub(crate) mod graph;
 pub(crate) mod ksg;
 mod line;
 pub(crate) mod live;
 mod margins;
+mod metric;
 mod plane;
 mod search;
+mod sieve;
 mod single;
 pub(crate) mod space;
 pub(crate) mod spans;

@@ -1,211 +1,155 @@
-//! The distances to the nearest neighbors of eight queries at once.
+//! The distances to the nearest neighbors of queries that come in packets of eight.
 
-use super::tree::{BoxTree, Node};
+use std::ops::Range;
+
+use super::metric::{Metric, distances, gap};
+use super::tree::{BLOCK_LEAVES, BoxTree, Node};
 use crate::numeric::lanes::*;
 use crate::numeric::network::keep_least;
+use crate::numeric::runs::Runs;
 
-/// Axes between two looks at whether a leaf is already out of reach.
-const AXES_AT_ONCE: usize = 6;
-
-/// A way to add up the differences on each axis. Every distance in this crate is made by one of these, axis by
-/// axis in order, so that a stream's incremental distances equal the one-shot ones to the bit.
-pub(crate) trait Metric: Copy + Send + Sync {
-    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S>;
+/// Queries that are near each other, and the points that do not count as their neighbors.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    /// Packet after packet, a run of eight values for each axis.
+    pub queries: &'a [[f64; LANES]],
+    /// If the packets are consecutive leaves of the tree, the first. No point is its own neighbor.
+    pub own_leaf: Option<usize>,
+    pub theiler: Option<&'a Theiler>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct MaxNorm;
-
-impl Metric for MaxNorm {
-    #[inline(always)]
-    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S> {
-        distance.max(difference.abs())
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct SquaredEuclidean;
-
-impl Metric for SquaredEuclidean {
-    #[inline(always)]
-    fn extend<S: Simd>(distance: f64x8<S>, difference: f64x8<S>) -> f64x8<S> {
-        distance + difference * difference
-    }
-}
-
-/// A Theiler window: points whose number is within `window` of a query's are not its neighbors.
-#[derive(Clone, Copy)]
-pub(crate) struct Exclusion<'a> {
+/// Points whose numbers are at most `window` apart are not neighbors.
+pub(crate) struct Theiler {
     /// The row numbers of the tree's points, leaf by leaf.
-    pub points: &'a [[f64; LANES]],
-    pub queries: [f64; LANES],
+    pub numbers: Vec<[f64; LANES]>,
     pub window: f64,
 }
 
-impl Exclusion<'_> {
-    /// The distances from the queries to one point, infinite where it is excluded.
+impl<'a> Search<'a> {
+    /// For queries that are not points of the tree.
+    pub fn foreign(queries: &'a [[f64; LANES]]) -> Self {
+        Self { queries, own_leaf: None, theiler: None }
+    }
+
+    /// For the [`BoxTree::queries`] from leaf `first` on.
+    pub fn own(queries: &'a [[f64; LANES]], first: usize) -> Self {
+        Self { queries, own_leaf: Some(first), theiler: None }
+    }
+
+    /// The same search for only one of its packets.
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, distance: f64x8<S>, leaf: usize, point: usize) -> f64x8<S> {
-        let apart = (f64x8::load_array_ref(simd, &self.queries) - self.points[leaf][point]).abs();
-        apart.simd_le(self.window).select(f64x8::splat(simd, f64::INFINITY), distance)
+    pub fn packet(self, packet: usize, width: usize) -> Self {
+        Self {
+            queries: &self.queries[packet * width..][..width],
+            own_leaf: self.own_leaf.map(|leaf| leaf + packet),
+            ..self
+        }
+    }
+
+    /// Packet after packet, each query's least distances in ascending order: so many `ranks` of them.
+    pub fn nearest<M: Metric>(self, tree: &BoxTree, ranks: usize) -> Runs {
+        let (width, packets) = (tree.width(), self.queries.len() / tree.width());
+        let mut nearest = Runs::filled(packets * ranks, f64::INFINITY);
+        if let Some(sieve) = tree.sieve().filter(|_| (2..=BLOCK_LEAVES).contains(&packets)) {
+            vectorized!(simd => sieve.search::<_, M>(simd, tree, self, &mut nearest));
+            return nearest;
+        }
+        vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
+            match width {
+                // With a constant width the queries stay in registers, and the loops over axes are unrolled.
+                2 => walk::<_, M>(simd, tree, self.packet(packet, 2), nearest),
+                3 => walk::<_, M>(simd, tree, self.packet(packet, 3), nearest),
+                4 => walk::<_, M>(simd, tree, self.packet(packet, 4), nearest),
+                _ => walk::<_, M>(simd, tree, self.packet(packet, width), nearest),
+            }
+        });
+        nearest
+    }
+
+    /// A node's children, first the one that holds the first query or is on its side.
+    #[inline(always)]
+    pub(super) fn near_and_far(self, tree: &BoxTree, node: Node) -> (Node, Node) {
+        let (left, right) = node.children();
+        match self.own_leaf.filter(|leaf| node.leaves().contains(leaf)) {
+            Some(leaf) if leaf < left.leaves().end => (left, right),
+            Some(_) => (right, left),
+            None => tree.near_and_far(node, self.queries),
+        }
+    }
+
+    /// Makes infinite the distances from one packet to those points of a leaf that do not count.
+    #[inline(always)]
+    pub(super) fn exclude<S: Simd>(self, simd: S, leaf: usize, distances: &mut [f64x8<S>; LANES]) {
+        let (Some(own), infinity) = (self.own_leaf, f64x8::splat(simd, f64::INFINITY)) else { return };
+        if let Some(Theiler { numbers, window }) = self.theiler {
+            for (distance, &number) in distances.iter_mut().zip(&numbers[leaf]) {
+                let apart = (f64x8::load_array_ref(simd, &numbers[own]) - number).abs();
+                *distance = apart.simd_le(*window).select(infinity, *distance);
+            }
+        } else if own == leaf {
+            for (point, distance) in distances.iter_mut().enumerate() {
+                *distance = mask64x8::from_bitmask(simd, 1 << point).select(infinity, *distance);
+            }
+        }
+    }
+
+    /// The same for one query and one point.
+    #[inline(always)]
+    pub(super) fn excludes(self, lane: usize, leaf: usize, point: usize) -> bool {
+        self.own_leaf.is_some_and(|own| match self.theiler {
+            Some(Theiler { numbers, window }) => (numbers[own][lane] - numbers[leaf][point]).abs() <= *window,
+            None => (own, lane) == (leaf, point),
+        })
     }
 }
 
-/// Fills `nearest` with each query's least distances, ascending.
-pub(crate) fn nearest<M: Metric>(tree: &BoxTree, queries: &[[f64; LANES]], nearest: &mut [[f64; LANES]]) {
-    vectorized!(simd => walk::<_, M>(simd, tree, queries, None, None, nearest));
-}
-
-/// The same from each point of a leaf to the tree's other points.
-pub(crate) fn nearest_others<M: Metric>(
-    tree: &BoxTree,
-    leaf: usize,
-    exclusion: Option<&Exclusion>,
-    nearest: &mut [[f64; LANES]],
-) {
-    let queries = tree.queries(leaf);
-    vectorized!(simd => match queries.len() {
-        // With a constant width the queries stay in registers, and the loops over axes are unrolled.
-        2 => walk::<_, M>(simd, tree, &queries[..2], Some(leaf), exclusion, nearest),
-        3 => walk::<_, M>(simd, tree, &queries[..3], Some(leaf), exclusion, nearest),
-        _ => walk::<_, M>(simd, tree, &queries, Some(leaf), exclusion, nearest),
-    });
-}
-
+/// The eight queries of a packet share one walk.
 #[inline(always)]
-fn walk<S: Simd, M: Metric>(
-    simd: S,
-    tree: &BoxTree,
-    queries: &[[f64; LANES]],
-    own_leaf: Option<usize>,
-    exclusion: Option<&Exclusion>,
-    nearest: &mut [[f64; LANES]],
-) {
-    nearest.fill([f64::INFINITY; LANES]);
-    let (width, infinity) = (queries.len(), f64x8::splat(simd, f64::INFINITY));
+fn walk<S: Simd, M: Metric>(simd: S, tree: &BoxTree, search: Search, nearest: &mut [[f64; LANES]]) {
+    let width = search.queries.len();
     // Boxes prune less as the dimension grows, so more of the tree is scanned without testing them.
     let scanned_leaves = 1 << (width / 2).min(4);
-    let (mut radius, mut pending) = (infinity, tree.walk());
+    let (mut radius, mut pending) = (f64x8::splat(simd, f64::INFINITY), tree.walk());
     // Nothing can be pruned yet, so go straight to the queries' own neighborhood.
     while let Some(node) = pending.pop() {
         if node.leaves().len() <= scanned_leaves {
             pending.push(node);
             break;
         }
-        let (near, far) = own_leaf.map_or_else(|| tree.near_and_far(node, queries), |leaf| toward(node, leaf));
+        let (near, far) = search.near_and_far(tree, node);
         pending.push(far);
         pending.push(near);
     }
     while let Some(node) = pending.pop() {
-        if gap::<S, M>(simd, queries, &tree.bounds(node)[..width]).simd_lt(radius).all_false() {
+        if gap::<S, M>(simd, search.queries, &tree.bounds(node)[..width]).simd_lt(radius).all_false() {
             continue;
         }
         if node.leaves().len() > scanned_leaves {
-            let (near, far) = tree.near_and_far(node, queries);
+            let (near, far) = tree.near_and_far(node, search.queries);
             pending.push(far);
             pending.push(near);
-            continue;
+        } else {
+            radius = scan::<S, M>(simd, tree, node.leaves(), search, radius, nearest);
         }
-        for leaf in node.leaves() {
-            let Some(mut distances) = distances::<S, M>(simd, queries, &tree.leaf(leaf)[..width], radius) else {
-                continue;
-            };
-            if let Some(exclusion) = exclusion {
-                for (point, distance) in distances.iter_mut().enumerate() {
-                    *distance = exclusion.apply(simd, *distance, leaf, point);
-                }
-            } else if own_leaf == Some(leaf) {
-                for (point, distance) in distances.iter_mut().enumerate() {
-                    *distance = mask64x8::from_bitmask(simd, 1 << point).select(infinity, *distance);
-                }
-            }
+    }
+}
+
+/// Offers every point of some leaves to one packet, whose farthest neighbors are at `radius`. Returns the new radius.
+#[inline(always)]
+pub(super) fn scan<S: Simd, M: Metric>(
+    simd: S,
+    tree: &BoxTree,
+    leaves: Range<usize>,
+    search: Search,
+    mut radius: f64x8<S>,
+    nearest: &mut [[f64; LANES]],
+) -> f64x8<S> {
+    for leaf in leaves {
+        let points = &tree.leaf(leaf)[..search.queries.len()];
+        if let Some(mut distances) = distances::<S, M>(simd, search.queries, points, radius) {
+            search.exclude(simd, leaf, &mut distances);
             radius = keep_least(simd, distances, nearest);
         }
     }
-}
-
-/// A node's children, first the one that holds a leaf.
-#[inline(always)]
-fn toward(node: Node, leaf: usize) -> (Node, Node) {
-    let (left, right) = node.children();
-    if leaf < left.leaves().end { (left, right) } else { (right, left) }
-}
-
-/// From each query to the nearest corner of a box.
-#[inline(always)]
-fn gap<S: Simd, M: Metric>(simd: S, queries: &[[f64; LANES]], bounds: &[[f64; 2]]) -> f64x8<S> {
-    let mut gap = f64x8::splat(simd, 0.0);
-    for (query, &[low, high]) in queries.iter().zip(bounds) {
-        let query = f64x8::load_array_ref(simd, query);
-        gap = M::extend(gap, query - query.max(low).min(high));
-    }
-    gap
-}
-
-/// From the queries to each point of a leaf, unless all are at `radius` or beyond.
-#[inline(always)]
-fn distances<S: Simd, M: Metric>(
-    simd: S,
-    queries: &[[f64; LANES]],
-    leaf: &[[f64; LANES]],
-    radius: f64x8<S>,
-) -> Option<[f64x8<S>; LANES]> {
-    let mut distances = [f64x8::splat(simd, 0.0); LANES];
-    for (axis, (query, run)) in queries.iter().zip(leaf).enumerate() {
-        let query = f64x8::load_array_ref(simd, query);
-        for point in 0..LANES {
-            distances[point] = M::extend(distances[point], query - run[point]);
-        }
-        if axis + 1 == queries.len() || axis % AXES_AT_ONCE == AXES_AT_ONCE - 1 {
-            let [a, b, c, d, e, f, g, h] = distances;
-            if a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h))).simd_lt(radius).all_false() {
-                return None;
-            }
-        }
-    }
-    Some(distances)
-}
-
-/// Fills `extents` with, for each axis, the greatest difference from a query to a point within its `radius`.
-pub(crate) fn extents(
-    tree: &BoxTree,
-    queries: &[[f64; LANES]],
-    radius: &[f64; LANES],
-    exclusion: Option<&Exclusion>,
-    extents: &mut [[f64; LANES]],
-) {
-    extents.fill([0.0; LANES]);
-    vectorized!(simd => {
-        let radius = f64x8::load_array_ref(simd, radius);
-        let mut pending = tree.walk();
-        while let Some(node) = pending.pop() {
-            // Only a box that could add to an extent is opened, so duplicates do not take quadratic time.
-            let mut could_add = mask64x8::splat(simd, false);
-            for ((query, extent), &[low, high]) in queries.iter().zip(&*extents).zip(tree.bounds(node)) {
-                let query = f64x8::load_array_ref(simd, query);
-                let farthest = (query - low).abs().max((query - high).abs());
-                could_add |= farthest.min(radius).simd_gt(f64x8::load_array_ref(simd, extent));
-            }
-            if (could_add & gap::<_, MaxNorm>(simd, queries, tree.bounds(node)).simd_le(radius)).all_false() {
-                continue;
-            }
-            if node.leaves().len() > 1 {
-                let (near, far) = tree.near_and_far(node, queries);
-                pending.push(far);
-                pending.push(near);
-                continue;
-            }
-            let (leaf, anywhere) = (node.leaves().start, f64x8::splat(simd, f64::INFINITY));
-            let Some(distances) = distances::<_, MaxNorm>(simd, queries, tree.leaf(leaf), anywhere) else { continue };
-            for (point, mut distance) in distances.into_iter().enumerate() {
-                if let Some(exclusion) = exclusion {
-                    distance = exclusion.apply(simd, distance, leaf, point);
-                }
-                for ((query, run), extent) in queries.iter().zip(tree.leaf(leaf)).zip(extents.iter_mut()) {
-                    let (so_far, difference) = (f64x8::load_array_ref(simd, extent), f64x8::load_array_ref(simd, query) - run[point]);
-                    distance.simd_le(radius).select(so_far.max(difference.abs()), so_far).store_array(extent);
-                }
-            }
-        }
-    });
+    radius
 }

@@ -6,7 +6,7 @@
 use fearless_simd::{SimdIntElement, mask32x16, u16x32, u32x16};
 
 use super::spans::{RANGES, Spans};
-use super::tree::{Node, Pending, split_widest};
+use super::tree::{Node, Pending, left_leaves};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
@@ -84,7 +84,7 @@ impl<R: Rank> RankTree<R> {
     }
 
     fn grow(block: Block, scales: &[&Sorted], runs: &mut [Run<R>], bounds: &mut [[u32; 2]]) {
-        let (width, large, half) = (scales.len(), block.is_large(), block.len().div_ceil(LEAF) / 2);
+        let (width, large, half) = (scales.len(), block.is_large(), left_leaves(block.len().div_ceil(LEAF)));
         let (own, bounds) = bounds.split_at_mut(width);
         if half == 0 {
             for (axis, (run, own)) in runs.iter_mut().zip(own).enumerate() {
@@ -98,8 +98,8 @@ impl<R: Rank> RankTree<R> {
             }
             return;
         }
-        let extents: Vec<[f64; 2]> = (0..width).map(|axis| extent(block.column(axis)).into()).collect();
-        let (_, left, right) = split_widest(block, &extents, half * LEAF);
+        let extents = block.extents(width);
+        let (_, left, right) = block.split_widest(&extents, half * LEAF);
         let (runs, bounds) = (runs.split_at_mut(half * width), bounds.split_at_mut((2 * half - 1) * width));
         parallel::join(
             large,
@@ -174,9 +174,9 @@ fn scan<S: Simd, R: Rank>(simd: S, leaf: &[Run<R>], spans: &[&Spans], range: usi
     for (run, spans) in leaf.iter().zip(spans) {
         let (start, len) = (R::of(spans.starts[range]), R::of(spans.ends[range] - spans.starts[range]));
         let (start, len) = (R::Vector::splat(simd, start), R::Vector::splat(simd, len));
-        for part in 0..LEAF / lanes {
+        for (inside, ranks) in inside.iter_mut().zip(run.0.chunks_exact(lanes)) {
             // A rank below the start wraps round, so one comparison tests both ends.
-            inside[part] &= (R::Vector::from_slice(simd, &run.0[part * lanes..][..lanes]) - start).simd_lt(len);
+            *inside &= (R::Vector::from_slice(simd, ranks) - start).simd_lt(len);
         }
     }
     let mut total = 0;

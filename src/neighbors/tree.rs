@@ -5,20 +5,28 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::sieve::Sieve;
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
+use crate::numeric::runs::Runs;
 use crate::runtime::parallel;
+
+/// The leaves in a block of a sieve. Each block is a subtree.
+pub(super) const BLOCK_LEAVES: usize = 8;
+/// The axes and the points from which a sieve is quicker.
+const SIEVED: (usize, usize) = (4, 512);
 
 pub(crate) struct BoxTree {
     width: usize,
     /// Leaf after leaf, each `width` runs of eight values. The last leaf is padded with infinity.
-    points: Vec<[f64; LANES]>,
+    points: Runs,
     /// The input row of each point.
     rows: Vec<u32>,
     /// Node after node in preorder, each `width` pairs of least and greatest value.
     boxes: Vec<[f64; 2]>,
     /// The axis that each node was split on.
     axes: Vec<u16>,
+    sieve: Option<Sieve>,
 }
 
 /// A node, and the leaves below it.
@@ -30,7 +38,6 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    /// The top of a tree in which each node has half of its parent's leaves.
     #[inline(always)]
     pub fn root(leaves: usize) -> Self {
         Self { index: 0, first: 0, end: leaves as u32 }
@@ -47,23 +54,20 @@ impl Node {
         self.first as usize..self.end as usize
     }
 
-    /// The largest subtrees of at most so many leaves, in order.
-    pub fn cover(self, leaves: usize) -> Vec<Node> {
-        if self.leaves().len() <= leaves {
-            return vec![self];
-        }
-        let (left, right) = self.children();
-        [left.cover(leaves), right.cover(leaves)].concat()
-    }
-
     #[inline(always)]
     pub fn children(self) -> (Node, Node) {
-        let half = (self.end - self.first) / 2;
+        let half = left_leaves(self.leaves().len()) as u32;
         (
-            Node { index: self.index + 1, first: self.first, end: self.first + half },
-            Node { index: self.index + 2 * half, first: self.first + half, end: self.end },
+            Node { index: self.index + 1, end: self.first + half, ..self },
+            Node { index: self.index + 2 * half, first: self.first + half, ..self },
         )
     }
+}
+
+/// How many of a node's leaves are in its left child: about half, in whole blocks if there are several.
+#[inline(always)]
+pub(super) fn left_leaves(leaves: usize) -> usize {
+    if leaves > BLOCK_LEAVES { (leaves + BLOCK_LEAVES - 1) / (2 * BLOCK_LEAVES) * BLOCK_LEAVES } else { leaves / 2 }
 }
 
 /// The nodes that a walk has yet to visit.
@@ -95,16 +99,25 @@ impl BoxTree {
     pub fn new(columns: &[&[f64]]) -> Self {
         let (width, len) = (columns.len(), columns[0].len());
         let leaves = len.div_ceil(LANES);
-        let mut arena = Arena::numbered(columns);
         let mut tree = Self {
             width,
-            points: vec![[0.0; LANES]; leaves * width],
+            points: Runs::filled(leaves * width, 0.0),
             rows: vec![0; len],
             boxes: vec![[0.0; 2]; (2 * leaves - 1) * width],
             axes: vec![0; 2 * leaves - 1],
+            sieve: None,
         };
-        grow(arena.block(), &mut tree.points, &mut tree.rows, &mut tree.boxes, &mut tree.axes);
+        grow(Arena::numbered(columns).block(), &mut tree.points, &mut tree.rows, &mut tree.boxes, &mut tree.axes);
+        tree.sieve = (width >= SIEVED.0 && len >= SIEVED.1).then(|| Sieve::new(&tree.points, width));
         tree
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(super) fn sieve(&self) -> Option<&Sieve> {
+        self.sieve.as_ref()
     }
 
     pub fn len(&self) -> usize {
@@ -112,7 +125,11 @@ impl BoxTree {
     }
 
     pub fn nbytes(&self) -> usize {
-        size_of_val(&*self.points) + size_of_val(&*self.rows) + size_of_val(&*self.boxes) + size_of_val(&*self.axes)
+        size_of_val(&*self.points)
+            + size_of_val(&*self.rows)
+            + size_of_val(&*self.boxes)
+            + size_of_val(&*self.axes)
+            + self.sieve().map_or(0, Sieve::nbytes)
     }
 
     pub fn leaves(&self) -> usize {
@@ -124,12 +141,16 @@ impl BoxTree {
         &self.points[leaf * self.width..][..self.width]
     }
 
-    /// The points of a leaf as queries. A short leaf repeats its last point.
-    pub fn queries(&self, leaf: usize) -> Cow<'_, [[f64; LANES]]> {
-        match self.rows(leaf..leaf + 1).len() {
-            LANES => Cow::Borrowed(self.leaf(leaf)),
-            len => self.leaf(leaf).iter().map(|run| std::array::from_fn(|lane| run[lane.min(len - 1)])).collect(),
+    /// The points of some leaves as queries. A short leaf repeats its last point.
+    pub fn queries(&self, leaves: Range<usize>) -> Cow<'_, [[f64; LANES]]> {
+        let mut queries = Cow::Borrowed(&self.points[leaves.start * self.width..leaves.end * self.width]);
+        let used = self.rows(leaves.end - 1..leaves.end).len();
+        if used < LANES {
+            for run in queries.to_mut().iter_mut().rev().take(self.width) {
+                *run = std::array::from_fn(|lane| run[lane.min(used - 1)]);
+            }
         }
+        queries
     }
 
     /// The input row of one of [`BoxTree::queries`].
@@ -139,7 +160,7 @@ impl BoxTree {
 
     /// Shares out the leaves among tasks, each short enough to notice an interrupt.
     pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-        parallel::map_ranges(self.leaves(), if self.width <= 4 { 32 } else { 8 }, task)
+        parallel::map_ranges(self.leaves(), if self.sieve.is_some() { BLOCK_LEAVES } else { 32 }, task)
     }
 
     /// The input rows of the points in some leaves.
@@ -187,8 +208,8 @@ fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut
         rows.iter_mut().zip(block.column(width)).for_each(|(row, &value)| *row = value as u32);
         return;
     }
-    let half = len.div_ceil(LANES) / 2;
-    let (axis, left, right) = split_widest(block, bounds, half * LANES);
+    let half = left_leaves(len.div_ceil(LANES));
+    let (axis, left, right) = block.split_widest(bounds, half * LANES);
     axes[0] = axis as u16;
     let (points, rows) = (points.split_at_mut(half * width), rows.split_at_mut(half * LANES));
     let (boxes, axes) = (boxes.split_at_mut((2 * half - 1) * width), axes[1..].split_at_mut(2 * half - 1));
@@ -197,18 +218,4 @@ fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut
         || grow(left, points.0, rows.0, boxes.0, axes.0),
         || grow(right, points.1, rows.1, boxes.1, axes.1),
     );
-}
-
-/// The axis of the widest `extents`, the `count` rows that are least on it, and the others. Equal values may fall on
-/// both sides, so duplicates cannot unbalance a tree.
-pub(super) fn split_widest<'a>(
-    mut block: Block<'a>,
-    extents: &[[f64; 2]],
-    count: usize,
-) -> (usize, Block<'a>, Block<'a>) {
-    let spread = |axis: &usize| extents[*axis][1] - extents[*axis][0];
-    let axis = (0..extents.len()).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
-    let pivot = block.order_statistic(axis, count);
-    let (left, right) = block.split_tied(axis, pivot.value, count - pivot.below);
-    (axis, left, right)
 }

@@ -76,13 +76,28 @@ impl<'a> Block<'a> {
         order_statistic(&self.values[axis * self.len..][..self.len], rank, self.spare)
     }
 
+    /// The least and the greatest value on each of the first `width` axes.
+    pub fn extents(&self, width: usize) -> Vec<[f64; 2]> {
+        (0..width).map(|axis| extent(self.column(axis)).into()).collect()
+    }
+
+    /// The axis of the widest `extents`, the `count` rows that are least on it, and the others. Equal values may
+    /// fall on both sides, so duplicates cannot unbalance a tree.
+    pub fn split_widest(mut self, extents: &[[f64; 2]], count: usize) -> (usize, Block<'a>, Block<'a>) {
+        let spread = |axis: &usize| extents[*axis][1] - extents[*axis][0];
+        let axis = (0..extents.len()).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
+        let pivot = self.order_statistic(axis, count);
+        let (left, right) = self.split_tied(axis, pivot.value, count - pivot.below);
+        (axis, left, right)
+    }
+
     /// Splits into the rows that are at most `cut` on `axis`, and the rest.
     pub fn split(self, axis: usize, cut: f64) -> (Block<'a>, Block<'a>) {
         self.split_tied(axis, cut.next_up(), 0)
     }
 
     /// Splits into the rows below `cut` with the first `ties` rows that equal it, and the rest.
-    pub fn split_tied(self, axis: usize, cut: f64, ties: usize) -> (Block<'a>, Block<'a>) {
+    fn split_tied(self, axis: usize, cut: f64, ties: usize) -> (Block<'a>, Block<'a>) {
         let (masks, left_len) = vectorized!(simd => mark(simd, self.column(axis), cut, ties));
         let Block { values, spare, width, len } = self;
         let (left, right) = spare.split_at_mut(left_len * width);

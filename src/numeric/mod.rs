@@ -6,6 +6,7 @@ pub(crate) mod lanes;
 pub(crate) mod network;
 pub(crate) mod powers;
 pub(crate) mod random;
+pub(crate) mod runs;
 pub(crate) mod search;
 pub(crate) mod select;
 pub(crate) mod sort;

@@ -1,6 +1,7 @@
 //! Searching sorted values eight at a time.
 
 use super::lanes::*;
+use super::runs::Runs;
 use super::sort::sort;
 use crate::runtime::parallel;
 
@@ -9,8 +10,8 @@ use crate::runtime::parallel;
 #[derive(Clone)]
 pub(crate) struct Sorted {
     /// The levels, each of which ends in infinity. Each value of a level is the greatest of a node in the next.
-    nodes: Vec<f64>,
-    /// Where each level starts, from the root down. A node fills one cache line, so they start on one.
+    nodes: Runs,
+    /// The node at which each level starts, from the root down.
     starts: Vec<usize>,
     len: usize,
 }
@@ -18,27 +19,23 @@ pub(crate) struct Sorted {
 impl Sorted {
     /// Sorts the values, of which none may be NaN.
     pub fn new(values: &[f64]) -> Self {
-        let mut nodes: Vec<f64> = Vec::with_capacity(
-            values.len() + values.len() / (LANES - 1) + LANES * (values.len().max(1).ilog2() as usize / 3 + 3),
-        );
-        nodes.resize(nodes.as_ptr().align_offset(size_of::<[f64; LANES]>()) % LANES, 0.0);
-        let (mut starts, mut len) = (vec![nodes.len()], values.len());
-        nodes.extend_from_slice(values);
-        sort(&mut nodes[starts[0]..]);
-        loop {
-            let start = starts[0];
-            nodes.resize(start + (len / LANES + 1) * LANES, f64::INFINITY);
-            len /= LANES;
-            if len == 0 {
-                return Self { nodes, starts, len: values.len() };
-            }
-            starts.insert(0, nodes.len());
-            (1..=len).for_each(|node| nodes.push(nodes[start + node * LANES - 1]));
+        let lens = || std::iter::successors(Some(values.len()), |len| Some(len / LANES).filter(|&len| len > 0));
+        let mut nodes = Runs::filled(lens().map(|len| len / LANES + 1).sum(), 0.0);
+        let (flat, mut starts, mut start) = (nodes.as_flattened_mut(), Vec::new(), 0);
+        flat[..values.len()].copy_from_slice(values);
+        sort(&mut flat[..values.len()]);
+        for len in lens() {
+            let end = start + (len / LANES + 1) * LANES;
+            flat[start + len..end].fill(f64::INFINITY);
+            (0..len / LANES).for_each(|node| flat[end + node] = flat[start + (node + 1) * LANES - 1]);
+            starts.insert(0, start / LANES);
+            start = end;
         }
+        Self { nodes, starts, len: values.len() }
     }
 
     pub fn values(&self) -> &[f64] {
-        &self.nodes[self.starts[self.starts.len() - 1]..][..self.len]
+        &self.nodes.as_flattened()[..self.len]
     }
 
     pub fn nbytes(&self) -> usize {
@@ -54,7 +51,7 @@ impl Sorted {
     ) -> [usize; N] {
         let mut places = [0; N];
         for &start in &self.starts {
-            let level = self.nodes[start..].as_chunks::<LANES>().0;
+            let level = &self.nodes[start..];
             for (search, place) in places.iter_mut().enumerate() {
                 let passed = before(search, f64x8::load_array_ref(simd, &level[*place]));
                 *place = *place * LANES + passed.to_bitmask().count_ones() as usize;

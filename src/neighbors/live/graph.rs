@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Joint, Live};
 use crate::neighbors::graph::{Graph, LengthSum, Reference};
-use crate::neighbors::search::SquaredEuclidean;
+use crate::neighbors::metric::SquaredEuclidean;
 use crate::sample::Sample;
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::buckets::Buckets;
 use super::{Joint, Live};
 use crate::neighbors::ksg::{Formula, Ksg};
-use crate::neighbors::search::MaxNorm;
+use crate::neighbors::metric::MaxNorm;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -128,7 +128,7 @@ impl LiveKsg {
                 let differences = self.joint.buckets.point(other).zip(&*point).map(|(other, own)| (other - own).abs());
                 reach.iter_mut().zip(differences).for_each(|(extent, difference)| *extent = extent.max(difference));
             }
-            self.formula.widen_to_groups(reach);
+            self.formula.widen_to_groups(reach.as_chunks_mut::<1>().0);
         }
         let is_uneven = Self::is_uneven(&self.formula);
         if is_uneven {

@@ -14,7 +14,7 @@ use buckets::Buckets;
 pub(crate) use graph::LiveGraph;
 pub(crate) use ksg::LiveKsg;
 
-use super::search::Metric;
+use super::metric::Metric;
 
 /// A sum over rows that arrive in order and leave oldest first.
 pub(crate) trait Live: Send + Sync {

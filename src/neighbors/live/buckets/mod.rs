@@ -10,13 +10,13 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::neighbors::search::Metric;
-use crate::neighbors::tree::BoxTree;
+use crate::neighbors::metric::Metric;
+use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 
 const CAPACITY: usize = 64;
-/// The most leaves of a [`BoxTree`] that make one bucket at first, which leaves it room to grow.
-const FILLED_LEAVES: usize = 7;
+/// The most rows in a bucket at first, which leaves it room to grow.
+const FILLED: usize = 56;
 
 type Run = [f64; LANES];
 
@@ -84,32 +84,36 @@ impl<'a> Iterator for Packs<'a> {
     }
 }
 
+/// Numbered rows, halved again and again into blocks of at most `most` nearby ones.
+fn halved(block: Block, most: usize) -> Vec<Block> {
+    if block.len() <= most {
+        return vec![block];
+    }
+    let (extents, half) = (block.extents(block.width() - 1), block.len() / 2);
+    let (_, left, right) = block.split_widest(&extents, half);
+    [left, right].into_iter().flat_map(|block| halved(block, most)).collect()
+}
+
 impl<M: Metric> Buckets<M> {
     /// `start` gives each row's reach and count.
     pub fn new(columns: &[&[f64]], start: impl Fn(usize) -> (f64, u32)) -> Self {
-        let (tree, width) = (BoxTree::new(columns), columns.len());
+        let (mut arena, width) = (Arena::numbered(columns), columns.len());
         let mut index = Self {
             width,
             buckets: Vec::new(),
             bucket_boxes: Boxes::default(),
             group_boxes: Boxes::default(),
             annexes: Vec::new(),
-            homes: vec![0; tree.len()].into(),
+            homes: vec![0; columns[0].len()].into(),
             first: 0,
             found: Vec::new(),
             metric: PhantomData,
         };
-        for group in tree.root().cover(FILLED_LEAVES * LANES) {
-            for (bucket, node) in (index.add_group() * LANES..).zip(group.cover(FILLED_LEAVES)) {
-                for leaf in node.leaves() {
-                    for (lane, &row) in tree.rows(leaf..leaf + 1).iter().enumerate() {
-                        let (reach, count) = start(row as usize);
-                        index.place(
-                            bucket,
-                            tree.leaf(leaf).iter().map(|run| run[lane]).chain([reach, row.into()]),
-                            count,
-                        );
-                    }
+        for group in halved(arena.block(), FILLED * LANES) {
+            for (bucket, block) in (index.add_group() * LANES..).zip(halved(group, FILLED)) {
+                for (place, &row) in block.column(width).iter().enumerate() {
+                    let (reach, count) = start(row as usize);
+                    index.place(bucket, (0..width).map(|axis| block.column(axis)[place]).chain([reach, row]), count);
                 }
                 index.summarize(bucket, 0);
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Bucket, Buckets, CAPACITY, Packs, Run};
-use crate::neighbors::search::Metric;
+use crate::neighbors::metric::Metric;
 use crate::numeric::lanes::*;
 use crate::numeric::select::by_counting;
 

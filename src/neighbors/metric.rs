@@ -1,0 +1,91 @@
+//! Distances, from eight queries at once.
+
+use crate::numeric::lanes::*;
+
+/// Axes between two looks at whether a leaf is already out of reach.
+const AXES_AT_ONCE: usize = 6;
+
+/// A way to add up the differences on each axis. Every distance in this crate is made by one of these, axis by
+/// axis in order, so that a stream's incremental distances equal the one-shot ones to the bit.
+pub(crate) trait Metric: Copy + Send + Sync {
+    fn extend<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V;
+
+    /// The same with any rounding, if that is quicker.
+    #[inline(always)]
+    fn extend_roughly<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V {
+        Self::extend(distance, difference)
+    }
+
+    /// The difference on one axis that makes a distance.
+    fn length<S: Simd>(distance: f64x8<S>) -> f64x8<S>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct MaxNorm;
+
+impl Metric for MaxNorm {
+    #[inline(always)]
+    fn extend<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V {
+        distance.max(difference.abs())
+    }
+
+    #[inline(always)]
+    fn length<S: Simd>(distance: f64x8<S>) -> f64x8<S> {
+        distance
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SquaredEuclidean;
+
+impl Metric for SquaredEuclidean {
+    #[inline(always)]
+    fn extend<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V {
+        distance + difference * difference
+    }
+
+    #[inline(always)]
+    fn extend_roughly<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V {
+        difference.mul_add(difference, distance)
+    }
+
+    #[inline(always)]
+    fn length<S: Simd>(distance: f64x8<S>) -> f64x8<S> {
+        distance.sqrt()
+    }
+}
+
+/// From each query to the nearest corner of a box.
+#[inline(always)]
+pub(super) fn gap<S: Simd, M: Metric>(simd: S, queries: &[[f64; LANES]], bounds: &[[f64; 2]]) -> f64x8<S> {
+    let mut gap = f64x8::splat(simd, 0.0);
+    for (query, &[low, high]) in queries.iter().zip(bounds) {
+        let query = f64x8::load_array_ref(simd, query);
+        gap = M::extend(gap, query - query.max(low).min(high));
+    }
+    gap
+}
+
+/// From the queries to each point of a leaf, unless all are at `radius` or beyond.
+#[inline(always)]
+pub(super) fn distances<S: Simd, M: Metric>(
+    simd: S,
+    queries: &[[f64; LANES]],
+    leaf: &[[f64; LANES]],
+    radius: f64x8<S>,
+) -> Option<[f64x8<S>; LANES]> {
+    let mut distances = [f64x8::splat(simd, 0.0); LANES];
+    for (axis, (query, run)) in queries.iter().zip(leaf).enumerate() {
+        let query = f64x8::load_array_ref(simd, query);
+        for point in 0..LANES {
+            distances[point] = M::extend(distances[point], query - run[point]);
+        }
+        if axis + 1 == queries.len() || axis % AXES_AT_ONCE == AXES_AT_ONCE - 1 {
+            let [a, b, c, d, e, f, g, h] = distances;
+            if a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h))).simd_lt(radius).all_false() {
+                return None;
+            }
+        }
+    }
+    Some(distances)
+}
