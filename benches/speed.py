@@ -14,7 +14,7 @@ from pathlib import Path
 import infostream as ist
 from peers import PEERS
 from timing import best_seconds
-from workloads import CONTAINERS, VALUES, WORKLOADS
+from workloads import CONTAINERS, VALUES, WORKLOADS, Workload
 
 SIZES = [10**power for power in range(2, 8)]
 LABEL = max(len(str(workload)) for workload in WORKLOADS) + 1
@@ -47,7 +47,7 @@ def peer_seconds(peer, job, rows):
 
 def quickest_peer(workload, sizes, patience):
     """The least time at each size. A peer drops out once it is slow, or far behind another."""
-    job, racing = type(workload)("", workload.widths, workload.peer), PEERS
+    job, racing = Workload("", workload.widths, workload.peer), PEERS
     for rows in sizes:
         times = {peer: peer_seconds(peer, job, rows) for peer in racing}
         best = min(times.values(), default=math.inf)
@@ -64,7 +64,7 @@ def sizes(workloads, patience):
         times = affordable(lambda rows, w=workload: w.ours(w.arguments(rows)), workload.most_rows, patience)
         show(workload, [f"{seconds * 1e3:.3f}  " for seconds in times.values()])
         # The targets are for scalars, and for up to four columns.
-        width = sum(workload.widths)
+        width = workload.dimensions or sum(workload.widths)
         limit = math.inf if "Kernel" in workload.source or width > 4 else 14 if width <= 2 else 20
         growths = [seconds / times[rows // 10] for rows, seconds in list(times.items())[1:]]
         show("    growth", ["", *(judged(growth, growth <= limit) for growth in growths)])

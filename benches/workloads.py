@@ -20,6 +20,8 @@ class Workload:
     widths: tuple[int, ...]
     peer: str | None = None
     most_rows: int = 10**7
+    # The columns in one estimate, if they are not all those of the arguments.
+    dimensions: int | None = None
 
     def __str__(self):
         return f"{self.source} {'+'.join(map(str, self.widths))}"
@@ -81,10 +83,10 @@ NAMES = vars(ist) | {call.__name__: call for call in (feed, monitor, mutual_info
 PLAIN = "NeighborGraph((4,), corrected=False)"
 
 
-def both(call, estimator, shapes, peer):
+def both(call, estimator, shapes, peer, dimensions=None):
     """By a named estimator, and by the default."""
     sources = [f"{call[:-1]}, estimator={estimator})", call]
-    return [Workload(source, widths, peer) for widths in shapes for source in sources]
+    return [Workload(source, widths, peer, dimensions=dimensions) for widths in shapes for source in sources]
 
 
 WORKLOADS = [
@@ -110,20 +112,24 @@ WORKLOADS = [
     *both("total_correlation(x)", "KSG()", [(4,), (25,)], "total_correlation(x, 4)"),
     *both("entropy(x)", PLAIN, [(1,), (3,), (8,), (25,)], "entropy(x, 4)"),
     Workload("entropy(x, alpha=0.8)", (3,), "entropy(x, 4)"),
-    *both("divergence(x, y)", PLAIN, [(1, 1), (3, 3), (12, 12)], "divergence(x, y, 4)"),
+    *(
+        workload
+        for width in (1, 3, 12)
+        for workload in both("divergence(x, y)", PLAIN, [(width, width)], "divergence(x, y, 4)", width)
+    ),
     Workload("divergence(x, y, estimator=Tree())", (1, 1)),
-    *both("transfer_entropy(x, y)", "KSG()", [(1, 1)], "transfer_entropy(x, y, 1)"),
-    *both("transfer_entropy(x, y, history=3)", "KSG()", [(1, 1)], "transfer_entropy(x, y, 3)"),
-    *both("pairwise(x)", "KSG()", [(4,), (25,)], "pairwise(x)"),
+    *both("transfer_entropy(x, y)", "KSG()", [(1, 1)], "transfer_entropy(x, y, 1)", 3),
+    *both("transfer_entropy(x, y, history=3)", "KSG()", [(1, 1)], "transfer_entropy(x, y, 3)", 5),
+    *both("pairwise(x)", "KSG()", [(4,), (25,)], "pairwise(x)", 2),
     *both("lag_scan(x, y, range(20))", "KSG()", [(1, 1)], "lag_scan(x, y, 20)"),
     Workload("independence_test(x, y)", (1, 1), "independence_test(x, y)"),
-    Workload("transfer_entropy_test(x, y)", (1, 1), "transfer_entropy_test(x, y)"),
-    Workload("pairwise_test(x)", (4,)),
+    Workload("transfer_entropy_test(x, y)", (1, 1), "transfer_entropy_test(x, y)", dimensions=3),
+    Workload("pairwise_test(x)", (4,), dimensions=2),
     Workload("partition(x, y)", (1, 1), "tree(x, y)"),
     Workload("graph_sum(x, 1)", (4,), "entropy(x, 3)"),
-    Workload("empirical_copula(x)", (4,), "copula(x)"),
-    Workload("mutual_info_regression(x, y)", (8, 1), "regression_scores(x, y)"),
-    Workload("mutual_info_classif(x, y > 0)", (8, 1), "class_scores(x, y > 0)"),
+    Workload("empirical_copula(x)", (4,), "copula(x)", dimensions=1),
+    Workload("mutual_info_regression(x, y)", (8, 1), "regression_scores(x, y)", dimensions=2),
+    Workload("mutual_info_classif(x, y > 0)", (8, 1), "class_scores(x, y > 0)", dimensions=2),
     Workload("feed(MutualInformation(), x, y)", (1, 1)),
     Workload("feed(MutualInformation(), x, y)", (2, 2)),
     Workload("feed(MutualInformation(window=1000), x, y)", (1, 1)),
@@ -132,9 +138,8 @@ WORKLOADS = [
     Workload("feed(Entropy(), x)", (1,)),
     Workload("feed(Entropy(), x)", (3,)),
     Workload("feed(Divergence(y[:10_000]), x)", (1, 1)),
-    Workload("feed(TransferEntropy(), x, y)", (1, 1)),
-    Workload("feed(Pairwise(), x)", (4,)),
-    Workload("feed(Pairwise(), x)", (25,)),
+    Workload("feed(TransferEntropy(), x, y)", (1, 1), dimensions=3),
+    *(Workload("feed(Pairwise(), x)", (width,), dimensions=2) for width in (4, 25)),
     Workload("monitor(x)", (4,)),
     Workload("monitor(x)", (25,)),
 ]

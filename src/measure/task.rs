@@ -178,6 +178,10 @@ impl Task {
         match (&self.query.estimator, self.statistic()) {
             (_, Some(Statistic::Ksg { k, .. })) => by_neighbors(k),
             (_, Some(Statistic::Graph(graph))) if width == 1.0 => rows * (8.0 + graph.farthest() as f64),
+            // The bias is simulated on up to three times the rows.
+            (_, Some(Statistic::Graph(graph))) if self.is_dependence() && !self.is_plain_graph() => {
+                2.0 * by_neighbors(graph.farthest())
+            }
             (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
             (Some(Estimator::Kernel { .. }), _) => 1.5 * rows * rows,
             (Some(Estimator::Grid { .. }), _) => 2.0 * rows * width,

@@ -139,6 +139,7 @@ impl<'a> Ksg<'a> {
             let search = Search { theiler: self.theiler.as_ref(), ..Search::own(&queries, leaves.start) };
             let (distances, mut state) = (search.nearest::<MaxNorm>(&self.joint, ranks), start());
             let (mut reaches, mut spans) = (vec![[0.0; LANES]; PACKETS * width], vec![Spans::default(); width]);
+            let mut intervals = vec![[[0.0; 2]; RANGES]; width];
             let (mut counts, mut others) = (vec![[0; RANGES]; margins.len()], vec![[0; LANES]; margins.len()]);
             // A packet is one leaf's balls at one k. As many as fit are counted together.
             let packets: Vec<_> =
@@ -148,8 +149,12 @@ impl<'a> Ksg<'a> {
                 for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks_mut(width)).enumerate() {
                     let search = search.packet(leaf, width);
                     self.find_reach(search, radius(leaf, rung), reach);
-                    self.counter.locate(search.queries, reach, packet, &mut spans);
+                    for ((intervals, centers), radii) in intervals.iter_mut().zip(search.queries).zip(&*reach) {
+                        intervals.as_chunks_mut::<LANES>().0[packet] =
+                            std::array::from_fn(|lane| [centers[lane], radii[lane]]);
+                    }
                 }
+                self.counter.locate(&intervals, packets.len(), &mut spans);
                 self.counter.count(&spans, packets.len(), &mut counts);
                 for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks(width)).enumerate() {
                     let rows = self.joint.rows(leaves.start + leaf..leaves.start + leaf + 1);

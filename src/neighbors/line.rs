@@ -28,7 +28,7 @@ pub(super) fn nearest_others(ascending: &[f64], places: Range<usize>, ranks: usi
 pub(super) fn nearest(sorted: &Sorted, queries: &[[f64; LANES]], ranks: usize) -> Runs {
     let (ascending, mut nearest) = (sorted.values(), Runs::filled(queries.len() * ranks, 0.0));
     vectorized!(simd => for (queries, nearest) in queries.iter().zip(nearest.chunks_mut(ranks)) {
-        let (places, queries) = (sorted.places_of(simd, queries), f64x8::load_array_ref(simd, queries));
+        let (places, queries) = (sorted.places_of::<_, LANES>(simd, queries).map(|place| place as usize), f64x8::load_array_ref(simd, queries));
         merge(
             simd,
             nearest,

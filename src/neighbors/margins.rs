@@ -40,11 +40,11 @@ impl<'a> MarginCounter<'a> {
         Self { indexes: parallel::map(margins, index), sorted }
     }
 
-    /// Makes one packet of `spans` eight open balls of the max norm, which have a radius on each axis. Margins that
-    /// share an axis share this search.
-    pub fn locate(&self, centers: &[[f64; LANES]], radii: &[[f64; LANES]], packet: usize, spans: &mut [Spans]) {
-        vectorized!(simd => for (axis, (spans, sorted)) in spans.iter_mut().zip(&self.sorted).enumerate() {
-            spans.set_around(simd, packet, sorted, &centers[axis], &radii[axis]);
+    /// Finds the spans of some open balls, given each one's center and radius axis by axis. Margins that share an
+    /// axis share this search.
+    pub fn locate(&self, intervals: &[[[f64; 2]; RANGES]], packets: usize, spans: &mut [Spans]) {
+        vectorized!(simd => for ((spans, sorted), intervals) in spans.iter_mut().zip(&self.sorted).zip(intervals) {
+            spans.set_around(simd, sorted, &intervals[..packets * LANES]);
         });
     }
 

@@ -24,28 +24,28 @@ impl Default for Spans {
 }
 
 impl Spans {
-    /// Makes one packet the open intervals around eight centers. They are tested by differences, as a search finds
-    /// its radii, because a center plus a radius would be rounded.
+    /// Makes the first ranges the open intervals with these centers and radii. They are tested by differences, as a
+    /// search finds its radii, because a center plus a radius would be rounded.
     #[inline(always)]
-    pub fn set_around<S: Simd>(
-        &mut self,
-        simd: S,
-        packet: usize,
-        sorted: &Sorted,
-        centers: &[f64; LANES],
-        radii: &[f64; LANES],
-    ) {
-        // A start is past the values that are a whole radius below. With no radius, it is where the end is.
-        let just_short: f64x8<S> = (f64x8::load_array_ref(simd, radii).bitcast::<i64x8<S>>() - 1).max(0).bitcast();
-        let limits = [(-just_short).to_array(), *radii];
-        let places: [usize; 2 * LANES] = sorted.partition_points(
+    pub fn set_around<S: Simd>(&mut self, simd: S, sorted: &Sorted, intervals: &[[f64; 2]]) {
+        *self = Self::default();
+        sorted.partition_points(
             simd,
+            intervals,
+            &mut self.ends,
             #[inline(always)]
-            |search, values| (values - centers[search % LANES]).simd_lt(limits.as_flattened()[search]),
+            |&[center, radius], values| (values - center).simd_lt(radius),
         );
-        for lane in 0..LANES {
-            self.starts[packet * LANES + lane] = places[lane] as u32;
-            self.ends[packet * LANES + lane] = places[LANES + lane] as u32;
+        sorted.partition_points(
+            simd,
+            intervals,
+            &mut self.starts,
+            #[inline(always)]
+            |&[center, radius], values| (f64x8::splat(simd, center) - values).simd_ge(radius),
+        );
+        // An interval of no radius is empty.
+        for (start, &end) in self.starts.iter_mut().zip(&self.ends) {
+            *start = end.min(*start);
         }
     }
 

@@ -7,77 +7,75 @@ use super::lanes::*;
 
 /// Puts in order the values at each two places whose numbers differ in the bits of `MASK`.
 #[inline(always)]
-fn exchange<S: Simd, const N: usize, const MASK: usize>(simd: S, vectors: &mut [f64x8<S>; N]) {
+fn exchange<S: Simd, V: SimdFloat<S>, const N: usize, const MASK: usize>(simd: S, vectors: &mut [V; N]) {
     let (before, across_vectors, across_lanes) = (*vectors, MASK % N, MASK / N);
     for (index, vector) in vectors.iter_mut().enumerate() {
         let partner = before[index ^ across_vectors];
         if across_lanes == 0 {
             *vector = if index < index ^ across_vectors { vector.min(partner) } else { vector.max(partner) };
         } else {
-            let partner = partner.to_array();
-            let partner = f64x8::load_array(simd, std::array::from_fn(|lane| partner[(lane ^ across_lanes) % LANES]));
+            let partner = V::from_fn(simd, |lane| partner[(lane ^ across_lanes) % V::LEN]);
             let later_lanes = [0b1010_1010, 0b1100_1100, 0b1111_0000][across_lanes.ilog2() as usize % 3];
-            *vector = mask64x8::from_bitmask(simd, later_lanes).select(vector.max(partner), vector.min(partner));
+            *vector = V::Mask::from_bitmask(simd, later_lanes).select(vector.max(partner), vector.min(partner));
         }
     }
 }
 
-/// Turns sorted runs of `RUN / 2` places into sorted runs of `RUN`, where `LAST` is `RUN - 1`.
+/// Merges sorted runs in pairs, into runs whose places go from 0 to `LAST`.
 #[inline(always)]
-fn merge_runs<S: Simd, const N: usize, const LAST: usize>(simd: S, vectors: &mut [f64x8<S>; N]) {
+fn merge_runs<S: Simd, V: SimdFloat<S>, const N: usize, const LAST: usize>(simd: S, vectors: &mut [V; N]) {
     macro_rules! halvings {
-        ($($distance:literal)*) => { $(if 2 * $distance < LAST { exchange::<S, N, $distance>(simd, vectors) })* };
+        ($($distance:literal)*) => { $(if 2 * $distance < LAST { exchange::<S, V, N, $distance>(simd, vectors) })* };
     }
-    if LAST < N * LANES {
-        exchange::<S, N, LAST>(simd, vectors);
+    if LAST < N * V::LEN {
+        exchange::<S, V, N, LAST>(simd, vectors);
         halvings!(32 16 8 4 2 1);
     }
 }
 
-/// Sorts each lane of eight vectors.
+/// Makes sorted runs of eight places.
 #[inline(always)]
-fn sort_eight<S: Simd, const N: usize>(simd: S, vectors: &mut [f64x8<S>; N]) {
-    merge_runs::<S, N, 1>(simd, vectors);
-    merge_runs::<S, N, 3>(simd, vectors);
-    merge_runs::<S, N, 7>(simd, vectors);
-}
-
-/// In each lane, the least eight and the greatest eight of two ascending runs, both ascending.
-#[inline(always)]
-fn merge_eights<S: Simd>(simd: S, runs: [[f64x8<S>; 8]; 2]) -> [[f64x8<S>; 8]; 2] {
-    let mut vectors: [f64x8<S>; 16] = std::array::from_fn(|index| runs[index / 8][index % 8]);
-    merge_runs::<S, 16, 15>(simd, &mut vectors);
-    [std::array::from_fn(|index| vectors[index]), std::array::from_fn(|index| vectors[8 + index])]
+fn sort_eights<S: Simd, V: SimdFloat<S>, const N: usize>(simd: S, vectors: &mut [V; N]) {
+    merge_runs::<S, V, N, 1>(simd, vectors);
+    merge_runs::<S, V, N, 3>(simd, vectors);
+    merge_runs::<S, V, N, 7>(simd, vectors);
 }
 
 /// In each lane, keeps in the ascending `least` the least of its values and eight more. Returns the greatest kept.
 #[inline(always)]
-pub(crate) fn keep_least<S: Simd>(simd: S, mut values: [f64x8<S>; LANES], least: &mut [[f64; LANES]]) -> f64x8<S> {
-    // Each rank keeps the least and passes the rest on. Many ranks do so eight at a time, by merging.
-    let merged = least.len() / LANES * LANES;
-    let ((runs, ranks), mut greatest) = (least.split_at_mut(merged), values[0]);
-    if merged > 0 {
-        sort_eight(simd, &mut values);
-    }
-    for run in runs.as_chunks_mut::<LANES>().0 {
-        let mut held = values;
-        for rank in 0..LANES {
-            held[rank] = f64x8::load_array_ref(simd, &run[rank]);
+pub(crate) fn keep_least<S: Simd>(simd: S, more: [f64x8<S>; LANES], least: &mut [[f64; LANES]]) -> f64x8<S> {
+    let (runs, ranks) = least.as_chunks_mut::<LANES>();
+    // As many lanes at a time as a register has, or the network would not fit in the registers.
+    for part in 0..LANES / S::f64s::LEN {
+        let lanes = part * S::f64s::LEN..(part + 1) * S::f64s::LEN;
+        let mut values = [S::f64s::splat(simd, 0.0); LANES];
+        for (value, more) in values.iter_mut().zip(&more) {
+            *value = S::f64s::from_slice(simd, &more.as_slice()[lanes.clone()]);
         }
-        [held, values] = merge_eights(simd, [held, values]);
-        for rank in 0..LANES {
-            held[rank].store_array(&mut run[rank]);
+        if !runs.is_empty() {
+            sort_eights(simd, &mut values);
         }
-        greatest = held[LANES - 1];
-    }
-    for rank in ranks {
-        greatest = f64x8::load_array_ref(simd, rank);
-        for value in &mut values {
-            (greatest, *value) = (greatest.min(*value), greatest.max(*value));
+        // Each rank keeps the least and passes the rest on. Whole runs of eight ranks do so by merging.
+        for run in runs.iter_mut() {
+            let mut both = [values[0]; 2 * LANES];
+            for rank in 0..LANES {
+                (both[rank], both[LANES + rank]) = (S::f64s::from_slice(simd, &run[rank][lanes.clone()]), values[rank]);
+            }
+            merge_runs::<S, _, _, 15>(simd, &mut both);
+            for rank in 0..LANES {
+                both[rank].store_slice(&mut run[rank][lanes.clone()]);
+                values[rank] = both[LANES + rank];
+            }
         }
-        greatest.store_array(rank);
+        for rank in ranks.iter_mut() {
+            let mut kept = S::f64s::from_slice(simd, &rank[lanes.clone()]);
+            for value in &mut values {
+                (kept, *value) = (kept.min(*value), kept.max(*value));
+            }
+            kept.store_slice(&mut rank[lanes.clone()]);
+        }
     }
-    greatest
+    f64x8::load_array_ref(simd, &least[least.len() - 1])
 }
 
 /// Sorts at most eight `N` values, where `N` is a power of two from 2 to 16.
@@ -89,11 +87,11 @@ pub(super) fn sort_few<S: Simd, const N: usize>(simd: S, values: &mut [f64]) {
     for index in 0..N {
         vectors[index] = f64x8::load_array_ref(simd, &padded[index]);
     }
-    sort_eight(simd, &mut vectors);
-    merge_runs::<S, N, 15>(simd, &mut vectors);
-    merge_runs::<S, N, 31>(simd, &mut vectors);
-    merge_runs::<S, N, 63>(simd, &mut vectors);
-    merge_runs::<S, N, 127>(simd, &mut vectors);
+    sort_eights(simd, &mut vectors);
+    merge_runs::<S, _, N, 15>(simd, &mut vectors);
+    merge_runs::<S, _, N, 31>(simd, &mut vectors);
+    merge_runs::<S, _, N, 63>(simd, &mut vectors);
+    merge_runs::<S, _, N, 127>(simd, &mut vectors);
     // Each perfect shuffle moves one bit of a place from its vector to its lane.
     for _ in 0..N.ilog2() {
         let before = vectors;

@@ -42,45 +42,45 @@ impl Sorted {
         size_of_val(&self.nodes[..])
     }
 
-    /// For each of `N` searches, how many leading values satisfy `before(search, values)`. Infinity must not.
+    /// For each search, how many leading values satisfy `before(search, values)`. Infinity must not. `places` must
+    /// start as zeros.
     #[inline(always)]
-    pub fn partition_points<S: Simd, const N: usize>(
+    pub fn partition_points<S: Simd, T>(
         &self,
         simd: S,
-        before: impl Fn(usize, f64x8<S>) -> mask64x8<S>,
-    ) -> [usize; N] {
-        let mut places = [0; N];
+        searches: &[T],
+        places: &mut [u32],
+        before: impl Fn(&T, f64x8<S>) -> mask64x8<S>,
+    ) {
         for &start in &self.starts {
             let level = &self.nodes[start..];
-            for (search, place) in places.iter_mut().enumerate() {
-                let passed = before(search, f64x8::load_array_ref(simd, &level[*place]));
-                *place = *place * LANES + passed.to_bitmask().count_ones() as usize;
+            for (search, place) in searches.iter().zip(&mut *places) {
+                let passed = before(search, f64x8::load_array_ref(simd, &level[*place as usize]));
+                *place = *place * LANES as u32 + passed.to_bitmask().count_ones();
             }
         }
-        places
     }
 
-    /// For each of a few probes, how many of the values are below it.
+    /// For each of up to `N` probes, how many of the values are below it.
     #[inline(always)]
-    pub fn places_of<S: Simd, const N: usize>(&self, simd: S, probes: &[f64; N]) -> [usize; N] {
+    pub fn places_of<S: Simd, const N: usize>(&self, simd: S, probes: &[f64]) -> [u32; N] {
+        let mut places = [0; N];
         self.partition_points(
             simd,
+            probes,
+            &mut places,
             #[inline(always)]
-            |search, node| node.simd_lt(probes[search]),
-        )
+            |&probe, node| node.simd_lt(probe),
+        );
+        places
     }
 
     /// Calls `visit`, for each probe in order, with how many of the values are below it.
     pub fn visit_places(&self, probes: &[f64], mut visit: impl FnMut(usize)) {
-        vectorized!(simd => {
-            let (chunks, tail) = probes.as_chunks::<{ 2 * LANES }>();
-            for chunk in chunks {
-                for place in self.places_of(simd, chunk) {
-                    visit(place);
-                }
-            }
-            for &probe in tail {
-                visit(self.places_of(simd, &[probe])[0]);
+        const TOGETHER: usize = 64;
+        vectorized!(simd => for probes in probes.chunks(TOGETHER) {
+            for &place in &self.places_of::<_, TOGETHER>(simd, probes)[..probes.len()] {
+                visit(place as usize);
             }
         });
     }
