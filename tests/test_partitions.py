@@ -173,3 +173,10 @@ def test_only_ranks_matter(rng):
     order = np.argsort(x)
     expected = ist.mutual_information(x, y, estimator=ist.Tree()).value
     assert ist.mutual_information(np.exp(3 * x[order]), 1e-12 * y[order], estimator=ist.Tree()).value == expected
+
+
+@pytest.mark.parametrize(("offset", "step"), [(0, 0.25), (1e15, 1), (0, 1e300), (0, 5e-324)])
+def test_grid_counts_values_on_its_edges_as_its_cells_say(rng, offset, step):
+    x, y = offset + step * rng.integers(-12, 13, (2, 999))
+    cells = ist.partition(x, y, ist.Grid(12))
+    assert np.array_equal(cells.counts, equation_12(np.c_[x, y], 1, cells.lower, cells.upper)[0])

@@ -16,6 +16,7 @@ SCALES = {
     "tight clumps": lambda table, rng: rng.integers(3, size=(len(table), 1)) + 1e-10 * table,
     "a far clump": lambda table, rng: table * np.where(rng.random((len(table), 1)) < 0.2, 1e30, 1),
     "a fine clump": lambda table, rng: table * np.where(rng.random((len(table), 1)) < 0.2, 1e-30, 1),
+    "mostly zeros": lambda table, rng: table * np.where(rng.random(table.shape) < 0.15, 1, 1e-12),
     "near ties": lambda table, rng: np.round(table) + 1e-8 * rng.random(table.shape),
 }
 

@@ -1,9 +1,9 @@
 //! The error that a neighbor graph makes on simulated rows whose true value is known.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::f64::consts::PI;
+use std::sync::Arc;
 
+use arc_swap::ArcSwapOption;
 use nalgebra::{DMatrix, DVector};
 
 use super::copula;
@@ -20,7 +20,7 @@ use crate::sample::{Sample, views};
 /// Beyond so many rows, only one in eight is simulated.
 const FULLY_SIMULATED_ROWS: usize = 1 << 14;
 const MOST_RUNS: usize = 32;
-const REMEMBERED: usize = 16;
+const REMEMBERED: usize = 256;
 
 /// Independent columns of unit variance.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,16 +31,19 @@ enum Shape {
 
 type Simulation = (Graph, usize, Shape, u64);
 
-thread_local! {
-    /// An entropy's bias does not depend on the data, and windows and loops ask for the same one again and again.
-    static RECENT: RefCell<VecDeque<(Simulation, f64)>> = const { RefCell::new(VecDeque::new()) };
-}
+/// An entropy's bias does not depend on the data, and windows and loops ask for the same ones again and again.
+/// Lock-free, because a lock held during a fork is never released in the child.
+static RECENT: ArcSwapOption<Vec<(Simulation, f64)>> = ArcSwapOption::const_empty();
 
 /// The error of the plain entropy on rows shaped like these round ones. Walls bias it up, and tails bias it down.
 pub(super) fn of_entropy(graph: &Graph, round: &Sample, stride: usize, seed: u64) -> f64 {
     let walls = wall_share(round);
     let shapes = [(Shape::Normal, 1.0 - walls), (Shape::Box, walls)].into_iter().filter(|&(_, weight)| weight > 0.0);
-    shapes.map(|(shape, weight)| weight * on_shape(graph, round.len() / stride, shape, seed)).sum()
+    // Four sizes to each doubling are simulated, so that samples of about one size share the work.
+    let rows = round.len() / stride;
+    let simulated = rows.next_multiple_of(if rows < 64 { 1 } else { 1 << (rows.ilog2() - 2) });
+    let bias: f64 = shapes.map(|(shape, weight)| weight * on_shape(graph, simulated, shape, seed)).sum();
+    carried(bias, simulated, rows, graph.width)
 }
 
 /// The share of the ends of the columns at which the density stops at a wall rather than tailing off.
@@ -61,9 +64,8 @@ fn wall_share(sample: &Sample) -> f64 {
 
 fn on_shape(graph: &Graph, rows: usize, shape: Shape, seed: u64) -> f64 {
     let (simulation, alpha) = ((graph.clone(), rows, shape, seed), graph.alpha);
-    if let Some(bias) =
-        RECENT.with_borrow(|recent| recent.iter().find(|(known, _)| *known == simulation).map(|found| found.1))
-    {
+    let recent = RECENT.load_full().unwrap_or_default();
+    if let Some(&(_, bias)) = recent.iter().find(|(known, _)| *known == simulation) {
         return bias;
     }
     let (quantile, entropy): (fn(f64) -> f64, f64) = match shape {
@@ -75,9 +77,9 @@ fn on_shape(graph: &Graph, rows: usize, shape: Shape, seed: u64) -> f64 {
     let bias = simulate(rows, 1 << 13, graph.width, seed, |rows, random| {
         graph.entropy(&views(&white_noise(rows, graph.width, random, quantile))) - graph.width as f64 * entropy
     });
-    RECENT.with_borrow_mut(|recent| {
-        recent.truncate(REMEMBERED - 1);
-        recent.push_front((simulation, bias));
+    RECENT.rcu(|recent| {
+        let earlier = recent.iter().flat_map(|recent| recent.iter().take(REMEMBERED - 1).cloned());
+        Some(Arc::new([(simulation.clone(), bias)].into_iter().chain(earlier).collect()))
     });
     bias
 }
@@ -151,11 +153,15 @@ fn gaussian_divergence(own: &DMatrix<f64>, foreign: &DMatrix<f64>, shift: &DVect
     Some(0.5 * (alpha * shift.dot(&blend.solve(shift)) + spread + log_ratio))
 }
 
-/// The mean of `error` over enough seeded samples of so many rows to make `total` in all. A bias found on fewer
-/// rows is carried on from there, since it falls as the distance between neighbors does.
+/// The mean of `error` over enough seeded samples of so many rows to make `total` in all.
 fn simulate(rows: usize, total: usize, width: usize, seed: u64, error: impl Fn(usize, Random) -> f64 + Sync) -> f64 {
     let simulated = rows.min(FULLY_SIMULATED_ROWS.max(rows / 8));
     let runs = (total / simulated).clamp(1, MOST_RUNS) as u64;
     let errors = parallel::map(0..runs, |run| error(simulated, Random::new(seed).branch(u64::MAX - run)));
-    mean(&errors) * (simulated as f64 / rows as f64).powf(1.0 / width as f64)
+    carried(mean(&errors), simulated, rows, width)
+}
+
+/// A bias that was found on another number of rows. It falls as the distance between neighbors does.
+fn carried(bias: f64, simulated: usize, rows: usize, width: usize) -> f64 {
+    bias * (simulated as f64 / rows as f64).powf(1.0 / width as f64)
 }

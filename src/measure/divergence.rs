@@ -7,6 +7,7 @@ use super::fit::mean;
 use super::{Fit, Statistic, Task, bias};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
+use crate::numeric::lanes::extent;
 use crate::numeric::sort::sorted;
 use crate::partition;
 use crate::plan::gaussian::{Whitening, covariance};
@@ -43,7 +44,8 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
     let shares_rows = may_share_rows(sample, reference);
     let (pooled, dither) = untied(task, sample, reference, shares_rows);
     let chart = chart(task, &pooled, sample.len());
-    let is_copy = sample.len() == reference.len() && fingerprint(sample) == fingerprint(reference);
+    let is_copy =
+        extent(&sample.columns[0]) == extent(&reference.columns[0]) && fingerprint(sample) == fingerprint(reference);
     let may_count = task.query.estimator.is_none() && !shares_rows;
     let fit = if is_copy {
         Fit::new(0.0, Method::NeighborGraph)
@@ -98,6 +100,9 @@ fn chart(task: &Task, pooled: &Sample, own: usize) -> Chart {
         let linear = Warp::standard_if_tame(&column[..own]).and(Warp::standard_if_tame(&column[own..]));
         linear.unwrap_or_else(|| Warp::normal_scores(&sorted(&probes(column, 1 << 14))))
     }));
+    if pooled.width() == 1 {
+        return chart;
+    }
     // Whitened by the reference's spread about its own mean, so that a shift does not stretch the distances.
     let reference = pooled.slice(own..pooled.len());
     let whitening = Whitening::new(&covariance(&chart.apply(&reference, task.random()).views()));
@@ -115,9 +120,10 @@ fn fingerprint(sample: &Sample) -> u64 {
 /// The sample and then the reference, with their ties broken alike, and about how far each column's were spread.
 /// If `shares_rows`, a row that is in both stays equal to itself.
 fn untied(task: &Task, sample: &Sample, reference: &Sample, shares_rows: bool) -> (Sample<'static>, Vec<f64>) {
-    let columns =
-        sample.columns.iter().zip(&reference.columns).map(|(own, foreign)| Cow::Owned([&own[..], foreign].concat()));
-    let mut pooled = Sample::new(columns.collect(), (0..(sample.len() + reference.len()) as u64).collect());
+    let columns = parallel::map(sample.columns.iter().zip(&reference.columns), |(own, foreign)| {
+        Cow::Owned([&own[..], foreign].concat())
+    });
+    let mut pooled = Sample::new(columns, parallel::tabulate(sample.len() + reference.len(), |row| row as u64).into());
     let levels = parallel::map(0..pooled.width(), |axis| Levels::new(&pooled.ascending(axis)));
     // Equal rows are tied in every column.
     let keys = match levels[0].as_ref().filter(|_| shares_rows && levels.iter().all(Option::is_some)) {

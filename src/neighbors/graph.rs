@@ -61,13 +61,13 @@ impl Graph {
     }
 
     /// Adds `sign` times the edges of the first `count` of eight points. `squares` gives their squared distances to
-    /// the neighbor at a rank from 0: in the sample, and in the reference or else 1.
+    /// the neighbor at a rank from 0: in the sample, and in any reference.
     #[inline(always)]
     fn add_eight<S: Simd>(
         &self,
         simd: S,
         sum: &mut LengthSum,
-        squares: impl Fn(usize) -> [[f64; LANES]; 2],
+        squares: impl Fn(usize) -> ([f64; LANES], Option<[f64; LANES]>),
         count: usize,
         sign: i64,
     ) {
@@ -76,9 +76,12 @@ impl Graph {
         // One logarithm serves all of a point's edges. Their exponents are summed apart, so the product is finite.
         let (mut product, mut exponents) = (one, i64x8::splat(simd, 0));
         for neighbor in &self.neighbors {
-            let [own, foreign] = squares(neighbor - 1);
-            let (own, foreign) = (f64x8::load_array(simd, own), f64x8::load_array(simd, foreign));
-            let ratio = (counted & own.simd_ne(foreign)).select(own / foreign, one);
+            let (own, foreign) = squares(neighbor - 1);
+            let mut ratio = counted.select(f64x8::load_array(simd, own), one);
+            if let Some(foreign) = foreign {
+                let foreign = f64x8::load_array(simd, foreign);
+                ratio = (counted & ratio.simd_ne(foreign)).select(ratio / foreign, one);
+            }
             let (is_zero, is_infinite) = (ratio.simd_eq(0.0), ratio.simd_eq(f64::INFINITY));
             let is_bounded = !(is_zero | is_infinite);
             if !is_bounded.all_true() {
@@ -101,7 +104,7 @@ impl Graph {
     /// Adds `sign` times the edges of one point, given its squared distances to its nearest neighbors in the
     /// sample and, unless empty, in the reference.
     pub fn add_edges(&self, sum: &mut LengthSum, own: &[f64], foreign: &[f64], sign: i64) {
-        let squares = |rank: usize| [[own[rank]; LANES], [*foreign.get(rank).unwrap_or(&1.0); LANES]];
+        let squares = |rank: usize| ([own[rank]; LANES], foreign.get(rank).map(|&square| [square; LANES]));
         vectorized!(simd => self.add_eight(simd, sum, squares, 1, sign));
     }
 
@@ -110,7 +113,7 @@ impl Graph {
         let (mut sum, ranks, foreign) =
             (LengthSum::default(), self.farthest(), found.foreign.as_deref().unwrap_or_default());
         vectorized!(simd => for (packet, own) in found.own.chunks(ranks).enumerate() {
-            let squares = |rank: usize| [own[rank], *foreign.get(packet * ranks + rank).unwrap_or(&[1.0; LANES])];
+            let squares = |rank: usize| (own[rank], foreign.get(packet * ranks + rank).copied());
             self.add_eight(simd, &mut sum, squares, LANES.min(count - packet * LANES), 1);
         });
         sum

@@ -9,7 +9,7 @@ use super::search::{Search, Theiler};
 use super::spans::{PACKETS, RANGES, Spans};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::*;
 use crate::numeric::special::{CountTable, DIGAMMA, digamma};
 use crate::runtime::parallel;
 use crate::sample::{Groups, Margin, Sample};
@@ -183,24 +183,29 @@ impl<'a> Ksg<'a> {
             // A ball of no radius is empty, and any other holds its center.
             return counts.iter_mut().for_each(|count| *count = count.saturating_sub(1));
         }
-        for (lane, &row) in rows.iter().enumerate() {
-            let within = |&other: &usize| {
-                let column = |&axis: &usize| (self.columns[axis], reach[axis][lane]);
-                margin
-                    .axes
-                    .iter()
-                    .map(column)
-                    .all(|(column, reach)| (column[other] - column[row as usize]).abs() < reach)
-            };
-            counts[lane] -= self.window_around(row as usize).filter(within).count();
-        }
+        vectorized!(simd => for (lane, &row) in rows.iter().enumerate() {
+            let window = self.window_around(row as usize);
+            for first in window.clone().step_by(LANES) {
+                let mut within = mask64x8::from_bitmask(simd, (1 << LANES.min(window.end - first)) - 1);
+                for &axis in &margin.axes {
+                    let column = self.columns[axis];
+                    within &= (load(simd, &column[first..], 0.0) - column[row as usize]).abs().simd_lt(reach[axis][lane]);
+                }
+                counts[lane] -= within.to_bitmask().count_ones() as usize;
+            }
+        });
     }
 
+    #[inline(always)]
     fn window_around(&self, row: usize) -> Range<usize> {
-        let (theiler, number) = (self.formula.theiler, self.numbers[row]);
-        let near = row.saturating_sub(theiler as usize)..self.numbers.len().min(row + theiler as usize + 1);
-        let place = |limit: u64| near.start + self.numbers[near.clone()].partition_point(|&other| other < limit);
-        place(number.saturating_sub(theiler))..place(number + theiler + 1)
+        let (theiler, numbers) = (self.formula.theiler, self.numbers);
+        let near = row.saturating_sub(theiler as usize)..numbers.len().min(row + theiler as usize + 1);
+        if numbers[numbers.len() - 1] - numbers[0] < numbers.len() as u64 {
+            // No row was dropped.
+            return near;
+        }
+        let place = |limit: u64| near.start + numbers[near.clone()].partition_point(|&other| other < limit);
+        place(numbers[row].saturating_sub(theiler))..place(numbers[row] + theiler + 1)
     }
 }
 

@@ -14,6 +14,7 @@ mod sieve;
 mod single;
 pub(crate) mod space;
 pub(crate) mod spans;
+mod split;
 mod tree;
 
 /// Values that tasks found in tree order, each with its row.

@@ -6,6 +6,7 @@
 use fearless_simd::{SimdIntElement, mask32x16, u16x32, u32x16};
 
 use super::spans::{RANGES, Spans};
+use super::split::{extents, split};
 use super::tree::{Node, Pending, left_leaves};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
@@ -98,8 +99,8 @@ impl<R: Rank> RankTree<R> {
             }
             return;
         }
-        let extents = block.extents(width);
-        let (_, left, right) = block.split_widest(&extents, half * LEAF);
+        let extents = extents(&block, width);
+        let (_, left, right) = split(block, &extents, half * LEAF);
         let (runs, bounds) = (runs.split_at_mut(half * width), bounds.split_at_mut((2 * half - 1) * width));
         parallel::join(
             large,

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::sieve::Sieve;
+use super::split::split;
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
@@ -209,7 +210,7 @@ fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut
         return;
     }
     let half = left_leaves(len.div_ceil(LANES));
-    let (axis, left, right) = block.split_widest(bounds, half * LANES);
+    let (axis, left, right) = split(block, bounds, half * LANES);
     axes[0] = axis as u16;
     let (points, rows) = (points.split_at_mut(half * width), rows.split_at_mut(half * LANES));
     let (boxes, axes) = (boxes.split_at_mut((2 * half - 1) * width), axes[1..].split_at_mut(2 * half - 1));

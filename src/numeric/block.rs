@@ -76,29 +76,21 @@ impl<'a> Block<'a> {
         order_statistic(&self.values[axis * self.len..][..self.len], rank, self.spare)
     }
 
-    /// The least and the greatest value on each of the first `width` axes.
-    pub fn extents(&self, width: usize) -> Vec<[f64; 2]> {
-        (0..width).map(|axis| extent(self.column(axis)).into()).collect()
-    }
-
-    /// The axis of the widest `extents`, the `count` rows that are least on it, and the others. Equal values may
-    /// fall on both sides, so duplicates cannot unbalance a tree.
-    pub fn split_widest(mut self, extents: &[[f64; 2]], count: usize) -> (usize, Block<'a>, Block<'a>) {
-        let spread = |axis: &usize| extents[*axis][1] - extents[*axis][0];
-        let axis = (0..extents.len()).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
-        let pivot = self.order_statistic(axis, count);
-        let (left, right) = self.split_tied(axis, pivot.value, count - pivot.below);
-        (axis, left, right)
-    }
-
     /// Splits into the rows that are at most `cut` on `axis`, and the rest.
     pub fn split(self, axis: usize, cut: f64) -> (Block<'a>, Block<'a>) {
-        self.split_tied(axis, cut.next_up(), 0)
+        let marks = vectorized!(simd => mark(simd, self.column(axis), cut.next_up(), 0));
+        self.split_marked(marks)
     }
 
-    /// Splits into the rows below `cut` with the first `ties` rows that equal it, and the rest.
-    fn split_tied(self, axis: usize, cut: f64, ties: usize) -> (Block<'a>, Block<'a>) {
-        let (masks, left_len) = vectorized!(simd => mark(simd, self.column(axis), cut, ties));
+    /// Splits into the `count` rows with the least `keys`, or else the least values on `axis`, and the rest. `pivot`
+    /// is the order statistic of those at `count`.
+    pub fn split_least(self, keys: Option<&[f64]>, axis: usize, pivot: Pivot, count: usize) -> (Block<'a>, Block<'a>) {
+        let marks =
+            vectorized!(simd => mark(simd, keys.unwrap_or(self.column(axis)), pivot.value, count - pivot.below));
+        self.split_marked(marks)
+    }
+
+    fn split_marked(self, (masks, left_len): (Vec<u8>, usize)) -> (Block<'a>, Block<'a>) {
         let Block { values, spare, width, len } = self;
         let (left, right) = spare.split_at_mut(left_len * width);
         if values.len() >= PARALLEL_VALUES << 6 && width > 1 {
@@ -121,7 +113,7 @@ impl<'a> Block<'a> {
     }
 }
 
-/// One bit a row, set for the rows that go left, and their number.
+/// One bit a row, set for the rows below `cut` and the first `ties` that equal it, and their number.
 #[simd]
 fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usize) {
     let mut masks = vec![0; keys.len().div_ceil(LANES)];

@@ -117,3 +117,28 @@ pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
         (sums + load(simd, first_tail, 0.0) * load(simd, second_tail, 0.0)).reduce_sum()
     })
 }
+
+/// The sum of a term for each value, added in an order that is the same on every instruction set.
+#[inline(always)]
+pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (mut sums, (chunks, tail)) = ([0.0; 2 * LANES], values.as_chunks::<{ 2 * LANES }>());
+    vectorized!(_ => for chunk in chunks {
+        for (sum, &value) in sums.iter_mut().zip(chunk) {
+            *sum += term(value);
+        }
+    });
+    sums.into_iter().chain(tail.iter().map(|&value| term(value))).sum()
+}
+
+/// Whether `test` holds for any value and the next.
+#[inline(always)]
+pub(crate) fn any_step(values: &[f64], test: impl Fn(f64, f64) -> bool) -> bool {
+    const PIECE: usize = 256;
+    (0..values.len()).step_by(PIECE).any(|start| {
+        let (piece, mut found) = (&values[start..values.len().min(start + PIECE + 1)], false);
+        vectorized!(_ => for (&value, &next) in piece.iter().zip(&piece[1..]) {
+            found |= test(value, next);
+        });
+        found
+    })
+}

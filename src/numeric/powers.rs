@@ -24,9 +24,11 @@ pub(crate) fn log2<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
     let whole = (exponent + ROUNDER.to_bits() as i64).bitcast::<f64x8<S>>() - ROUNDER;
     // The logarithm is 2 artanh of this ratio.
     let ratio = (factor - 1.0) / (factor + 1.0);
-    let (square, mut series) = (ratio * ratio, f64x8::splat(simd, 0.0));
-    for term in (0..9).rev() {
-        series = series * square + 2.0 * LOG2_E / f64::from(2 * term + 1);
+    let (square, weight) = (ratio * ratio, |term: i32| 2.0 * LOG2_E / f64::from(2 * term + 1));
+    // Two terms at a time, which halves the chain of operations that wait on each other.
+    let (fourth, mut series) = (square * square, f64x8::splat(simd, weight(8)));
+    for term in [6, 4, 2, 0] {
+        series = series * fourth + (square * weight(term + 1) + weight(term));
     }
     whole + ratio * series
 }
@@ -45,8 +47,8 @@ pub(crate) fn exp2_parts<S: Simd>(simd: S, exponents: f64x8<S>) -> (f64x8<S>, i6
     };
     let rounded = exponents + ROUNDER;
     let (fraction, mut factor) = (exponents - (rounded - ROUNDER), f64x8::splat(simd, TAYLOR[TERMS - 1]));
-    for term in (0..TERMS - 1).rev() {
-        factor = factor * fraction + TAYLOR[term];
+    for term in [10, 8, 6, 4, 2, 0] {
+        factor = factor * (fraction * fraction) + (fraction * TAYLOR[term + 1] + TAYLOR[term]);
     }
     (factor, rounded.bitcast::<i64x8<S>>() - ROUNDER.to_bits() as i64)
 }

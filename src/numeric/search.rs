@@ -99,7 +99,7 @@ impl Sorted {
     /// The place of each of the very values that were sorted, with equal ones in the order given.
     pub fn distinct_ranks(&self, values: &[f64]) -> Vec<u32> {
         let mut ranks = self.map_places(values, |place| place as u32);
-        if self.values().windows(2).any(|pair| pair[0] == pair[1]) {
+        if any_step(self.values(), |value, next| value == next) {
             let mut taken = vec![0; values.len()];
             for rank in &mut ranks {
                 let earlier = &mut taken[*rank as usize];

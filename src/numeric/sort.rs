@@ -25,7 +25,7 @@ pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
 
 /// The same, with no copy if they are in order already.
 pub(crate) fn ascending(values: &[f64]) -> Cow<'_, [f64]> {
-    if values.is_sorted() { Cow::Borrowed(values) } else { Cow::Owned(sorted(values)) }
+    if is_ascending(values) { Cow::Borrowed(values) } else { Cow::Owned(sorted(values)) }
 }
 
 /// The same in place. Negative zeros become zeros.
@@ -33,9 +33,13 @@ pub(crate) fn sort(values: &mut [f64]) {
     vectorized!(_ => for value in values.iter_mut() {
         *value += 0.0;
     });
-    if !values.is_sorted() {
+    if !is_ascending(values) {
         quicksort(values, 0);
     }
+}
+
+fn is_ascending(values: &[f64]) -> bool {
+    !any_step(values, |value, next| value > next)
 }
 
 fn quicksort(values: &mut [f64], depth: u64) {

@@ -1,7 +1,7 @@
 //! Bins of equal width, counted in one pass.
 
 use super::cuts::{Cut, Cuts};
-use crate::numeric::lanes::extent;
+use crate::numeric::lanes::*;
 use crate::runtime::parallel;
 use crate::sample::Margin;
 
@@ -26,6 +26,8 @@ struct Bins {
     limits: Vec<f64>,
     half_low: f64,
     per_half_unit: f64,
+    /// How far rounding can move a value or a limit, in bins.
+    doubt: f64,
 }
 
 impl Bins {
@@ -36,7 +38,9 @@ impl Bins {
         let edge = |bin: usize| low + (high / count as f64 - low / count as f64) * bin as f64;
         let inner = (1..count).map(|bin| edge(bin).next_down().clamp(low, high));
         let limits = [f64::NEG_INFINITY].into_iter().chain(inner).chain([f64::INFINITY]).collect();
-        Self { limits, half_low: low / 2.0, per_half_unit: count as f64 / (high / 2.0 - low / 2.0) }
+        let per_half_unit = count as f64 / (high / 2.0 - low / 2.0);
+        let rounding = 8.0 * f64::EPSILON * low.abs().max(high.abs()).max(count as f64 * f64::MIN_POSITIVE);
+        Self { limits, half_low: low / 2.0, per_half_unit, doubt: rounding * per_half_unit }
     }
 
     fn len(&self) -> usize {
@@ -44,32 +48,34 @@ impl Bins {
     }
 
     #[inline(always)]
-    fn find(&self, value: f64) -> usize {
-        let guess = ((value / 2.0 - self.half_low) * self.per_half_unit) as u32 as usize;
-        match self.limits.get(guess..guess + 2) {
-            Some(&[low, high]) if low < value && value <= high => guess,
-            // Rounding can put the guess on the wrong side of a limit.
-            _ => self.limits.partition_point(|&limit| limit < value) - 1,
+    fn find<S: Simd>(&self, simd: S, values: f64x8<S>) -> f64x8<S> {
+        let places = (values * 0.5 - self.half_low) * self.per_half_unit;
+        let (mut bins, is_sure) =
+            (places.floor().to_array(), (places - places.round_ties_even()).abs().simd_gt(self.doubt));
+        if !is_sure.all_true() {
+            for lane in (0..LANES).filter(|&lane| !is_sure.test(lane)) {
+                bins[lane] = (self.limits.partition_point(|&limit| limit < values[lane]) - 1) as f64;
+            }
         }
+        f64x8::load_array(simd, bins)
     }
 }
 
 impl Histogram {
     pub fn new(columns: &[&[f64]], bins: usize) -> Self {
-        const PIECE: usize = 256;
         let axes = parallel::map(columns, |column| Bins::new(column, bins));
         let cells: usize = axes.iter().map(Bins::len).product();
         let parts = parallel::map_ranges(columns[0].len(), (8 * cells).max(1 << 14), |rows| {
             let mut counts = vec![0u32; cells];
-            for start in rows.clone().step_by(PIECE) {
-                let (piece, mut places) = (start..rows.end.min(start + PIECE), [0; PIECE]);
+            vectorized!(simd => for start in rows.clone().step_by(LANES) {
+                let mut places = f64x8::splat(simd, 0.0);
                 for (bins, column) in axes.iter().zip(columns) {
-                    for (place, &value) in places.iter_mut().zip(&column[piece.clone()]) {
-                        *place = *place * bins.len() + bins.find(value);
-                    }
+                    places = places * bins.len() as f64 + bins.find(simd, load(simd, &column[start..], column[0]));
                 }
-                places[..piece.len()].iter().for_each(|&place| counts[place] += 1);
-            }
+                for &place in &places.to_int::<i64x8<_>>().to_array()[..LANES.min(rows.end - start)] {
+                    counts[place as usize] += 1;
+                }
+            });
             counts
         });
         let add = |mut counts: Vec<u32>, part: Vec<u32>| {

@@ -2,7 +2,7 @@
 
 use nalgebra::{Cholesky, DMatrix};
 
-use crate::numeric::lanes::{dot, vectorized};
+use crate::numeric::lanes::{dot, sum_of, vectorized};
 use crate::numeric::random::Random;
 use crate::numeric::special::normal_quantile;
 use crate::runtime::parallel;
@@ -12,13 +12,13 @@ use crate::sample::{Sample, views};
 const SINGULAR: f64 = 1e-13;
 
 pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
-    let mean = column.iter().sum::<f64>() / column.len() as f64;
+    let mean = sum_of(column, |value| value) / column.len() as f64;
     column.iter().map(|value| value - mean).collect()
 }
 
 /// The covariance of columns whose values are of order 1.
 pub(crate) fn covariance(columns: &[&[f64]]) -> DMatrix<f64> {
-    let columns: Vec<Vec<f64>> = columns.iter().map(|column| centered(column)).collect();
+    let columns = parallel::map_if(columns[0].len() >= 1 << 14, columns, |column| centered(column));
     let entry = |i: usize, j: usize| if j <= i { dot(&columns[i], &columns[j]) / columns[i].len() as f64 } else { 0.0 };
     let mut covariance = DMatrix::from_fn(columns.len(), columns.len(), entry);
     covariance.fill_upper_triangle_with_lower_triangle();

@@ -1,6 +1,6 @@
 //! Location and spread, without overflow or cancellation.
 
-use crate::numeric::lanes::{count_below, extent};
+use crate::numeric::lanes::{count_below, extent, sum_of};
 use crate::numeric::select::{median, order_statistic};
 
 /// The mean and the standard deviation (over n - 1).
@@ -10,9 +10,9 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     if reach == 0.0 {
         return (low, 0.0);
     }
-    let (count, unit) = (values.len() as f64, values.iter().map(|value| (value - middle) / reach));
-    let mean = unit.clone().sum::<f64>() / count;
-    let variance = unit.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let (count, units) = (values.len() as f64, |value: f64| (value - middle) / reach);
+    let mean = sum_of(values, units) / count;
+    let variance = sum_of(values, |value| (units(value) - mean).powi(2)) / (count - 1.0);
     (middle + reach * mean, reach * variance.sqrt())
 }
 
@@ -28,5 +28,6 @@ pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
 
 /// Up to `count` of the values, evenly spaced.
 pub(crate) fn probes(values: &[f64], count: usize) -> Vec<f64> {
-    values.iter().copied().step_by(values.len().div_ceil(count).max(1)).collect()
+    let step = values.len().div_ceil(count).max(1);
+    (0..values.len().div_ceil(step)).map(|probe| values[probe * step]).collect()
 }

@@ -1,6 +1,6 @@
 //! Repeated values: finding them, telling rounding from true atoms, and breaking them.
 
-use crate::numeric::lanes::vectorized;
+use crate::numeric::lanes::{any_step, vectorized};
 use crate::numeric::random::Random;
 use crate::numeric::search::Sorted;
 use crate::numeric::select::order_statistic;
@@ -43,10 +43,7 @@ struct Repeat {
 impl Levels {
     /// `None` if no value repeats.
     pub fn new(ascending: &[f64]) -> Option<Self> {
-        let repeats = |part: &[f64]| part.iter().zip(&part[1..]).fold(false, |found, (a, b)| found | (a == b));
-        let mut parts =
-            (0..ascending.len()).step_by(256).map(|start| &ascending[start..ascending.len().min(start + 257)]);
-        parts.any(repeats).then(|| Self::all(ascending))
+        any_step(ascending, |value, next| value == next).then(|| Self::all(ascending))
     }
 
     pub fn all(ascending: &[f64]) -> Self {

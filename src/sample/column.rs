@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::numeric::lanes::all_finite;
 use crate::numeric::select::median;
 use crate::runtime::parallel;
 
@@ -29,24 +30,27 @@ impl From<&[f64]> for Column {
 }
 
 impl Column {
-    /// The columns of a table of any layout, copied on several threads if it is large.
-    pub fn gather(rows: usize, width: usize, value: impl Fn(usize, usize) -> f64 + Sync) -> Vec<Self> {
+    /// The columns of a table of any layout, copied on several threads if it is large. `copy` fills in one column's
+    /// values from some row on.
+    pub fn gather(rows: usize, width: usize, copy: impl Fn(usize, usize, &mut [f64]) + Sync) -> Vec<Self> {
         /// Rows copied at a time, so that a table stored by rows is read from the cache.
         const PIECE: usize = 1 << 11;
-        let copy = |axes: Range<usize>| {
-            let mut columns: Vec<Vec<f64>> = axes.clone().map(|_| Vec::with_capacity(rows)).collect();
-            for start in (0..rows).step_by(PIECE) {
-                for (column, axis) in columns.iter_mut().zip(axes.clone()) {
-                    column.extend((start..rows.min(start + PIECE)).map(|row| value(row, axis)));
+        const PIECES_A_TASK: usize = 32;
+        let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
+        let mut parts: Vec<_> = columns.iter_mut().map(|column| column.chunks_mut(PIECE * PIECES_A_TASK)).collect();
+        let tasks = (0..rows)
+            .step_by(PIECE * PIECES_A_TASK)
+            .map(|first| (first, parts.iter_mut().flat_map(Iterator::next).collect()));
+        let task = |(first, mut parts): (usize, Vec<&mut [f64]>)| {
+            for start in (0..rows.min(first + PIECE * PIECES_A_TASK) - first).step_by(PIECE) {
+                for (axis, part) in parts.iter_mut().enumerate() {
+                    let end = part.len().min(start + PIECE);
+                    copy(axis, first + start, &mut part[start..end]);
                 }
             }
-            columns
         };
         // A caller may hold a lock meanwhile, so the copy never counts as long enough to wait for the pool.
-        let columns = parallel::run(((rows * width) as f64).min(1e7), || match width {
-            1 => vec![parallel::tabulate(rows, |row| value(row, 0))],
-            _ => parallel::map_ranges(width, width.div_ceil(2).clamp(1, 8), copy).into_iter().flatten().collect(),
-        });
+        parallel::run(((rows * width) as f64 / 2.0).min(1e7), || parallel::map(tasks, task));
         columns.into_iter().map(Self::from).collect()
     }
 
@@ -89,6 +93,12 @@ impl Column {
         self.values.extend(rows.map(|row| other.values[row]));
     }
 
+    pub(crate) fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
+        let mut selected = Self::default();
+        selected.extend(self, rows);
+        selected
+    }
+
     /// Makes a value missing.
     pub(crate) fn blank(&mut self, row: usize) {
         self.values[row] = f64::NAN;
@@ -121,7 +131,9 @@ impl Column {
     pub(crate) fn is_intact(&self, len: usize) -> bool {
         self.len() == len
             && [0, len].contains(&self.residues.len())
-            && (0..len).all(|row| self.values[row].is_finite() || (self.values[row].is_nan() && self.residue(row) == 0))
+            && (all_finite(&self.values)
+                || (0..len)
+                    .all(|row| self.values[row].is_finite() || (self.values[row].is_nan() && self.residue(row) == 0)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Delay embedding: a series as rows that hold its own past.
 
-use super::{Column, Groups, Table};
+use super::{Groups, Table};
 
 /// The lags of a transfer entropy, for a table of source, target and condition columns.
 #[derive(Clone, Debug)]
@@ -40,11 +40,7 @@ impl Embedding {
     /// missing in every row that reaches it, so no gap is bridged.
     pub fn apply(&self, table: &Table) -> Table {
         let rows = self.span().min(table.len())..table.len();
-        let column = |&(axis, lag): &(usize, usize)| {
-            let mut column = Column::default();
-            column.extend(&table.columns[axis], rows.clone().map(|row| row - lag));
-            column
-        };
+        let column = |&(axis, lag): &(usize, usize)| table.columns[axis].select(rows.clone().map(|row| row - lag));
         Table {
             columns: self.taps.iter().map(column).collect(),
             numbers: table.numbers[rows].to_vec(),

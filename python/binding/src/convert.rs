@@ -1,7 +1,7 @@
 //! Between Python's forms and the core's. The Python layer has already made every array aligned and native.
 
 use infostream::{Argument, Batch, Column, Estimate, Query};
-use numpy::ndarray::ArrayView1;
+use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
@@ -33,17 +33,18 @@ fn argument((blocks, names, labels): GivenArgument) -> Argument {
 
 fn columns(block: &Block) -> Vec<Column> {
     match block {
-        Block::Floats(values) => {
-            let values = values.as_array();
-            Column::gather(values.len(), 1, |row, _| values[row])
-        }
-        Block::Table(table) => {
-            let table = table.as_array();
-            Column::gather(table.nrows(), table.ncols(), |row, axis| table[(row, axis)])
-        }
+        Block::Floats(values) => floats(values.as_array().insert_axis(Axis(1))),
+        Block::Table(table) => floats(table.as_array()),
         Block::Signed(values, missing) => vec![integers(values.as_array(), missing.as_array())],
         Block::Unsigned(values, missing) => vec![integers(values.as_array(), missing.as_array())],
     }
+}
+
+fn floats(table: ArrayView2<f64>) -> Vec<Column> {
+    Column::gather(table.nrows(), table.ncols(), |axis, first, values| {
+        let part = table.column(axis).slice_axis_move(Axis(0), (first..first + values.len()).into());
+        part.assign_to(values);
+    })
 }
 
 fn integers<T: Copy + Into<i128>>(values: ArrayView1<T>, missing: ArrayView1<bool>) -> Column {

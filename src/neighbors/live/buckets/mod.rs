@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::neighbors::metric::Metric;
+use crate::neighbors::split::{extents, split};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 
@@ -89,8 +90,8 @@ fn halved(block: Block, most: usize) -> Vec<Block> {
     if block.len() <= most {
         return vec![block];
     }
-    let (extents, half) = (block.extents(block.width() - 1), block.len() / 2);
-    let (_, left, right) = block.split_widest(&extents, half);
+    let (extents, half) = (extents(&block, block.width() - 1), block.len() / 2);
+    let (_, left, right) = split(block, &extents, half);
     [left, right].into_iter().flat_map(|block| halved(block, most)).collect()
 }
 
