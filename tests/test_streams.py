@@ -173,3 +173,27 @@ def test_merges_that_have_no_meaning(rng):
     ]:
         with pytest.raises(ist.InputError, match=message):
             ist.merge(*streams)
+
+
+@pytest.mark.parametrize("wild_row", [0, 700])
+@pytest.mark.parametrize("batch", [1, 7, 2000])
+def test_a_wild_timestamp_does_not_make_later_rows_late(rng, wild_row, batch):
+    (x, y), seconds = normal_pair(rng, 2000), np.arange(2000) / 10
+    seconds[wild_row] = 4e9
+    stream = ist.MutualInformation(estimator=RAW, window=MINUTE)
+    for start in range(0, 2000, batch):
+        stream.update(x[start : start + batch], y[start : start + batch], time=seconds[start : start + batch])
+        stream = ist.from_bytes(stream.to_bytes()) if start == wild_row else stream
+    found = stream.estimate()
+    assert (found.n, found.dropped) == (600, 1)
+    assert found.value == pytest.approx(ist.mutual_information(x[-600:], y[-600:], estimator=RAW).value, abs=1e-9)
+
+
+def test_disordered_times_give_one_answer_however_they_are_batched(rng):
+    x = rng.standard_normal(3000)
+    seconds = np.arange(3000) / 5 + rng.choice([0, -3, -100, 500, np.nan], 3000, p=[0.9, 0.04, 0.04, 0.002, 0.018])
+    whole, by_row = ist.Entropy(window=MINUTE), ist.Entropy(window=MINUTE)
+    values = [by_row.trace(value, time=time)[0] for value, time in zip(x, seconds, strict=True)]
+    assert np.array_equal(whole.trace(x, time=seconds), values, equal_nan=True)
+    assert whole.to_bytes() == by_row.to_bytes()
+    assert np.isfinite(values).mean() > 0.9

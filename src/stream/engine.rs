@@ -12,7 +12,7 @@ use crate::estimate::{Estimate, Flag};
 use crate::measure::{Measure, Query, Task};
 use crate::numeric::random::Random;
 use crate::runtime::{checkpoint, parallel};
-use crate::sample::{Schema, Table};
+use crate::sample::{Batch, Schema, Table};
 
 /// The least and the most rows between two checks of the tracks.
 const CHECK_ROWS: (u64, u64) = (16, 1 << 16);
@@ -79,6 +79,10 @@ impl Engine {
 
     pub fn random(&self) -> Random {
         Random::new(self.setup.tasks[0].query.seed)
+    }
+
+    pub fn take_all(&mut self, arrivals: &Arrivals) {
+        self.advance(arrivals, arrivals.numbers.end);
     }
 
     /// Takes the arrivals up to row number `until`.
@@ -162,7 +166,26 @@ impl Engine {
     }
 
     fn is_current(&self, time: i64) -> bool {
-        matches!((self.setup.window, self.clock), (Some(Window::Nanos(nanos)), Some(now)) if now.saturating_sub(time) < nanos)
+        !self.is_far_behind(time, self.clock)
+    }
+
+    /// Whether a time would be outside the time window at some clock.
+    pub fn is_far_behind(&self, time: i64, clock: Option<i64>) -> bool {
+        let (Some(Window::Nanos(nanos)), Some(now)) = (self.setup.window, clock) else { return false };
+        time != Batch::NO_TIME && now.saturating_sub(time) >= nanos
+    }
+
+    pub fn is_clock_in_doubt(&self) -> bool {
+        self.retained.rows().len() < 2
+    }
+
+    /// Drops the rows of a time window, so that any time may come next.
+    pub fn forget_clock(&mut self) {
+        let rows = self.retained.expire(self.retained.rows().len());
+        for (track, task) in self.tracks.iter_mut().zip(&self.setup.tasks) {
+            track.remove(task, &self.retained.table, rows.clone());
+        }
+        (self.clock, self.truncated, self.dropped) = (None, None, self.dropped + rows.len() as u64);
     }
 
     /// Refreshes every track, or only the stale ones.

@@ -6,6 +6,7 @@ use super::Accumulator;
 use super::carry::Carry;
 use super::engine::{Arrivals, Engine, Setup};
 use super::retention::{Retention, STREAM_BYTES, WAITING_BYTES};
+use super::running::Running;
 use super::snapshot::Snapshot;
 use super::workload::Workload;
 use crate::error::{Error, Result, ensure};
@@ -13,7 +14,7 @@ use crate::estimate::Estimate;
 use crate::inference::Details;
 use crate::measure::{Fit, Measure, Query, Task};
 use crate::runtime::parallel;
-use crate::sample::{Batch, Column, Missing, Schema, Table};
+use crate::sample::{Batch, Missing, Schema};
 
 /// The running estimate of any measure. See [`Accumulator`] for its main verbs.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,16 +23,6 @@ pub struct Stream {
     pub(super) retention: Retention,
     /// Set by the first batch.
     pub(super) running: Option<Running>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Running {
-    pub schema: Schema,
-    pub carry: Carry,
-    pub engine: Engine,
-    /// Rows from [`Stream::push_row`], one after another, that the engine has yet to see.
-    #[serde(skip)]
-    waiting: Vec<f64>,
 }
 
 impl Stream {
@@ -75,18 +66,16 @@ impl Stream {
     /// Updates, and returns the values each time [`Accumulator::seen`] reaches a multiple of `every`.
     pub fn trace(&mut self, batch: Batch, every: u64) -> Result<Vec<f64>> {
         ensure!(every > 0, "every is 0; it must be at least 1");
-        let nanos = self.nanos(Workload::of(&batch, batch.rows().div_ceil(every as usize)));
-        let (engine, arrivals) = self.admit(batch)?;
-        Ok(parallel::run(nanos, || {
-            let mut values = Vec::new();
+        let (reads, mut values) = (batch.rows().div_ceil(every as usize), Vec::new());
+        self.take(batch, reads, |engine, arrivals| {
             while engine.seen < arrivals.numbers.end {
-                engine.advance(&arrivals, (engine.seen / every + 1).saturating_mul(every).min(arrivals.numbers.end));
+                engine.advance(arrivals, (engine.seen / every + 1).saturating_mul(every).min(arrivals.numbers.end));
                 if engine.seen % every == 0 {
                     values.extend(engine.read().iter().map(|estimate| estimate.value));
                 }
             }
-            values
-        }))
+        })?;
+        Ok(values)
     }
 
     /// Runs the one-shot procedure on the retained rows.
@@ -122,18 +111,13 @@ impl Stream {
     /// The state, once the engine has seen every waiting row.
     pub(super) fn settled(&mut self) -> Option<&mut Running> {
         let running = self.running.as_mut()?;
-        if !running.waiting.is_empty() {
-            let width = running.schema.widths().len();
-            let column = |axis| running.waiting.iter().copied().skip(axis).step_by(width).collect::<Vec<_>>().into();
-            let arrivals = running.receive((0..width).map(column).collect(), None);
-            running.waiting.clear();
-            running.engine.advance(&arrivals, arrivals.numbers.end);
-        }
+        running.settle();
         Some(running)
     }
 
-    /// Validates a batch. Nothing can fail after this, and nothing changes before it succeeds.
-    fn admit(&mut self, batch: Batch) -> Result<(&mut Engine, Arrivals)> {
+    /// Validates a batch and hands it to `take`, which reads so many times. Nothing changes unless it is valid.
+    fn take(&mut self, batch: Batch, reads: usize, take: impl FnMut(&mut Engine, &Arrivals) + Send) -> Result<()> {
+        let nanos = self.nanos(Workload::of(&batch, reads));
         self.check_times(&batch)?;
         let mut schema = match &self.running {
             Some(running) => running.schema.clone(),
@@ -141,8 +125,8 @@ impl Stream {
         };
         let columns = schema.admit(batch.arguments, self.query.measure.roles().0, self.query.missing)?;
         let running = self.adopt(schema)?;
-        let arrivals = running.receive(columns, batch.times);
-        Ok((&mut running.engine, arrivals))
+        parallel::run(nanos, || running.feed(columns, &batch.times.unwrap_or_default(), take));
+        Ok(())
     }
 
     /// Starts on this schema, or takes on what it adds to the one in use.
@@ -182,43 +166,9 @@ impl Stream {
     }
 }
 
-impl Running {
-    fn waiting_rows(&self) -> usize {
-        self.waiting.len() / self.schema.arguments()
-    }
-
-    /// Numbers validated rows, and drops and counts the unusable ones.
-    fn receive(&mut self, mut columns: Vec<Column>, times: Option<Vec<i64>>) -> Arrivals {
-        let numbers = self.engine.seen..self.engine.seen + columns[0].len() as u64;
-        let (times, mut newest) = (times.unwrap_or_default(), self.engine.clock);
-        let mut clock = Vec::with_capacity(times.len());
-        for (row, &time) in times.iter().enumerate() {
-            if time == Batch::NO_TIME || Some(time) < newest {
-                columns.iter_mut().for_each(|column| column.blank(row));
-            } else {
-                newest = Some(time);
-            }
-            clock.push(newest);
-        }
-        let table = self.carry.embed(Table { times, ..Table::new(columns, numbers.start) });
-        let given = table.len();
-        // A gap in one channel of a table affects only that channel's pairs.
-        let table = if self.engine.setup.tasks[0].query.measure == (Measure::Pairwise {}) {
-            table.not_blank()
-        } else {
-            table.complete()
-        };
-        self.engine.dropped += (given - table.len()) as u64;
-        Arrivals { table, numbers, clock }
-    }
-}
-
 impl Accumulator for Stream {
     fn update(&mut self, batch: Batch) -> Result<()> {
-        let nanos = self.nanos(Workload::of(&batch, 0));
-        let (engine, arrivals) = self.admit(batch)?;
-        parallel::run(nanos, || engine.advance(&arrivals, arrivals.numbers.end));
-        Ok(())
+        self.take(batch, 0, Engine::take_all)
     }
 
     fn estimates(&mut self) -> Vec<Estimate> {

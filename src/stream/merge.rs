@@ -2,8 +2,9 @@
 
 use super::Snapshot;
 use super::engine::{Arrivals, Engine};
-use super::front::{Running, Stream};
+use super::front::Stream;
 use super::retention::Window;
+use super::running::Running;
 use crate::error::{Result, ensure};
 use crate::runtime::parallel;
 use crate::sample::Table;
@@ -67,7 +68,7 @@ fn replay(whole: &mut Running, mut part: Running) {
     let mut table = Table::empty(rows.width());
     [bridge, rows].iter().for_each(|rows| table.extend(rows, 0..rows.len()));
     let numbers = whole.engine.seen..whole.engine.seen + part.engine.seen;
-    whole.engine.advance(&Arrivals { table, numbers: numbers.clone(), clock: Vec::new() }, numbers.end);
+    whole.engine.take_all(&Arrivals { table, numbers, clock: Vec::new() });
 }
 
 /// Thins every sample to the rate of the sparsest, so that each row of each stream has had the same chance.

@@ -12,6 +12,7 @@ mod merge;
 mod neighbors;
 mod retained;
 mod retention;
+mod running;
 mod snapshot;
 mod track;
 mod workload;
