@@ -16,6 +16,9 @@ Data: TypeAlias = Any
 Argument: TypeAlias = tuple[list[Block], list[str], list[int]]
 """Blocks of columns, the columns' names or none, and the positions of those that hold labels."""
 
+Batch: TypeAlias = tuple[list[Argument], NDArray[np.int64] | None]
+"""The arguments of a stream's update, and any times."""
+
 _FLOAT64 = np.dtype(np.float64)
 _NO_TIME = np.iinfo(np.int64).min
 _MAX_VALUES = 2**32 - 1
@@ -110,6 +113,16 @@ class Rows:
                 )
         self._check_size(role, frame.shape)
         return _from_columns(frame.blocks(), frame.names)
+
+
+def batch(time: Data, **given: Data) -> Batch:
+    rows = Rows()
+    return rows.arguments(**given), rows.times(time)
+
+
+def table_batch(time: Data, data: Data, most_columns: int = MAX_COLUMNS) -> Batch:
+    rows = Rows(most_columns)
+    return rows.table(data), rows.times(time)
 
 
 def column_count(blocks: list[Block]) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._checks import count, optional_number, switch
 from ._estimators import Estimator, decode_estimator
-from ._inputs import Argument, Data, Rows
+from ._inputs import Batch
 from ._native import InputError
 from ._query import Query, Window, retention
 from ._results import Estimate, decode_estimate
@@ -34,11 +34,8 @@ class Stream(Stateful):
         self._core, self._estimator = core, decode_estimator(core.options()[1])
         return self
 
-    def _update(self, rows: Rows, arguments: list[Argument], time: Data) -> None:
-        self._core.update(arguments, rows.times(time))
-
-    def _trace(self, rows: Rows, arguments: list[Argument], time: Data, every: int) -> NDArray[np.float64]:
-        return self._core.trace(arguments, rows.times(time), count("every", every))
+    def _trace(self, rows: Batch, every: int) -> NDArray[np.float64]:
+        return self._core.trace(*rows, count("every", every))
 
     def _read(self, recompute: bool, interval: float | None, local: bool) -> list[Any]:
         if recompute:

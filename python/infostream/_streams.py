@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._estimators import Estimator
-from ._inputs import Data, Rows, column_count
+from ._inputs import Data, batch, column_count, table_batch
 from ._native import MAX_PAIRWISE_COLUMNS
 from ._query import DEFAULT_MAX_BYTES, Missing, Window, query
 from ._results import decode_estimate
@@ -42,11 +42,11 @@ class MutualInformation(MeasureStream):
     def update(self, x: Data, y: Data, *, given: Data = None, time: Data = None) -> None:
         """Takes a batch, or one row."""
         if time is not None or y is None or not self._core.push_row(x, y, given):
-            self._update(rows := Rows(), rows.arguments(x=x, y=y, given=given), time)
+            self._core.update(*batch(time, x=x, y=y, given=given))
 
     def trace(self, x: Data, y: Data, *, given: Data = None, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(rows := Rows(), rows.arguments(x=x, y=y, given=given), time, every)
+        return self._trace(batch(time, x=x, y=y, given=given), every)
 
 
 class TransferEntropy(MeasureStream):
@@ -72,13 +72,13 @@ class TransferEntropy(MeasureStream):
     def update(self, source: Data, target: Data, *, given: Data = None, time: Data = None) -> None:
         """Takes a batch, or one row."""
         if time is not None or target is None or not self._core.push_row(source, target, given):
-            self._update(rows := Rows(), rows.arguments(source=source, target=target, given=given), time)
+            self._core.update(*batch(time, source=source, target=target, given=given))
 
     def trace(
         self, source: Data, target: Data, *, given: Data = None, time: Data = None, every: int = 1
     ) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(rows := Rows(), rows.arguments(source=source, target=target, given=given), time, every)
+        return self._trace(batch(time, source=source, target=target, given=given), every)
 
 
 class Entropy(MeasureStream):
@@ -103,11 +103,11 @@ class Entropy(MeasureStream):
     def update(self, x: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
         if time is not None or not self._core.push_row(x):
-            self._update(rows := Rows(), rows.arguments(x=x), time)
+            self._core.update(*batch(time, x=x))
 
     def trace(self, x: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(rows := Rows(), rows.arguments(x=x), time, every)
+        return self._trace(batch(time, x=x), every)
 
 
 class Divergence(MeasureStream):
@@ -131,11 +131,11 @@ class Divergence(MeasureStream):
     def update(self, sample: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
         if time is not None or not self._core.push_row(sample):
-            self._update(rows := Rows(), rows.arguments(sample=sample), time)
+            self._core.update(*batch(time, sample=sample))
 
     def trace(self, sample: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(rows := Rows(), rows.arguments(sample=sample), time, every)
+        return self._trace(batch(time, sample=sample), every)
 
 
 class TotalCorrelation(MeasureStream):
@@ -157,11 +157,11 @@ class TotalCorrelation(MeasureStream):
 
     def update(self, data: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
-        self._update(rows := Rows(), rows.table(data), time)
+        self._core.update(*table_batch(time, data))
 
     def trace(self, data: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(rows := Rows(), rows.table(data), time, every)
+        return self._trace(table_batch(time, data), every)
 
 
 class Pairwise(Stream):
@@ -182,13 +182,14 @@ class Pairwise(Stream):
 
     def update(self, data: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
-        self._update(rows := Rows(MAX_PAIRWISE_COLUMNS), rows.table(data), time)
+        self._core.update(*table_batch(time, data, MAX_PAIRWISE_COLUMNS))
 
     def trace(self, data: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
         """Updates, and returns the matrix of values each time ``seen`` reaches a multiple of ``every``."""
-        arguments = (rows := Rows(MAX_PAIRWISE_COLUMNS)).table(data)
-        width = column_count(arguments[0][0])
-        return square(self._trace(rows, arguments, time, every).reshape(-1, width * (width - 1) // 2), np.nan)
+        rows = table_batch(time, data, MAX_PAIRWISE_COLUMNS)
+        [(blocks, _, _)], _ = rows
+        width = column_count(blocks)
+        return square(self._trace(rows, every).reshape(-1, width * (width - 1) // 2), np.nan)
 
     def estimate(self, recompute: bool = False, *, interval: float | None = None, local: bool = False) -> Matrix:
         """The current values. The options are those of `MutualInformation.estimate`."""
