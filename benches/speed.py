@@ -4,6 +4,7 @@ python benches/speed.py [--only TEXT] [--patience SECONDS] [SECTION ...]     sec
 """
 
 import argparse
+import ctypes
 import functools
 import math
 import multiprocessing
@@ -95,13 +96,14 @@ def awkward(workloads, patience):
 
 
 def peak_over_input(workload, rows):
-    """Linux only."""
+    """Needs Linux and glibc."""
 
     def kilobytes(field):
         return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
     workload.ours(workload.arguments(SIZES[1]))()
     call = workload.ours(workload.arguments(rows))
+    ctypes.CDLL(None).malloc_trim(0)  # so that the call cannot reuse what making the data took
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = kilobytes("VmRSS")
     call()

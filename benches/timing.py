@@ -6,13 +6,13 @@ import numpy as np
 
 
 def best_seconds(call, budget=0.1):
-    """The least of at least two runs, and of as many as fit in the budget. One run of over a second stands alone."""
+    """The least of at least two runs, and of as many as fit in the budget. One run of over 15 seconds stands alone."""
     times = []
     while len(times) < 2 or sum(times) < budget:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-        if times[-1] > 1:
+        if times[-1] > 15:
             break
     return min(times)
 
