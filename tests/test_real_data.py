@@ -205,6 +205,29 @@ def test_copied_rows(rng, measure, r, n):
         )
 
 
+@pytest.mark.parametrize("n", [1500, 30_000])
+@pytest.mark.parametrize("width", [1, 3])
+def test_entropy_and_divergence_of_copied_rows(rng, measure, width, n):
+    x, y = rng.standard_normal((2, n, width))
+    noise = 0.02 + 6 / n**0.5
+
+    def check(measure, rows):
+        assert measure(ist.entropy, x[rows]).value == pytest.approx(width * NORMAL_ENTROPY, abs=noise)
+        assert measure(ist.divergence, x[rows], y[rows] + 0.5).value == pytest.approx(width / 8, abs=noise)
+
+    check(measure, np.sort(np.r_[:n, rng.choice(n, n // 6)]))
+    # In these the share of copies changes along the rows, which a stream sees only at a refresh.
+    for rows in rng.integers(0, n, n), np.tile(np.arange(n // 2), 2), np.r_[:n, : n // 5]:
+        check(lambda function, *data: function(*data), rows)
+        assert ist.divergence(x[rows], x).value == pytest.approx(0, abs=noise)
+
+
+@pytest.mark.parametrize("step", [1e-4, 1e-3, 1e-2])
+def test_rounding_on_a_curved_scale_is_not_taken_for_copies(rng, measure, step):
+    counts = np.round(0.7 * rng.standard_normal(10_000) / step)
+    assert measure(ist.entropy, np.exp(step * counts)).value == pytest.approx(NORMAL_ENTROPY + math.log(0.7), abs=0.06)
+
+
 @pytest.mark.parametrize(("n", "ticks"), [(300, 10), (2000, 100)])
 def test_few_readings_held_for_long(rng, n, ticks):
     values = [ist.mutual_information(*held(rng.standard_normal((n, 2)), ticks).T).value for _ in range(200)]

@@ -28,7 +28,9 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
             Fit::new(graph.divergence(&sample.views(), &reference.views(), false), Method::Named)
                 .followed_in(chart, true)
         }
-        (_, Some(Statistic::Graph(graph))) => corrected(task, &graph, sample, &reference),
+        (_, Some(Statistic::Graph(graph))) => {
+            corrected(task, &graph, sample, &task.originals(&reference).unwrap_or(reference))
+        }
         (estimator, _) => {
             let scheme = estimator.as_ref().and_then(|estimator| estimator.scheme(reference.len(), reference.width()));
             let value =
@@ -39,9 +41,12 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
 }
 
 fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
-    let strides =
+    let samples = [sample, reference];
+    let strides: [usize; 2] =
         parallel::join(true, || task.stride(sample, &task.groups), || task.stride(reference, &task.groups)).into();
     let shares_rows = may_share_rows(sample, reference);
+    let in_order = parallel::map(0..2, |side| task.in_order(samples[side], strides[side]));
+    let [sample, reference] = [0, 1].map(|side| in_order[side].as_ref().unwrap_or(samples[side]));
     let (pooled, dither) = untied(task, sample, reference, shares_rows);
     let chart = chart(task, &pooled, sample.len());
     let is_copy =

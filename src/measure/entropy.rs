@@ -6,7 +6,6 @@ use super::fit::mean;
 use super::{Fit, Task, Tracking, bias, counts};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
-use crate::numeric::sort::sorted;
 use crate::plan::round::{round_chart, unit_chart};
 use crate::plan::scale::{probes, robust_moments};
 use crate::plan::stride::{subsample, subsamples};
@@ -23,8 +22,7 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
         return Fit::new(value + log_volume, Method::Named).followed_in(chart, log_volume == 0.0);
     }
     let stride = task.stride(sample, &task.groups);
-    // The order of independent rows does not matter, and each later step would sort a lone column again.
-    let in_order = (sample.width() == 1 && stride == 1).then(|| sample.with_columns(vec![sorted(&sample.columns[0])]));
+    let in_order = task.in_order(sample, stride);
     let sample = in_order.as_ref().unwrap_or(sample);
     let columns = parallel::map(0..sample.width(), |axis| Rounding::of(task, sample, axis, resolution));
     let minus_infinity = Fit { tracking: Tracking::Nothing, ..Fit::new(f64::NEG_INFINITY, Method::NeighborGraph) };

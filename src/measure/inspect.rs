@@ -4,6 +4,7 @@ use super::query::Prepared;
 use super::{Measure, Query, Statistic, copula};
 use crate::error::{Error, Result, ensure};
 use crate::estimator::{CellSize, Estimator, NeighborGraph};
+use crate::numeric::lanes::all_finite;
 use crate::partition;
 use crate::plan::round::unit_chart;
 use crate::runtime::parallel;
@@ -81,6 +82,9 @@ impl GraphSum {
 pub fn empirical_copula(batch: Batch) -> Result<Vec<Vec<f64>>> {
     let (_, table) = Query::new(Measure::Entropy { alpha: 1.0, resolution: None }).admit(batch)?;
     let ranks = |column: &[f64]| {
+        if all_finite(column) {
+            return copula::ranks(column);
+        }
         let present: Vec<f64> = column.iter().copied().filter(|value| !value.is_nan()).collect();
         let mut ranks = copula::ranks(&present).into_iter();
         column.iter().map(|value| if value.is_nan() { f64::NAN } else { ranks.next().unwrap_or(f64::NAN) }).collect()

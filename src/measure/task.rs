@@ -202,10 +202,7 @@ impl Task {
         let varying =
             || sample.columns.iter().zip(&constant).filter(|(_, constant)| !**constant).map(|(column, _)| column);
         let mut fit = parallel::run(self.nanos(sample.len()), || {
-            let may_be_copied = self.query.estimator.is_none() && self.query.reference.is_none();
-            let originals = may_be_copied.then(|| copies::originals(sample)).flatten();
-
-            self.dispatch(originals.as_ref().filter(|rows| rows.len() >= self.row_limits().0).unwrap_or(sample))
+            self.dispatch(self.originals(sample).as_ref().unwrap_or(sample))
         });
         if self.query.estimator.is_some() {
             fit.method = Method::Named;
@@ -226,6 +223,19 @@ impl Task {
             (.., Some(estimator)) => dependence::fit(self, estimator, sample),
             (.., None) => automatic::fit(self, sample),
         }
+    }
+
+    /// For the default estimator, the rows without their copies, if they have any.
+    pub fn originals(&self, sample: &Sample) -> Option<Sample<'static>> {
+        let originals = self.query.estimator.is_none().then(|| copies::originals(sample))?;
+        originals.filter(|rows| rows.len() >= self.row_limits().0)
+    }
+
+    /// The rows in order, if they are one column and their order says nothing. The default leaves out copies.
+    pub fn in_order<'a>(&self, sample: &'a Sample, stride: usize) -> Option<Sample<'a>> {
+        let is_rounded = self.labels[0] || matches!(self.query.measure, Measure::Entropy { resolution: Some(_), .. });
+        let needed = if self.query.estimator.is_some() || is_rounded { usize::MAX } else { self.row_limits().0 };
+        (sample.width() == 1 && stride == 1).then(|| copies::in_order(sample, needed))
     }
 
     /// The stride for the default estimator, which alone does not assume independent rows.

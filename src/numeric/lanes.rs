@@ -134,11 +134,17 @@ pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 #[inline(always)]
 pub(crate) fn any_step(values: &[f64], test: impl Fn(f64, f64) -> bool) -> bool {
     const PIECE: usize = 256;
-    (0..values.len()).step_by(PIECE).any(|start| {
-        let (piece, mut found) = (&values[start..values.len().min(start + PIECE + 1)], false);
-        vectorized!(_ => for (&value, &next) in piece.iter().zip(&piece[1..]) {
-            found |= test(value, next);
-        });
-        found
+    let pieces = values.len().saturating_sub(1) / PIECE;
+    vectorized!(_ => {
+        for piece in 0..pieces {
+            let (piece, mut found) = (&values[piece * PIECE..][..=PIECE], 0);
+            for place in 0..PIECE {
+                found += u64::from(test(piece[place], piece[place + 1]));
+            }
+            if found > 0 {
+                return true;
+            }
+        }
+        values[pieces * PIECE..].windows(2).any(|pair| test(pair[0], pair[1]))
     })
 }

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 
 use super::scale::probes;
 use super::stride;
-use super::ties::distinct;
+use super::ties::{Levels, distinct};
+use crate::numeric::sort::sorted;
 use crate::sample::Sample;
 
 /// About so many rows are examined before all of them are.
@@ -17,7 +18,7 @@ const EXAMINED_ROWS: usize = 512;
 pub(crate) fn originals(sample: &Sample) -> Option<Sample<'static>> {
     let columns = sample.views();
     if !stride::is_held(&columns, 1) {
-        // In one column alone, copies cannot be told from rounding.
+        // One column alone is left to `in_order`.
         return (sample.width() > 1).then(|| without_scattered_copies(sample)).flatten();
     }
     let is_sorted = columns.iter().any(|column| stride::is_ordered(column));
@@ -47,7 +48,24 @@ fn without_scattered_copies(sample: &Sample) -> Option<Sample<'static>> {
         return None;
     }
     let (firsts, commonest) = firsts(&sample.keys());
-    (commonest <= 8.max(sample.len() / 200) && 8 * firsts.len() >= sample.len()).then(|| sample.select(&firsts))
+    are_few(sample.len(), firsts.len(), commonest).then(|| sample.select(&firsts))
+}
+
+/// One column of independent rows in ascending order, which spares later steps a sort. Any copies are left out, if
+/// that leaves the rows that are `needed`.
+pub(crate) fn in_order<'a>(sample: &'a Sample, needed: usize) -> Sample<'a> {
+    let ascending = sorted(&sample.columns[0]);
+    let are_copies = |levels: &Levels| {
+        levels.len() >= needed && are_few(sample.len(), levels.len(), levels.most_rows()) && levels.are_copies()
+    };
+    let values = Levels::new(&ascending).filter(are_copies).map_or(ascending, Levels::into_values);
+    let numbers = &sample.numbers[..values.len()];
+    Sample::new(vec![values.into()], numbers.into())
+}
+
+/// Whether the repeats are few enough to be copies, rather than atoms or states.
+fn are_few(rows: usize, kinds: usize, commonest: usize) -> bool {
+    commonest <= 8.max(rows / 200) && 8 * kinds >= rows
 }
 
 /// Where each key first occurs, and how often the commonest does.

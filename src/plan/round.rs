@@ -34,7 +34,8 @@ pub(crate) fn unit_chart(columns: &[&[f64]]) -> (Chart, f64) {
 /// A chart in which the rows are about as spread in every direction, and the log of the volume of its unit cube.
 /// `None` if the rows lie in a plane.
 pub(crate) fn round_chart(sample: &Sample, stride: usize) -> Option<(Chart, f64)> {
-    let fitted = sample.probes(FITTED_ROWS);
+    // One column's scale changes nothing but which values are glitches.
+    let fitted = sample.probes(if sample.width() == 1 { TRIAL_ROWS } else { FITTED_ROWS });
     let moments = parallel::map(&fitted.columns, |column| robust_moments(column));
     let log_scales: Vec<f64> =
         moments.iter().map(|&(_, spread)| spread.clamp(f64::MIN_POSITIVE, f64::MAX).ln()).collect();

@@ -65,7 +65,11 @@ impl Levels {
 
     /// The share of the rows at the commonest value.
     pub fn heaviest(&self) -> f64 {
-        self.repeats.iter().map(|repeat| repeat.rows).max().unwrap_or(1) as f64 / self.rows as f64
+        self.most_rows() as f64 / self.rows as f64
+    }
+
+    pub fn most_rows(&self) -> usize {
+        self.repeats.iter().map(|repeat| repeat.rows).max().unwrap_or(1)
     }
 
     /// Each value's place among the levels.
@@ -134,8 +138,26 @@ impl Levels {
 
     /// Whether rows pile up on a value amid others that hardly repeat, as at the rail of a clipped signal.
     pub fn has_atom(&self) -> bool {
-        let (lone, heaviest) = (self.len() - self.repeats.len(), self.heaviest());
-        heaviest >= ATOM_SHARE && heaviest * self.rows as f64 >= 8.0 && 10 * lone >= 9 * self.len().saturating_sub(2)
+        let lone = self.len() - self.repeats.len();
+        self.heaviest() >= ATOM_SHARE && self.most_rows() >= 8 && 10 * lone >= 9 * self.len().saturating_sub(2)
+    }
+
+    /// Whether the repeats are copies of rows. Rounding that ties some share of the rows leaves no gap below that
+    /// share of the usual one, while copies lie as near to their neighbors as any other rows do.
+    pub fn are_copies(&self) -> bool {
+        const AROUND: usize = 8;
+        let narrow = (1.0 - self.len() as f64 / self.rows as f64) / 4.0;
+        let is_crowded = |repeat: &&Repeat| {
+            let (first, last) = (repeat.level.saturating_sub(AROUND), (repeat.level + AROUND).min(self.len() - 1));
+            self.room(repeat.level) * ((last - first) as f64) < narrow * (self.values[last] - self.values[first])
+        };
+        // Each has two gaps, and those of continuous values are exponential.
+        let expected = self.repeats.len() as f64 * -(-2.0 * narrow).exp_m1();
+        self.repeats.iter().filter(is_crowded).count() as f64 >= (expected / 3.0).max(2.0) && self.step().is_none()
+    }
+
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
     }
 
     /// For each value that repeats, the room that it has between its neighbors, and 0 for the others.
