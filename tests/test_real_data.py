@@ -327,6 +327,14 @@ def test_transfer_entropy_at_the_true_delay_only(rng, measure):
     assert ist.lag_scan(x, y, range(-4, 5)).best == 2
 
 
+@pytest.mark.parametrize("n", [5000, 20_000, 70_000])
+def test_a_common_cause_is_removed_beside_a_condition_that_is_mostly_zero(rng, n):
+    cause, alarm, first, second = rng.standard_normal((4, n))
+    given = np.c_[cause, alarm * (rng.random(n) < 0.05)]
+    found = ist.mutual_information(cause + 0.01 * first, cause + 0.01 * second, given=given)
+    assert found.value == pytest.approx(0, abs=0.05)
+
+
 def test_transfer_entropy_into_a_slow_target(rng, measure):
     from scipy.signal import lfilter
 

@@ -81,6 +81,7 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
                 kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), scratch, kept);
             }
         }
+        assert!(rank - passed < kept && kept < len, "a value is NaN");
         (len, round) = (kept, round + 1);
     }
 }

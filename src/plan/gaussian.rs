@@ -1,6 +1,6 @@
 //! The Gaussian part of a sample: its covariance, and the linear maps that remove it.
 
-use nalgebra::{Cholesky, DMatrix};
+use nalgebra::DMatrix;
 
 use crate::numeric::lanes::{dot, sum_of, vectorized};
 use crate::numeric::random::Random;
@@ -33,17 +33,27 @@ pub(crate) struct Whitening {
 }
 
 impl Whitening {
+    /// A determined column explains nothing of later ones. nalgebra's factorization would divide by its residual,
+    /// which is only rounding error, and a few such columns make the factor overflow.
     pub fn new(covariance: &DMatrix<f64>) -> Self {
-        let floor = |axis: usize| SINGULAR * covariance[(axis, axis)].max(SINGULAR);
-        let mut ridged = covariance.clone();
-        (0..ridged.nrows()).for_each(|axis| ridged[(axis, axis)] += 0.1 * floor(axis));
-        let factor = Cholesky::new_with_substitute(ridged, SINGULAR * SINGULAR).map(Cholesky::unpack);
-        let factor = factor.filter(|factor| factor.iter().all(|entry| entry.is_finite()));
-        let factor = factor.unwrap_or_else(|| DMatrix::identity(covariance.nrows(), covariance.nrows()));
-        Self {
-            determined: (0..factor.nrows()).map(|axis| factor[(axis, axis)].powi(2) <= floor(axis)).collect(),
-            factor,
+        let (width, mut factor) = (covariance.nrows(), covariance.lower_triangle());
+        let mut determined = vec![false; width];
+        for axis in 0..width {
+            let (variance, floor) = (factor[(axis, axis)], SINGULAR * covariance[(axis, axis)].max(SINGULAR));
+            let deviation = variance.max(0.1 * floor).sqrt();
+            determined[axis] = !(floor..f64::INFINITY).contains(&variance);
+            let (mut column, mut later) = factor.columns_range_pair_mut(axis, axis + 1..);
+            if determined[axis] {
+                column.fill(0.0);
+            } else {
+                column /= deviation;
+                for (other, mut rest) in (axis + 1..).zip(later.column_iter_mut()) {
+                    rest.rows_range_mut(other..).axpy(-column[other], &column.rows_range(other..), 1.0);
+                }
+            }
+            column[axis] = deviation;
         }
+        Self { factor, determined }
     }
 
     pub fn is_singular(&self) -> bool {
