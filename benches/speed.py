@@ -144,7 +144,7 @@ if __name__ == "__main__":
     sections = {section.__name__: section for section in (sizes, awkward, memory, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression that picks the workloads")
-    parser.add_argument("--patience", type=float, default=30, help="about the most seconds for one call")
+    parser.add_argument("--patience", type=float, default=12, help="about the most seconds for one call")
     parser.add_argument("sections", nargs="*", default=list(sections))
     options = parser.parse_args()
     warnings.simplefilter("ignore", ist.ShortReferenceWarning)

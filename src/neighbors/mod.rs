@@ -1,4 +1,7 @@
 //! Neighbor searches, range counts, and the estimators made of them.
+//!
+//! Searches: `line` on one axis, `search` on a `tree` in a few, and `sieve` in many. Counts: `margins` turns balls
+//! into `spans` of ranks, and counts those in a `plane` or a `space`.
 
 pub(crate) mod euclidean;
 mod extents;

@@ -13,7 +13,7 @@ use crate::numeric::runs::Runs;
 use crate::numeric::select::median;
 
 const BLOCK: usize = BLOCK_LEAVES * LANES;
-/// Rough coordinates are clamped to this, which shortens no distance that matters and lengthens none.
+/// Rough coordinates are clamped to this. Clamping lengthens no distance, so no neighbor is missed.
 const LARGEST: f64 = 1e18;
 
 /// The points of a tree in single precision.

@@ -1,4 +1,4 @@
-//! A vectorized quicksort, about four times as quick on floats as the standard one.
+//! A vectorized quicksort, which shares its halves among threads. The standard sort does neither.
 
 use std::borrow::Cow;
 
