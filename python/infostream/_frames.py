@@ -48,14 +48,16 @@ def as_frame(role: str, data: Any) -> Frame | None:
 
 def _holds_only_floats(data: Any) -> bool:
     if dependencies.is_pandas_series(data):
-        return isinstance(data.dtype, np.dtype) and data.dtype.kind == "f"
+        return _is_numpy_float(data.dtype)
     if dependencies.is_pandas_dataframe(data):
-        return {isinstance(dtype, np.dtype) and dtype.kind for dtype in data.dtypes.tolist()} == {
-            "f"
-        } and data.columns.is_unique
+        return set(map(_is_numpy_float, data.dtypes.tolist())) == {True} and data.columns.is_unique
     if dependencies.is_polars_series(data):
         return data.dtype.is_float()
     return dependencies.is_polars_dataframe(data) and {dtype.is_float() for dtype in data.dtypes} == {True}
+
+
+def _is_numpy_float(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind == "f"
 
 
 def _series(series: "nw.Series[Any]", where: str) -> tuple[Block, bool]:

@@ -41,7 +41,7 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample) -> Fit {
 /// Each value's rank over the number of values. Equal values share their highest rank.
 pub(crate) fn ranks(column: &[f64]) -> Vec<f64> {
     let above = parallel::tabulate(column.len(), |row| column[row].next_up());
-    Sorted::new(column).map_places(&above, |rank| rank as u32 as f64 / column.len() as f64)
+    Sorted::new(column).map_places(&above, |rank| rank as f64 / column.len() as f64)
 }
 
 pub(super) fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {

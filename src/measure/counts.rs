@@ -58,8 +58,12 @@ pub(crate) struct Kinds {
 
 impl Kinds {
     pub fn new(sample: &Sample) -> Self {
+        Self::with_keys(sample, sample.keys())
+    }
+
+    fn with_keys(sample: &Sample, keys: Vec<u64>) -> Self {
         let (mut places, mut firsts, mut counts) = (ByKey::default(), Vec::new(), Vec::new());
-        for (row, key) in sample.keys().into_iter().enumerate() {
+        for (row, key) in keys.into_iter().enumerate() {
             let place = *places.entry(key).or_insert_with(|| {
                 firsts.push(row);
                 counts.push(0);
@@ -72,8 +76,8 @@ impl Kinds {
 
     /// The kinds, if they are few enough for their counts to serve.
     pub fn if_few(sample: &Sample) -> Option<Self> {
-        let may_be_few = sample.columns.iter().all(|column| has_ties(column)) && !has_many_lone_rows(sample);
-        let kinds = may_be_few.then(|| Self::new(sample))?;
+        let keys = sample.columns.iter().all(|column| has_ties(column)).then(|| sample.keys())?;
+        let kinds = (!has_many_lone_rows(&keys)).then(|| Self::with_keys(sample, keys))?;
         (kinds.lone_share() <= LONE_SHARE).then_some(kinds)
     }
 
@@ -139,15 +143,14 @@ impl Kinds {
 }
 
 /// Whether a few of the kinds already show far more lone rows than counts allow. That spares a large table.
-fn has_many_lone_rows(sample: &Sample) -> bool {
+fn has_many_lone_rows(keys: &[u64]) -> bool {
     const EXAMINED_ROWS: usize = 1 << 10;
-    if sample.len() < 4 * EXAMINED_ROWS {
+    if keys.len() < 4 * EXAMINED_ROWS {
         return false;
     }
     // Rows are picked by their hash, so that all of a kind are picked together.
-    let limit = u64::MAX / sample.len() as u64 * EXAMINED_ROWS as u64;
-    let mut picked = sample.keys();
-    picked.retain(|&key| key <= limit);
+    let limit = u64::MAX / keys.len() as u64 * EXAMINED_ROWS as u64;
+    let mut picked: Vec<u64> = keys.iter().copied().filter(|&key| key <= limit).collect();
     picked.sort_unstable();
     picked.chunk_by(|a, b| a == b).filter(|kind| kind.len() == 1).count() as f64
         > 2.0 * LONE_SHARE * EXAMINED_ROWS as f64

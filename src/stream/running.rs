@@ -39,7 +39,7 @@ impl Running {
     ///
     /// One wild timestamp empties a time window, and would make every later row late. So a clock that no two rows
     /// in the window vouch for goes back to a row that is more than a window behind it.
-    pub fn feed(&mut self, columns: Vec<Column>, times: &[i64], mut take: impl FnMut(&mut Engine, &Arrivals)) {
+    pub fn feed(&mut self, mut columns: Vec<Column>, times: &[i64], mut take: impl FnMut(&mut Engine, &Arrivals)) {
         if times.is_empty() {
             let arrivals = self.receive(columns, times);
             return take(&mut self.engine, &arrivals);
@@ -50,7 +50,10 @@ impl Running {
                 self.engine.forget_clock();
             }
             rows = self.until_doubt(times, rows.end);
-            let part = columns.iter().map(|column| column.select(rows.clone())).collect();
+            let part = match rows.len() == times.len() {
+                true => std::mem::take(&mut columns),
+                false => columns.iter().map(|column| column.select(rows.clone())).collect(),
+            };
             let arrivals = self.receive(part, &times[rows.clone()]);
             take(&mut self.engine, &arrivals);
         }
