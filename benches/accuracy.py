@@ -31,7 +31,9 @@ def noisy(source, link, sigma):
     means = link(source(np.random.default_rng(0), 2 * 10**6))
     density, edges = np.histogram(means, 40_000, (means.min() - 6 * sigma, means.max() + 6 * sigma))
     step = edges[1] - edges[0]
-    entropy = stats.entropy(gaussian_filter1d(density.astype(float), sigma / step, truncate=6)) + math.log(step)
+    entropy = stats.entropy(
+        gaussian_filter1d(density.astype(float), sigma / step, truncate=6)
+    ) + math.log(step)
     return draw, entropy - stats.norm(scale=sigma).entropy()
 
 
@@ -53,12 +55,17 @@ FAMILIES = {
     "log-normal 0.9": normal(0.9, bend=np.exp),
     "log-normal 0.7, 3+3": normal(0.7, 3, np.exp),
     "normal 0.5, 10+10": normal(0.5, 10),
-    "exponential noise": (lambda rng, n: rng.exponential(size=(2, n)).cumsum(axis=0), np.euler_gamma),
+    "exponential noise": (
+        lambda rng, n: rng.exponential(size=(2, n)).cumsum(axis=0),
+        np.euler_gamma,
+    ),
     "square": noisy(normals(), np.square, 0.7),
     "cube": noisy(normals(), lambda x: x**3, 0.3),
     "fast sine": noisy(lambda rng, n: rng.uniform(-1, 1, n), lambda x: np.sin(8 * x), 0.1),
     "saddle, 2+1": noisy(normals(2), lambda x: x.prod(axis=1), 0.3),
-    "wave, 2+1": noisy(lambda rng, n: rng.uniform(-1, 1, (n, 2)), lambda x: np.sin(3 * x[:, 0]) + x[:, 1], 0.2),
+    "wave, 2+1": noisy(
+        lambda rng, n: rng.uniform(-1, 1, (n, 2)), lambda x: np.sin(3 * x[:, 0]) + x[:, 1], 0.2
+    ),
     "bowl, 3+1": noisy(normals(3), lambda x: (x**2).sum(axis=1), 1),
     "one of five, 5+1": noisy(normals(5), lambda x: np.abs(x[:, 0]), 0.3),
     "two classes": noisy(lambda rng, n: rng.integers(0, 2, n), lambda x: 1.0 * x, 0.7),
@@ -85,7 +92,10 @@ def information(rng):
             [estimate(*pair) for pair in samples]
             for estimate in (ist.mutual_information, lambda x, y: usual_ksg(rng, x, y))
         )
-        print(f"{name:22}{abs(truth):7.3f}{rmse(ours, truth):7.3f}{rmse(usual, truth):7.3f}", flush=True)
+        print(
+            f"{name:22}{abs(truth):7.3f}{rmse(ours, truth):7.3f}{rmse(usual, truth):7.3f}",
+            flush=True,
+        )
 
 
 def tree(rng):
@@ -97,7 +107,13 @@ def tree(rng):
         "normal 0.6, 2+2": normal(0.6, 2),
     }.items():
         errors = [
-            rmse([ist.mutual_information(*draw(rng, n), estimator=ist.Tree(corrected=on)) for _ in range(count)], truth)
+            rmse(
+                [
+                    ist.mutual_information(*draw(rng, n), estimator=ist.Tree(corrected=on))
+                    for _ in range(count)
+                ],
+                truth,
+            )
             for n, count in sizes.items()
             for on in (False, True)
         ]
@@ -123,17 +139,24 @@ def tests(rng):
     def rate(test, draw, trials, **options):
         return np.mean([test(*draw(), **options).pvalue <= 0.05 for _ in range(trials)])
 
-    print("\nShare of 1,000 independent pairs of 600 rows rejected at 5%: independence, transfer entropy")
+    print(
+        "\nShare of 1,000 independent pairs of 600 rows rejected at 5%: independence, transfer entropy"
+    )
     for name, series in SERIES.items():
         kinds = ist.independence_test, ist.transfer_entropy_test
-        rates = (rate(test, lambda series=series: (series(rng), series(rng)), 1000, resamples=19) for test in kinds)
+        rates = (
+            rate(test, lambda series=series: (series(rng), series(rng)), 1000, resamples=19)
+            for test in kinds
+        )
         print(f"{name:22}" + "".join(f"{share:7.3f}" for share in rates), flush=True)
 
     def square():
         x = 0.6 * filtered(0.8)(rng)
         return x, x**2 + 0.7 * rng.standard_normal(600)
 
-    print(f"Power for y = x² + 0.7 noise, with x AR 0.8: {rate(ist.independence_test, square, 200):.3f}")
+    print(
+        f"Power for y = x² + 0.7 noise, with x AR 0.8: {rate(ist.independence_test, square, 200):.3f}"
+    )
 
 
 if __name__ == "__main__":

@@ -35,11 +35,17 @@ def main():
     print("|---|---|---|---|---|---|")
     for task in options.task or targets:
         name, data = f"mutual_info_{task}", (features, targets[task])
-        expected, theirs = timed(getattr(sklearn.feature_selection, name), *data, n_jobs=options.jobs)
+        expected, theirs = timed(
+            getattr(sklearn.feature_selection, name), *data, n_jobs=options.jobs
+        )
         for k in 3, None:
-            scores, ours = timed(getattr(infostream.sklearn, name), *data, n_neighbors=k, n_jobs=options.jobs)
+            scores, ours = timed(
+                getattr(infostream.sklearn, name), *data, n_neighbors=k, n_jobs=options.jobs
+            )
             gap = np.abs(scores - expected).max()
-            print(f"| `{name}` | {k} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.0f}x | {gap:.1g} nats |")
+            print(
+                f"| `{name}` | {k} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.0f}x | {gap:.1g} nats |"
+            )
 
 
 if __name__ == "__main__":

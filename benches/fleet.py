@@ -27,7 +27,10 @@ def subjects(rng):
     healthy = pd.DataFrame(normal_table(rng, 5000, len(CHANNELS)), columns=CHANNELS)
     stream = ist.MutualInformation(window=1000)
     stream.update(healthy[CHANNELS[:1]], healthy[CHANNELS[1:2]])
-    return {"Monitor, 10 channels": ist.Monitor.fit(healthy), "MutualInformation(window=1000)": stream}
+    return {
+        "Monitor, 10 channels": ist.Monitor.fit(healthy),
+        "MutualInformation(window=1000)": stream,
+    }
 
 
 def in_process(rng):
@@ -39,14 +42,20 @@ def in_process(rng):
             return held.update(rows)
         return held.trace(rows[:, 0], rows[:, 1], every=EVERY)
 
-    print("| For each key | Row | Row given alone | Visit | Snapshot | Memory |\n|---|---|---|---|---|---|")
+    print(
+        "| For each key | Row | Row given alone | Visit | Snapshot | Memory |\n|---|---|---|---|---|---|"
+    )
     for name, held in subjects(rng).items():
         row = best_seconds(lambda held=held: feed(held, rows)) / len(rows)
-        alone = best_seconds(lambda held=held: [feed(held, row) for row in rows[:6000, None]]) / 6000
+        alone = (
+            best_seconds(lambda held=held: [feed(held, row) for row in rows[:6000, None]]) / 6000
+        )
         snapshot = held.to_bytes()
         visit = best_seconds(lambda snapshot=snapshot: ist.from_bytes(snapshot).to_bytes())
         sizes = f"{len(snapshot) / 1e3:.1f} kB | {held.nbytes / 1e3:.1f} kB"
-        print(f"| {name} | {1e6 * row:.2f} µs | {1e6 * alone:.1f} µs | {1e6 * visit:.0f} µs | {sizes} |")
+        print(
+            f"| {name} | {1e6 * row:.2f} µs | {1e6 * alone:.1f} µs | {1e6 * visit:.0f} µs | {sizes} |"
+        )
 
 
 def micro_batch_seconds(spark, held, batches):
@@ -64,7 +73,9 @@ def micro_batch_seconds(spark, held, batches):
             output = scan(rows, held, CHANNELS, key="sensor", order_by="step")
         else:
             output = trace(rows, held, *CHANNELS[:2], key="sensor", order_by="step", every=EVERY)
-        sink = output.writeStream.format("noop").option("checkpointLocation", str(Path(folder, "checkpoint")))
+        sink = output.writeStream.format("noop").option(
+            "checkpointLocation", str(Path(folder, "checkpoint"))
+        )
         query = sink.trigger(availableNow=True).start()
         query.awaitTermination()
         return [progress.durationMs["triggerExecution"] / 1e3 for progress in query.recentProgress]
@@ -82,9 +93,13 @@ def on_spark(rng):
         batches.append(table.assign(sensor=sensor, step=step + number * 10**6))
     work = np.array([(1, keys, keys * rows) for keys, rows in shapes[2:]])
 
-    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1", RAYON_NUM_THREADS="1")
+    os.environ.update(
+        PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1", RAYON_NUM_THREADS="1"
+    )
     store = "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"
-    builder = SparkSession.builder.master("local[1]").config("spark.sql.streaming.stateStore.providerClass", store)
+    builder = SparkSession.builder.master("local[1]").config(
+        "spark.sql.streaming.stateStore.providerClass", store
+    )
     builder.config(map={"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"})
     with builder.config("spark.sql.shuffle.partitions", 1).getOrCreate() as spark:
         spark.sparkContext.setLogLevel("ERROR")  # Spark warns of every new key
@@ -96,6 +111,8 @@ def on_spark(rng):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("where", choices=["process", "spark"])
     {"process": in_process, "spark": on_spark}[parser.parse_args().where](np.random.default_rng(0))

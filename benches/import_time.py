@@ -16,8 +16,13 @@ def main():
     # pip compiles the bytecode when it installs. Here the first run does, and is left out.
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
-        _, *times = (float(subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment)) for _ in range(16))
-    print(f"import infostream, beyond numpy: median {1e3 * statistics.median(times):.1f} ms of {len(times)} runs")
+        _, *times = (
+            float(subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment))
+            for _ in range(16)
+        )
+    print(
+        f"import infostream, beyond numpy: median {1e3 * statistics.median(times):.1f} ms of {len(times)} runs"
+    )
 
 
 if __name__ == "__main__":

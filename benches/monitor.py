@@ -31,7 +31,9 @@ def fastest(job, number=1):
 
 def speed():
     if DATA:
-        healthy, good, bad = (np.loadtxt(DATA / f"tep/{name}.dat.gz") for name in ("d00", "d00_te", "d01_te"))
+        healthy, good, bad = (
+            np.loadtxt(DATA / f"tep/{name}.dat.gz") for name in ("d00", "d00_te", "d01_te")
+        )
         healthy = healthy.T
     else:
         healthy, good = np.split(plant(np.random.default_rng(0), 1460, 52, 0.5), [500])
@@ -63,17 +65,25 @@ def awkward_table(rows=8000):
         return np.sin(2 * np.pi * (time / periods + rng.random(8)))
 
     kinds = {
-        "Unrelated cycles, noise 0.1": lambda rng: cycles(rng, rng.uniform(20, 400, 8)) + rng.normal(0, 0.1, shape),
-        "Unrelated cycles, noise 0.3": lambda rng: cycles(rng, rng.uniform(20, 200, 8)) + rng.normal(0, 0.3, shape),
+        "Unrelated cycles, noise 0.1": lambda rng: (
+            cycles(rng, rng.uniform(20, 400, 8)) + rng.normal(0, 0.1, shape)
+        ),
+        "Unrelated cycles, noise 0.3": lambda rng: (
+            cycles(rng, rng.uniform(20, 200, 8)) + rng.normal(0, 0.3, shape)
+        ),
         "A daily cycle of 288 rows": lambda rng: cycles(rng, 288) + 0.2 * plant(rng, *shape, 0.8),
         "Lognormal, AR 0.9": lambda rng: np.exp(plant(rng, *shape, 0.9)),
         "Student's t, 3 degrees": lambda rng: rng.standard_t(3, shape),
         "Student's t, 2 degrees": lambda rng: rng.standard_t(2, shape),
         "Rounded, AR 0.9": lambda rng: np.round(plant(rng, *shape, 0.9)),
         "Held for 10 rows": lambda rng: held(plant(rng, *shape, 0.9), 10),
-        "Zero on 99.5% of rows": lambda rng: (rng.random(shape) < 0.005) * rng.exponential(size=shape),
+        "Zero on 99.5% of rows": lambda rng: (
+            (rng.random(shape) < 0.005) * rng.exponential(size=shape)
+        ),
         "Zero between bursts": lambda rng: np.maximum(plant(rng, *shape, 0.9) - 1.3, 0),
-        "On or off for about 200 rows": lambda rng: np.cumsum(rng.random(shape) < 0.005, axis=0) % 2,
+        "On or off for about 200 rows": lambda rng: (
+            np.cumsum(rng.random(shape) < 0.005, axis=0) % 2
+        ),
     }
     print("| Channels | Mean | Worst run |\n|---|---|---|")
     for name, make in kinds.items():
@@ -101,10 +111,14 @@ def public_table():
         return ist.Monitor.fit(reference).update(rows).alarm
 
     healthy = np.loadtxt(DATA / "tep/d00.dat.gz").T
-    good, *bad = (alarms(np.loadtxt(path), healthy) for path in sorted(DATA.glob("tep/d*_te.dat.gz")))
+    good, *bad = (
+        alarms(np.loadtxt(path), healthy) for path in sorted(DATA.glob("tep/d*_te.dat.gz"))
+    )
     before, after = np.hsplit(np.array(bad), [160])
     delay = np.median(np.column_stack([after, np.ones(len(after))]).argmax(axis=1))
-    print(f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, median delay {delay}")
+    print(
+        f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, median delay {delay}"
+    )
 
     def read(path, columns):
         return np.loadtxt(path, delimiter=";", skiprows=1, usecols=columns)
@@ -113,11 +127,19 @@ def public_table():
     for start, end in (0, 400), (50, 450), (100, 500), (0, 300), (100, 400), (0, 500):
         raised = np.concatenate([alarms(run[end:, :8], run[start:end, :8]) for run in runs])
         faulty = np.concatenate([run[end:, 8] == 1 for run in runs])
-        f1, false, missed = 2 * raised[faulty].sum() / (raised.sum() + faulty.sum()), raised[~faulty], ~raised[faulty]
-        print(f"SKAB, rows {start} to {end}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}")
+        f1, false, missed = (
+            2 * raised[faulty].sum() / (raised.sum() + faulty.sum()),
+            raised[~faulty],
+            ~raised[faulty],
+        )
+        print(
+            f"SKAB, rows {start} to {end}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}"
+        )
     drifting = read(DATA / "skab/anomaly-free.csv", range(1, 9))
     for rows in 400, 1000, 2000, 4000:
-        print(f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm")
+        print(
+            f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm"
+        )
 
 
 if __name__ == "__main__":

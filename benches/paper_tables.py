@@ -61,14 +61,19 @@ def errors(estimator, width, correlation, n, trials, rng):
     truth = -width / 2 * math.log(1 - correlation**2)
     draws = (rng.standard_normal((2, n, width)) for _ in range(trials))
     pairs = ((x, correlation * x + math.sqrt(1 - correlation**2) * noise) for x, noise in draws)
-    return np.array([ist.mutual_information(x, y, estimator=estimator).value for x, y in pairs]) - truth
+    return (
+        np.array([ist.mutual_information(x, y, estimator=estimator).value for x, y in pairs])
+        - truth
+    )
 
 
 def main(trials):
     rng = np.random.default_rng(0)
     print("Each entry: the paper's squared bias | ours (our variance)")
     for (width, correlation), rows in PRINTED.items():
-        print(f"\nTable {'I' if width == 1 else 'II'}: {width}+{width} columns, r = {correlation:.2f}")
+        print(
+            f"\nTable {'I' if width == 1 else 'II'}: {width}+{width} columns, r = {correlation:.2f}"
+        )
         print("    " + "".join(f"{f'n = {n}':>30}" for n in SIZES))
         for (name, estimator), printed in zip(METHODS.items(), rows, strict=True):
             entries = []

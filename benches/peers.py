@@ -27,7 +27,9 @@ def _radii(points, k, others=None):
     # Queries in a tree's order are several times quicker.
     order = tree.indices if others is None else KDTree(points, balanced_tree=False).indices
     radii = np.empty(len(points))
-    radii[order] = tree.query(points[order], [k + (others is None)], p=np.inf, workers=_workers(points))[0].ravel()
+    radii[order] = tree.query(
+        points[order], [k + (others is None)], p=np.inf, workers=_workers(points)
+    )[0].ravel()
     return radii
 
 
@@ -37,10 +39,14 @@ def _log_counts(points, radii):
     if points.shape[1] == 1:
         order = np.argsort(points[:, 0])
         line, radii = points[order, 0], radii[order]
-        return digamma(line.searchsorted(line + radii, "right") - line.searchsorted(line - radii)).mean()
+        return digamma(
+            line.searchsorted(line + radii, "right") - line.searchsorted(line - radii)
+        ).mean()
     tree = KDTree(points, 32, balanced_tree=False)
     queries = points[tree.indices], radii[tree.indices]
-    return digamma(tree.query_ball_point(*queries, np.inf, workers=_workers(points), return_length=True)).mean()
+    return digamma(
+        tree.query_ball_point(*queries, np.inf, workers=_workers(points), return_length=True)
+    ).mean()
 
 
 def _embedded(source, target, history):
@@ -57,28 +63,44 @@ class SciPy:
         if z is None:
             return self._dependence([_table(x), _table(y)], k)
         radii = _radii(_table(x, y, z), k)
-        return digamma(k) + _log_counts(_table(z), radii) - sum(_log_counts(_table(side, z), radii) for side in (x, y))
+        return (
+            digamma(k)
+            + _log_counts(_table(z), radii)
+            - sum(_log_counts(_table(side, z), radii) for side in (x, y))
+        )
 
     def total_correlation(self, table, k):
         return self._dependence(np.hsplit(table, table.shape[1]), k)
 
     def _dependence(self, sides, k):
         radii = _radii(np.hstack(sides), k)
-        return digamma(k) + (len(sides) - 1) * digamma(len(radii)) - sum(_log_counts(side, radii) for side in sides)
+        return (
+            digamma(k)
+            + (len(sides) - 1) * digamma(len(radii))
+            - sum(_log_counts(side, radii) for side in sides)
+        )
 
     def entropy(self, x, k):
         if x.ndim == 1:
             # On a line, the k-th neighbor ends the shortest run of k + 1 sorted values that holds the row.
             line = np.r_[[-np.inf] * k, np.sort(x), [np.inf] * k]
             runs = np.lib.stride_tricks.sliding_window_view(line, len(x))
-            radii = np.min([np.maximum(runs[k] - runs[first], runs[first + k] - runs[k]) for first in range(k + 1)], 0)
+            radii = np.min(
+                [
+                    np.maximum(runs[k] - runs[first], runs[first + k] - runs[k])
+                    for first in range(k + 1)
+                ],
+                0,
+            )
         else:
             radii = _radii(x, k)
         return digamma(len(x)) - digamma(k) + x[0].size * np.log(2 * radii).mean()
 
     def divergence(self, x, y, k):
         x, y = _table(x), _table(y)
-        return x.shape[1] * np.log(_radii(x, k, y) / _radii(x, k)).mean() + np.log(len(y) / (len(x) - 1))
+        return x.shape[1] * np.log(_radii(x, k, y) / _radii(x, k)).mean() + np.log(
+            len(y) / (len(x) - 1)
+        )
 
     def transfer_entropy(self, x, y, history):
         return self.information(*_embedded(x, y, history), 4)
@@ -87,7 +109,9 @@ class SciPy:
         return [self.information(x, y, None, 4) for x, y in itertools.combinations(table.T, 2)]
 
     def lag_scan(self, x, y, lags):
-        return [self.information(x[lags - lag : len(x) - lag], y[lags:], None, 4) for lag in range(lags)]
+        return [
+            self.information(x[lags - lag : len(x) - lag], y[lags:], None, 4) for lag in range(lags)
+        ]
 
     def independence_test(self, x, y):
         return [self.information(np.roll(x, shift), y, None, 4) for shift in range(RESAMPLES + 1)]
@@ -103,17 +127,23 @@ class SciPy:
 
     def grid(self, x, y):
         bins = round(len(x) ** (1 / 3))
-        row, column = (np.minimum((v - v.min()) * (bins / np.ptp(v)), bins - 1).astype(int) for v in (x, y))
+        row, column = (
+            np.minimum((v - v.min()) * (bins / np.ptp(v)), bins - 1).astype(int) for v in (x, y)
+        )
         joint = np.bincount(row * bins + column, minlength=bins**2).reshape(bins, bins) / len(x)
         row, column = np.nonzero(joint)
-        return joint[row, column] @ np.log(joint[row, column] / (joint.sum(1)[row] * joint.sum(0)[column]))
+        return joint[row, column] @ np.log(
+            joint[row, column] / (joint.sum(1)[row] * joint.sum(0)[column])
+        )
 
     def kernel(self, x, y):
         x, y = (v / (v.std() * len(v) ** (-1 / 6)) for v in (x, y))
         total = 0.0
         for start in range(0, len(x), 32):
             near_x, near_y = (np.exp(-0.5 * (v[start : start + 32, None] - v) ** 2) for v in (x, y))
-            total += np.log(np.vecdot(near_x, near_y) * len(x) / (near_x.sum(1) * near_y.sum(1))).sum()
+            total += np.log(
+                np.vecdot(near_x, near_y) * len(x) / (near_x.sum(1) * near_y.sum(1))
+            ).sum()
         return total / len(x)
 
     def tree(self, x, y):
@@ -177,7 +207,9 @@ class InfoMeasure:
     name = "infomeasure"
 
     def information(self, x, y, z, k):
-        return infomeasure.mutual_information(x, y, approach="ksg", k=k, **({} if z is None else {"cond": z}))
+        return infomeasure.mutual_information(
+            x, y, approach="ksg", k=k, **({} if z is None else {"cond": z})
+        )
 
     def total_correlation(self, table, k):
         return infomeasure.mutual_information(*table.T, approach="ksg", k=k)

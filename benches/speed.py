@@ -43,7 +43,9 @@ def affordable(call_for, most_rows, patience):
 @functools.cache
 def peer_seconds(peer, job, rows):
     call = job.theirs(peer, job.arguments(rows))
-    return best_seconds(call, 0.02) if call and (rows > SIZES[0] or call() is not None) else math.inf
+    return (
+        best_seconds(call, 0.02) if call and (rows > SIZES[0] or call() is not None) else math.inf
+    )
 
 
 def quickest_peer(workload, sizes, patience):
@@ -59,10 +61,14 @@ def quickest_peer(workload, sizes, patience):
 
 
 def sizes(workloads, patience):
-    print("\nMilliseconds; the growth from the size before; how many times longer the quickest peer takes")
+    print(
+        "\nMilliseconds; the growth from the size before; how many times longer the quickest peer takes"
+    )
     show("", SIZES)
     for workload in workloads:
-        times = affordable(lambda rows, w=workload: w.ours(w.arguments(rows)), workload.most_rows, patience)
+        times = affordable(
+            lambda rows, w=workload: w.ours(w.arguments(rows)), workload.most_rows, patience
+        )
         show(workload, [f"{seconds * 1e3:.3f}  " for seconds in times.values()])
         # The targets are for scalars, and for up to four columns.
         width = workload.dimensions or sum(workload.widths)
@@ -72,9 +78,14 @@ def sizes(workloads, patience):
         if workload.peer:
             leads = [
                 best / ours
-                for best, ours in zip(quickest_peer(workload, times, patience), times.values(), strict=False)
+                for best, ours in zip(
+                    quickest_peer(workload, times, patience), times.values(), strict=False
+                )
             ]
-            show("    lead", [judged(lead, lead >= (3 if "KSG" in workload.source else 2)) for lead in leads])
+            show(
+                "    lead",
+                [judged(lead, lead >= (3 if "KSG" in workload.source else 2)) for lead in leads],
+            )
 
 
 def awkward(workloads, patience):
@@ -83,14 +94,20 @@ def awkward(workloads, patience):
         print()
         show(f"The time over that on normal data, at {rows} rows", kinds)
         for workload in workloads:
-            if best_seconds(workload.ours(workload.arguments(rows // 10)), 0) * 30 * len(kinds) > patience:
+            if (
+                best_seconds(workload.ours(workload.arguments(rows // 10)), 0) * 30 * len(kinds)
+                > patience
+            ):
                 continue
             base = best_seconds(normal := workload.ours(workload.arguments(rows)))
             # scikit-learn's scores refuse missing values.
             usable = [
-                kind if kind != "missing" or "mutual_info_" not in workload.source else "normal" for kind in kinds
+                kind if kind != "missing" or "mutual_info_" not in workload.source else "normal"
+                for kind in kinds
             ]
-            times = [best_seconds(workload.ours(workload.arguments(rows, kind)), 0.05) for kind in usable]
+            times = [
+                best_seconds(workload.ours(workload.arguments(rows, kind)), 0.05) for kind in usable
+            ]
             base = min(base, best_seconds(normal))
             show(workload, [judged(seconds / base, seconds <= 2 * base) for seconds in times])
 
@@ -113,7 +130,10 @@ def peak_over_input(workload, rows):
 def large_calls(workloads, patience):
     """Those that take a million rows in a fifth of the patience."""
     for workload in workloads:
-        if all(best_seconds(workload.ours(workload.arguments(rows)), 0) * 6e6 / rows < patience for rows in SIZES[2:4]):
+        if all(
+            best_seconds(workload.ours(workload.arguments(rows)), 0) * 6e6 / rows < patience
+            for rows in SIZES[2:4]
+        ):
             yield workload
 
 
@@ -131,7 +151,9 @@ def memory(workloads, patience):
 def threads(workloads, patience):
     print()
     show("One thread's time over two threads'", SIZES[4:5])
-    for workload in large_calls((workload for workload in workloads if not workload.is_stream), patience):
+    for workload in large_calls(
+        (workload for workload in workloads if not workload.is_stream), patience
+    ):
         call, times = workload.ours(workload.arguments(SIZES[4])), {1: math.inf, 2: math.inf}
         for count in [1, 2] * 2:
             ist.set_threads(count)
@@ -144,9 +166,13 @@ if __name__ == "__main__":
     sections = {section.__name__: section for section in (sizes, awkward, memory, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression that picks the workloads")
-    parser.add_argument("--patience", type=float, default=12, help="about the most seconds for one call")
+    parser.add_argument(
+        "--patience", type=float, default=12, help="about the most seconds for one call"
+    )
     parser.add_argument("sections", nargs="*", default=list(sections))
     options = parser.parse_args()
     warnings.simplefilter("ignore", ist.ShortReferenceWarning)
     for section in options.sections:
-        sections[section]([w for w in WORKLOADS if re.search(options.only, str(w))], options.patience)
+        sections[section](
+            [w for w in WORKLOADS if re.search(options.only, str(w))], options.patience
+        )

@@ -40,7 +40,9 @@ def repairs(rng):
             stream.update(rows)
             stream.estimate()
 
-        ours = np.median(each_seconds(partial(advance, rows) for rows in np.split(table[HELD:], 50)))
+        ours = np.median(
+            each_seconds(partial(advance, rows) for rows in np.split(table[HELD:], 50))
+        )
         once = best_seconds(partial(function, table[:HELD], **options))
         print(f"{name:38}{step:4} rows {ours * 1e6:8.0f} µs {once / ours:7.0f}x")
 
@@ -55,7 +57,10 @@ def pauses(rng):
             else zip(np.split(x, count), np.split(y, count), strict=True)
         )
         times = each_seconds(partial(stream.update, *pair) for pair in pairs) * 1e6
-        print(f"{count:8} updates of {batch:6} rows", *(f"{time:9.1f}" for time in np.quantile(times, [0.5, 0.999, 1])))
+        print(
+            f"{count:8} updates of {batch:6} rows",
+            *(f"{time:9.1f}" for time in np.quantile(times, [0.5, 0.999, 1])),
+        )
 
 
 def fleet(rng):
@@ -71,7 +76,9 @@ def fleet(rng):
 
 
 def soak(rng, rows):
-    print(f"\nA soak of {rows:.0e} rows: resident MB, whole-history error, and each window less a fresh computation")
+    print(
+        f"\nA soak of {rows:.0e} rows: resident MB, whole-history error, and each window less a fresh computation"
+    )
     raw, batch = ist.KSG(scale="none"), 10**6
     whole, window, exact = (
         ist.MutualInformation(),
@@ -83,7 +90,8 @@ def soak(rng, rows):
             stream.update(x, y)
         if done % (rows // 10) < batch:
             gaps = [
-                s.estimate().value - ist.mutual_information(x[-(10**5) :], y[-(10**5) :], estimator=e).value
+                s.estimate().value
+                - ist.mutual_information(x[-(10**5) :], y[-(10**5) :], estimator=e).value
                 for s, e in ((window, None), (exact, raw))
             ]
             error = whole.estimate().value + np.log(1 - 0.36**2) / 2

@@ -36,7 +36,8 @@ class Workload:
         parts = np.split(table, np.cumsum(self.widths[:-1], dtype=int), axis=1)
         hold = CONTAINERS.get(kind, np.ascontiguousarray)
         return {
-            name: hold(part[:, 0] if part.shape[1] == 1 else part) for name, part in zip("xyz", parts, strict=False)
+            name: hold(part[:, 0] if part.shape[1] == 1 else part)
+            for name, part in zip("xyz", parts, strict=False)
         }
 
     def ours(self, arguments):
@@ -45,7 +46,9 @@ class Workload:
     def theirs(self, peer, arguments):
         """None if the peer does not do this job."""
         if self.peer and hasattr(peer, self.peer.partition("(")[0]):
-            return partial(eval, compile(f"peer.{self.peer}", "", "eval"), {"peer": peer} | arguments)
+            return partial(
+                eval, compile(f"peer.{self.peer}", "", "eval"), {"peer": peer} | arguments
+            )
 
 
 VALUES = {
@@ -57,7 +60,9 @@ VALUES = {
     "mostly zeros": lambda table, rng: table * (rng.random(table.shape) < 0.1),
     "random walk": lambda table, rng: table.cumsum(axis=0),
     "sorted": lambda table, rng: table[np.argsort(table[:, 0])],
-    "missing": lambda table, rng: np.where(rng.random(table.shape) < 0.01 / table.shape[1], np.nan, table),
+    "missing": lambda table, rng: np.where(
+        rng.random(table.shape) < 0.01 / table.shape[1], np.nan, table
+    ),
 }
 CONTAINERS = {
     "float32": np.float32,
@@ -79,33 +84,55 @@ def monitor(table):
     return ist.Monitor.fit(table[:5000], window=20).update(table)
 
 
-NAMES = vars(ist) | {call.__name__: call for call in (feed, monitor, mutual_info_regression, mutual_info_classif)}
+NAMES = vars(ist) | {
+    call.__name__: call for call in (feed, monitor, mutual_info_regression, mutual_info_classif)
+}
 PLAIN = "NeighborGraph((4,), corrected=False)"
 
 
 def both(call, estimator, shapes, peer, dimensions=None):
     """By a named estimator, and by the default."""
     sources = [f"{call[:-1]}, estimator={estimator})", call]
-    return [Workload(source, widths, peer, dimensions=dimensions) for widths in shapes for source in sources]
+    return [
+        Workload(source, widths, peer, dimensions=dimensions)
+        for widths in shapes
+        for source in sources
+    ]
 
 
 WORKLOADS = [
     *both(
-        "mutual_information(x, y)", "KSG()", [(1, 1), (1, 3), (2, 2), (4, 4), (12, 13)], "information(x, y, None, 4)"
+        "mutual_information(x, y)",
+        "KSG()",
+        [(1, 1), (1, 3), (2, 2), (4, 4), (12, 13)],
+        "information(x, y, None, 4)",
     ),
-    *both("mutual_information(x, y, given=z)", "KSG()", [(1, 1, 1), (1, 1, 3), (2, 2, 8)], "information(x, y, z, 4)"),
+    *both(
+        "mutual_information(x, y, given=z)",
+        "KSG()",
+        [(1, 1, 1), (1, 1, 3), (2, 2, 8)],
+        "information(x, y, z, 4)",
+    ),
     *(
-        Workload("mutual_information(x, y, estimator=KSG(30))", widths, "information(x, y, None, 30)")
+        Workload(
+            "mutual_information(x, y, estimator=KSG(30))", widths, "information(x, y, None, 30)"
+        )
         for widths in [(1, 1), (3, 3)]
     ),
-    Workload("mutual_information(x, y, estimator=KSG(algorithm=2))", (1, 1), "information(x, y, None, 4)"),
-    Workload("mutual_information(x, y, estimator=KSG(theiler=10))", (1, 1), "information(x, y, None, 4)"),
+    Workload(
+        "mutual_information(x, y, estimator=KSG(algorithm=2))", (1, 1), "information(x, y, None, 4)"
+    ),
+    Workload(
+        "mutual_information(x, y, estimator=KSG(theiler=10))", (1, 1), "information(x, y, None, 4)"
+    ),
     Workload("mutual_information(x, y, estimator=Tree())", (1, 1), "tree(x, y)"),
     Workload("mutual_information(x, y, estimator=Tree(corrected=False))", (1, 1), "tree(x, y)"),
     Workload("mutual_information(x, y, estimator=Tree())", (2, 2)),
     Workload("mutual_information(x, y, estimator=Gessaman())", (1, 1)),
     Workload("mutual_information(x, y, estimator=Grid())", (1, 1), "grid(x, y)"),
-    Workload("mutual_information(x, y, estimator=Kernel())", (1, 1), "kernel(x, y)", most_rows=10**5),
+    Workload(
+        "mutual_information(x, y, estimator=Kernel())", (1, 1), "kernel(x, y)", most_rows=10**5
+    ),
     Workload("mutual_information(x, y, alpha=0.8)", (1, 1), "copula_entropy(x, y)"),
     Workload("mutual_information(x, y, interval=0.95)", (1, 1)),
     Workload("mutual_information(x, y, local=True)", (1, 1), "information(x, y, None, 4)"),
@@ -115,7 +142,9 @@ WORKLOADS = [
     *(
         workload
         for width in (1, 3, 12)
-        for workload in both("divergence(x, y)", PLAIN, [(width, width)], "divergence(x, y, 4)", width)
+        for workload in both(
+            "divergence(x, y)", PLAIN, [(width, width)], "divergence(x, y, 4)", width
+        )
     ),
     Workload("divergence(x, y, estimator=Tree())", (1, 1)),
     *both("transfer_entropy(x, y)", "KSG()", [(1, 1)], "transfer_entropy(x, y, 1)", 3),

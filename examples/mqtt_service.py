@@ -72,11 +72,15 @@ class Service:
         # A full inbox holds up the network thread, which leaves the backlog with the broker.
         self.inbox = queue.Queue(100)
         # With a lasting session the broker keeps readings while the service is down.
-        self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, options.name, clean_session=False, manual_ack=True)
+        self.client = mqtt.Client(
+            mqtt.CallbackAPIVersion.VERSION2, options.name, clean_session=False, manual_ack=True
+        )
         self.client.max_queued_messages_set(QUEUED_EVENTS)
         self.client.reconnect_delay_set(1, 10)
         self.client.on_connect = self.on_connect
-        self.client.on_connect_fail = lambda *_: log.warning("cannot reach the broker; trying again")
+        self.client.on_connect_fail = lambda *_: log.warning(
+            "cannot reach the broker; trying again"
+        )
         self.client.on_subscribe = lambda *_: self.publish("ready", seen=monitor.seen)
         self.client.on_message = lambda _client, _data, message: self.hand_over(message)
 
@@ -145,7 +149,9 @@ class Service:
         for event in self.monitor.update(row, time=stamp).events:
             if event.end is not None or event.number >= self.announced:
                 self.announced = event.number + 1
-                self.publish("opened" if event.end is None else "closed", **dataclasses.asdict(event))
+                self.publish(
+                    "opened" if event.end is None else "closed", **dataclasses.asdict(event)
+                )
                 # So that a restart does not give this number to another event.
                 self.save()
 
@@ -180,11 +186,15 @@ def read_columns(path):
     rows = (row for row in reader if any(map(str.strip, row)))
     names = ["time" if name.lower() == "time" else name for name in map(str.strip, next(rows, []))]
     columns = {name: [] for name in names if name}
-    if len(columns) < len(names) - names.count("") or all(number(name) is not None for name in columns):
+    if len(columns) < len(names) - names.count("") or all(
+        number(name) is not None for name in columns
+    ):
         raise ValueError(f"it must start with a header that names each column once, not {first!r}")
     for row in rows:
         if len(row) != len(names):
-            raise ValueError(f"line {reader.line_num} has {len(row)} cells, but the header {first!r} has {len(names)}")
+            raise ValueError(
+                f"line {reader.line_num} has {len(row)} cells, but the header {first!r} has {len(names)}"
+            )
         for name, text in zip(names, row, strict=True):
             if not name:
                 continue
@@ -218,7 +228,9 @@ def open_monitor(options):
                 f"{options.healthy}: time usually steps by {step:g}, but --period is {options.period:g}; "
                 "give times in seconds, oldest first, and a period to match"
             )
-    monitor = ist.Monitor.fit(columns, options.window, options.false_alarm_rate, time=stamps, max_gap=max_gap)
+    monitor = ist.Monitor.fit(
+        columns, options.window, options.false_alarm_rate, time=stamps, max_gap=max_gap
+    )
     log.info("fitted a monitor\n%s", monitor.report)
     monitor.save(options.snapshot)
     return monitor
@@ -234,18 +246,26 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__.splitlines()[0], formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("snapshot", type=Path, help="read at the start if it exists, and kept up to date")
-    parser.add_argument("--healthy", type=Path, help="a CSV file with a header, to fit on if there is no snapshot")
+    parser.add_argument(
+        "snapshot", type=Path, help="read at the start if it exists, and kept up to date"
+    )
+    parser.add_argument(
+        "--healthy", type=Path, help="a CSV file with a header, to fit on if there is no snapshot"
+    )
     parser.add_argument("--window", type=int, default=50, help="for the fit")
     parser.add_argument("--false-alarm-rate", type=float, default=0.01, help="for the fit")
     parser.add_argument("--host", default="127.0.0.1", help="the broker's")
     parser.add_argument("--port", type=int, default=1883, help="the broker's")
-    parser.add_argument("--name", default="infostream", help="the MQTT client id, and the metrics' monitor label")
+    parser.add_argument(
+        "--name", default="infostream", help="the MQTT client id, and the metrics' monitor label"
+    )
     parser.add_argument("--readings", default="sensors/readings", help="the topic to read")
     parser.add_argument("--events", default="sensors/events", help="the topic to write")
     parser.add_argument("--metrics-port", type=int, default=9464, help="on 127.0.0.1")
     parser.add_argument("--period", type=duration, default=1, help="seconds between readings")
-    parser.add_argument("--silence", type=duration, default=30, help="seconds without a reading before no_data")
+    parser.add_argument(
+        "--silence", type=duration, default=30, help="seconds without a reading before no_data"
+    )
     parser.add_argument("--snapshot-every", type=duration, default=10, help="seconds")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")

@@ -1,4 +1,5 @@
-//! Mutual information from Rust alone: at once, from a stream that is stored and resumed, and from a merge.
+//! Mutual information from Rust alone: at once, from a stream that is stored and resumed, and from
+//! a merge.
 //!
 //! ```sh
 //! cargo run --release --example stream
@@ -16,7 +17,10 @@ fn main() -> Result<()> {
     println!("truth    0.5000 nats");
 
     let query = Query::new(Measure::MutualInformation { alpha: 1.0 });
-    println!("at once  {:.4} nats", query.estimate(Batch::scalars(&[&x, &y]))?.value);
+    println!(
+        "at once  {:.4} nats",
+        query.estimate(Batch::scalars(&[&x, &y]))?.value
+    );
 
     let empty = Stream::new(query, Retention::default())?;
     let (mut first, mut second) = (empty.clone(), empty);
@@ -30,12 +34,21 @@ fn main() -> Result<()> {
         second.update(Batch::scalars(&[x, y]))?;
     }
     println!("resumed  {:.4} nats", resumed.estimates()[0].value);
-    println!("merged   {:.4} nats", Stream::merge(vec![first, second])?.estimates()[0].value);
+    println!(
+        "merged   {:.4} nats",
+        Stream::merge(vec![first, second])?.estimates()[0].value
+    );
     Ok(())
 }
 
 /// A linear congruential generator, which spares the example a dependency.
 fn uniform_draws() -> impl Iterator<Item = f64> {
-    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    let step = |state: &u64| {
+        Some(
+            state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1),
+        )
+    };
     std::iter::successors(Some(1), step).map(|state| (state >> 11) as f64 / (1u64 << 53) as f64)
 }

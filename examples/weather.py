@@ -13,7 +13,9 @@ from vega_datasets import local_data
 
 BATCH = 240
 
-readings = local_data.seattle_temps().merge(local_data.sf_temps(), on="date", suffixes=("_seattle", "_sf"))
+readings = local_data.seattle_temps().merge(
+    local_data.sf_temps(), on="date", suffixes=("_seattle", "_sf")
+)
 # In calendar order the estimate would follow the seasons. Shuffled, each batch is a sample of the whole year.
 readings = readings.sample(frac=1, random_state=0)
 
@@ -30,9 +32,15 @@ print("At once:", at_once)
 
 figure = Figure(figsize=(7, 3.5), layout="constrained")
 axes = figure.subplots()
-axes.plot([estimate.n for estimate in history], [estimate.value for estimate in history], label="stream")
+axes.plot(
+    [estimate.n for estimate in history], [estimate.value for estimate in history], label="stream"
+)
 axes.axhline(at_once.value, color="gray", linestyle="--", label="all rows at once")
-axes.set(title="Hourly temperature in Seattle and San Francisco", xlabel="rows", ylabel="mutual information (nats)")
+axes.set(
+    title="Hourly temperature in Seattle and San Francisco",
+    xlabel="rows",
+    ylabel="mutual information (nats)",
+)
 axes.legend()
 picture = sys.argv[1] if len(sys.argv) > 1 else "demo.png"
 figure.savefig(picture, dpi=120)

@@ -3,7 +3,8 @@
 /// Why a call failed. A failed call changes nothing.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The data or an option is unusable. The message names the argument, what was found and the remedy.
+    /// The data or an option is unusable. The message names the argument, what was found and the
+    /// remedy.
     #[error("{0}")]
     Input(String),
     /// The bytes are not a whole, unaltered snapshot that this release can read.
@@ -30,5 +31,11 @@ pub(crate) use ensure;
 
 /// Fails unless a decoded part of a snapshot keeps the invariants that the code relies on.
 pub(crate) fn intact(holds: bool, part: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::Snapshot(format!("the snapshot is damaged: inconsistent {part}"))) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Snapshot(format!(
+            "the snapshot is damaged: inconsistent {part}"
+        )))
+    }
 }

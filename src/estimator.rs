@@ -36,7 +36,8 @@ pub enum Estimator {
     },
 }
 
-/// The options of a data-dependent partition. Its cells hold at least `factor` n^(0.5 + `tau` / 2) rows.
+/// The options of a data-dependent partition. Its cells hold at least `factor` n^(0.5 + `tau` / 2)
+/// rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CellSize {
     /// A fixed least number of rows a cell, which gives up consistency.
@@ -51,26 +52,46 @@ pub struct CellSize {
 
 impl Default for CellSize {
     fn default() -> Self {
-        Self { min_cell: None, tau: 0.4, factor: None, corrected: true }
+        Self {
+            min_cell: None,
+            tau: 0.4,
+            factor: None,
+            corrected: true,
+        }
     }
 }
 
 impl CellSize {
     pub(crate) fn min_cell(&self, rows: usize, width: usize) -> usize {
         let (factor, least) = match self.corrected {
-            // A cell needs rows inside its bounding box, beyond the two on each axis that define it.
+            // A cell needs rows inside its bounding box, beyond the two on each axis that define
+            // it.
             true => (0.006, (6 * width).min(rows / 4).max(2)),
             false => (0.075, 2),
         };
         let scheduled = self.factor.unwrap_or(factor) * (rows as f64).powf(0.5 + self.tau / 2.0);
-        self.min_cell.unwrap_or((scheduled.ceil() as usize).max(least)).min(rows.max(1))
+        self.min_cell
+            .unwrap_or((scheduled.ceil() as usize).max(least))
+            .min(rows.max(1))
     }
 
     fn validate(&self) -> Result<()> {
-        let Self { min_cell, tau, factor, .. } = *self;
+        let Self {
+            min_cell,
+            tau,
+            factor,
+            ..
+        } = *self;
         ensure!(min_cell != Some(0), "min_cell is 0; it must be at least 1");
-        ensure!(min_cell <= Some(u32::MAX as usize), "min_cell is too large; it must be at most {}", u32::MAX);
-        ensure!(tau > 1.0 / 3.0 && tau < 1.0, "tau is {tau}; it must be between 1/3 and 1");
+        ensure!(
+            min_cell <= Some(u32::MAX as usize),
+            "min_cell is too large; it must be at most {}",
+            u32::MAX
+        );
+        ensure!(
+            tau > 1.0 / 3.0 && tau < 1.0,
+            "tau is {tau}; it must be between 1/3 and 1"
+        );
         positive("factor", factor)
     }
 }
@@ -86,13 +107,21 @@ pub struct NeighborGraph {
 
 impl Default for NeighborGraph {
     fn default() -> Self {
-        Self { neighbors: vec![1, 2, 3], corrected: true }
+        Self {
+            neighbors: vec![1, 2, 3],
+            corrected: true,
+        }
     }
 }
 
 impl NeighborGraph {
     pub(crate) fn ascending(&self) -> Vec<usize> {
-        self.neighbors.iter().copied().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        self.neighbors
+            .iter()
+            .copied()
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -111,7 +140,12 @@ pub struct Ksg {
 
 impl Default for Ksg {
     fn default() -> Self {
-        Self { k: 4, algorithm: 1, scale: Scale::Robust, theiler: 0 }
+        Self {
+            k: 4,
+            algorithm: 1,
+            scale: Scale::Robust,
+            theiler: 0,
+        }
     }
 }
 
@@ -146,15 +180,32 @@ impl Estimator {
                 );
                 Ok(())
             }
-            &Self::Ksg(Ksg { k, algorithm, theiler, .. }) => {
-                ensure!((1..=MAX_NEIGHBOR).contains(&k), "k is {k}; it must be from 1 to {MAX_NEIGHBOR}");
-                ensure!((1..=2).contains(&algorithm), "algorithm is {algorithm}; it must be 1 or 2");
-                ensure!(theiler <= MAX_THEILER, "theiler is {theiler}; it must be from 0 to {MAX_THEILER}");
+            &Self::Ksg(Ksg {
+                k,
+                algorithm,
+                theiler,
+                ..
+            }) => {
+                ensure!(
+                    (1..=MAX_NEIGHBOR).contains(&k),
+                    "k is {k}; it must be from 1 to {MAX_NEIGHBOR}"
+                );
+                ensure!(
+                    (1..=2).contains(&algorithm),
+                    "algorithm is {algorithm}; it must be 1 or 2"
+                );
+                ensure!(
+                    theiler <= MAX_THEILER,
+                    "theiler is {theiler}; it must be from 0 to {MAX_THEILER}"
+                );
                 Ok(())
             }
             Self::Grid { bins } => {
                 let (bins, most) = (bins.unwrap_or(2), MAX_GRID_CELLS.isqrt());
-                ensure!((2..=most).contains(&bins), "bins is {bins}; it must be from 2 to {most}");
+                ensure!(
+                    (2..=most).contains(&bins),
+                    "bins is {bins}; it must be from 2 to {most}"
+                );
                 Ok(())
             }
             Self::Kernel { bandwidth } => positive("bandwidth", *bandwidth),
@@ -190,7 +241,8 @@ impl Estimator {
             Self::Grid { bins } => {
                 let bins = bins.unwrap_or(2);
                 ensure!(
-                    bins.checked_pow(width as u32).is_some_and(|cells| cells <= MAX_GRID_CELLS),
+                    bins.checked_pow(width as u32)
+                        .is_some_and(|cells| cells <= MAX_GRID_CELLS),
                     "{bins} bins on {width} columns pass the limit of {MAX_GRID_CELLS} cells; use fewer, or Tree"
                 );
             }
@@ -208,8 +260,19 @@ impl Estimator {
         match self {
             Self::Tree(size) | Self::Gessaman(size) if size.corrected => (4 * width, MAX_ROWS),
             Self::NeighborGraph(graph) => {
-                let edges = graph.neighbors.iter().max().map_or(0, |farthest| farthest + 1);
-                (if graph.corrected { edges.max(2 * width) + 2 } else { edges }, MAX_ROWS)
+                let edges = graph
+                    .neighbors
+                    .iter()
+                    .max()
+                    .map_or(0, |farthest| farthest + 1);
+                (
+                    if graph.corrected {
+                        edges.max(2 * width) + 2
+                    } else {
+                        edges
+                    },
+                    MAX_ROWS,
+                )
             }
             Self::Ksg(ksg) => (ksg.k + 2 * ksg.theiler + 1, MAX_ROWS),
             Self::Kernel { .. } => (2, MAX_KERNEL_ROWS),
@@ -220,13 +283,19 @@ impl Estimator {
     /// The partition that it makes of so many rows, if it makes one.
     pub(crate) fn scheme(&self, rows: usize, width: usize) -> Option<Scheme> {
         match *self {
-            Self::Tree(size) => Some(Scheme::Tree { min_cell: size.min_cell(rows, width), corrected: size.corrected }),
-            Self::Gessaman(size) => {
-                Some(Scheme::Gessaman { min_cell: size.min_cell(rows, width), corrected: size.corrected })
-            }
+            Self::Tree(size) => Some(Scheme::Tree {
+                min_cell: size.min_cell(rows, width),
+                corrected: size.corrected,
+            }),
+            Self::Gessaman(size) => Some(Scheme::Gessaman {
+                min_cell: size.min_cell(rows, width),
+                corrected: size.corrected,
+            }),
             Self::Grid { bins } => {
                 let root = slabs(rows, width + 1).min(slabs(MAX_GRID_CELLS, width));
-                Some(Scheme::Grid { bins: bins.unwrap_or(root.max(2)) })
+                Some(Scheme::Grid {
+                    bins: bins.unwrap_or(root.max(2)),
+                })
             }
             Self::NeighborGraph(_) | Self::Ksg(_) | Self::Kernel { .. } => None,
         }
@@ -238,6 +307,9 @@ pub(crate) const MAX_ROWS: usize = u32::MAX as usize;
 
 pub(crate) fn positive(name: &str, value: Option<f64>) -> Result<()> {
     let value = value.unwrap_or(1.0);
-    ensure!(value > 0.0 && value.is_finite(), "{name} is {value}; it must be a finite number above 0");
+    ensure!(
+        value > 0.0 && value.is_finite(),
+        "{name} is {value}; it must be a finite number above 0"
+    );
     Ok(())
 }

@@ -1,7 +1,8 @@
-//! Mutual information, entropy, divergence and transfer entropy from samples, at once or as they stream in.
+//! Mutual information, entropy, divergence and transfer entropy from samples, at once or as they
+//! stream in.
 //!
-//! A [`Query`] says what to estimate and how. It answers once for a [`Batch`] of rows, or becomes a [`Stream`]
-//! that keeps the answer up to date in bounded memory. All values are in nats.
+//! A [`Query`] says what to estimate and how. It answers once for a [`Batch`] of rows, or becomes a
+//! [`Stream`] that keeps the answer up to date in bounded memory. All values are in nats.
 //!
 //! ```
 //! use infostream::{Accumulator, Batch, Measure, Query, Retention, Stream};
@@ -49,7 +50,10 @@ pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
 pub use inference::{Details, Significance, adjust_pvalues};
-pub use measure::{GraphSum, MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS, Measure, Partition, Query, empirical_copula};
+pub use measure::{
+    GraphSum, MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS, Measure, Partition, Query,
+    empirical_copula,
+};
 pub use runtime::{Progress, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing};
 pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, Workload, read_snapshot};

@@ -12,25 +12,37 @@ def max_norm(points, theiler):
 
 def ksg(groups, given=None, k=4, algorithm=1, theiler=0):
     n, m = len(groups[0]), len(groups)
-    apart = [max_norm(np.reshape(group, (n, -1)), theiler) for group in [*groups, *([] if given is None else [given])]]
+    apart = [
+        max_norm(np.reshape(group, (n, -1)), theiler)
+        for group in [*groups, *([] if given is None else [given])]
+    ]
     joint = np.max(apart, axis=0)
     radius = np.sort(joint, axis=1)[:, [k - 1]]
     if algorithm == 1:
         inside = [distances < radius for distances in apart]
     else:
         inside = [
-            distances <= np.where(joint <= radius, distances, 0).max(axis=1, keepdims=True) for distances in apart
+            distances <= np.where(joint <= radius, distances, 0).max(axis=1, keepdims=True)
+            for distances in apart
         ]
     itself = 2 - algorithm
     if given is None:
         margins = sum(digamma(within.sum(axis=1) + itself) for within in inside)
         return np.mean(digamma(k) - (algorithm - 1) * (m - 1) / k + (m - 1) * digamma(n) - margins)
     xz, yz, z = ((within & inside[2]).sum(axis=1) + itself for within in inside)
-    return np.mean(digamma(k) + digamma(z) - digamma(xz) - digamma(yz) + (algorithm - 1) * (1 / xz + 1 / yz - 2 / k))
+    return np.mean(
+        digamma(k)
+        + digamma(z)
+        - digamma(xz)
+        - digamma(yz)
+        + (algorithm - 1) * (1 / xz + 1 / yz - 2 / k)
+    )
 
 
 def edges(points, neighbors, others=None):
-    distances = np.sqrt(((points[:, None] - (points if others is None else others)[None]) ** 2).sum(axis=2))
+    distances = np.sqrt(
+        ((points[:, None] - (points if others is None else others)[None]) ** 2).sum(axis=2)
+    )
     return np.sort(distances, axis=1)[:, np.array(neighbors) - (others is not None)]
 
 

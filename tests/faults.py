@@ -41,9 +41,14 @@ def diagnose(rng, fault, width, phi):
     onset = ONSET - REFERENCE
     if not scan.alarm[onset:].any():
         return None, False
-    event = max(scan.events, key=lambda event: (scan.alarm[max(event.start, onset) : event.end].sum(), event.score))
+    event = max(
+        scan.events,
+        key=lambda event: (scan.alarm[max(event.start, onset) : event.end].sum(), event.score),
+    )
     if fault in LINKS:
-        is_right = [{pair.source, pair.channel} for pair in event.pairs[:1]] == [{str(PARTNER), str(CULPRIT)}]
+        is_right = [{pair.source, pair.channel} for pair in event.pairs[:1]] == [
+            {str(PARTNER), str(CULPRIT)}
+        ]
     else:
         is_right = event.channels[0].channel == str(CULPRIT)
     return int(scan.alarm[onset:].argmax()), is_right
@@ -51,4 +56,8 @@ def diagnose(rng, fault, width, phi):
 
 def false_alarms(rng, width, phi, rows=10_000, rate=0.01):
     data = plant(rng, REFERENCE + rows, width, phi)
-    return ist.Monitor.fit(data[:REFERENCE], false_alarm_rate=rate).update(data[REFERENCE:]).alarm.mean()
+    return (
+        ist.Monitor.fit(data[:REFERENCE], false_alarm_rate=rate)
+        .update(data[REFERENCE:])
+        .alarm.mean()
+    )

@@ -14,7 +14,9 @@ def rows(seed, n):
     """Four dependent normal columns, of which the last follows the first by one row."""
     noise = np.random.default_rng(seed).standard_normal((n, 4))
     return np.c_[
-        noise[:, 0], 0.6 * noise[:, :1] + 0.8 * noise[:, 1:3], 0.6 * np.roll(noise[:, 0], 1) + 0.8 * noise[:, 3]
+        noise[:, 0],
+        0.6 * noise[:, :1] + 0.8 * noise[:, 1:3],
+        0.6 * np.roll(noise[:, 0], 1) + 0.8 * noise[:, 3],
     ]
 
 
@@ -69,11 +71,26 @@ def cases():
         table = {"data": [0, 1, 2]}
         yield (
             f"total, {name}",
-            Case(ist.TotalCorrelation, ist.total_correlation, table, {"estimator": estimator}, truth=2 * link),
+            Case(
+                ist.TotalCorrelation,
+                ist.total_correlation,
+                table,
+                {"estimator": estimator},
+                truth=2 * link,
+            ),
         )
-    biased = ist.Tree(corrected=False), ist.Gessaman(corrected=False), ist.Grid(), ist.Kernel(), PLAIN_GRAPH
+    biased = (
+        ist.Tree(corrected=False),
+        ist.Gessaman(corrected=False),
+        ist.Grid(),
+        ist.Kernel(),
+        PLAIN_GRAPH,
+    )
     for estimator in biased:
-        yield f"information, plain {type(estimator).__name__}", Case(*information, pair, {"estimator": estimator})
+        yield (
+            f"information, plain {type(estimator).__name__}",
+            Case(*information, pair, {"estimator": estimator}),
+        )
     yield "information, raw", Case(*information, pair, {"estimator": RAW}, True, link)
     yield "information, Rényi", Case(*information, pair, {"alpha": 0.8}, truth=0.1856)
     vectors, conditional = {"x": [0, 3], "y": [1, 2]}, {"x": 0, "y": 1, "given": 2}
@@ -81,22 +98,46 @@ def cases():
         yield f"{name}, default", Case(*information, columns, truth=truth)
         for algorithm, theiler in (1, 0), (2, 3):
             estimator = ist.KSG(7, algorithm, "none", theiler)
-            yield f"{name}, raw {algorithm}", Case(*information, columns, {"estimator": estimator}, True, truth)
+            yield (
+                f"{name}, raw {algorithm}",
+                Case(*information, columns, {"estimator": estimator}, True, truth),
+            )
     yield "vectors, tree", Case(*information, vectors, {"estimator": ist.Tree()}, truth=0.3769)
     transfer = ist.TransferEntropy, ist.transfer_entropy, {"source": 0, "target": 3}
     yield "transfer, default", Case(*transfer, truth=link)
     yield "transfer, std", Case(*transfer, {"estimator": ist.KSG(scale="std")}, truth=link)
-    yield "transfer, raw", Case(*transfer, {"estimator": RAW, "source_history": 3, "history": 2}, True)
+    yield (
+        "transfer, raw",
+        Case(*transfer, {"estimator": RAW, "source_history": 3, "history": 2}, True),
+    )
     entropy, normal = (ist.Entropy, ist.entropy), 0.5 * np.log(2 * np.pi * np.e)
     yield "entropy, default", Case(*entropy, {"x": 0}, truth=normal)
     yield "entropy, Rényi", Case(*entropy, {"x": [0, 1]}, {"alpha": 0.8}, truth=2.7304)
-    yield "entropy, plain", Case(*entropy, {"x": [0, 1]}, {"estimator": PLAIN_GRAPH}, True, 2 * normal - link)
-    yield "entropy, plain Rényi", Case(*entropy, {"x": [0, 1, 2]}, {"estimator": PLAIN_GRAPH, "alpha": 0.7}, True)
+    yield (
+        "entropy, plain",
+        Case(*entropy, {"x": [0, 1]}, {"estimator": PLAIN_GRAPH}, True, 2 * normal - link),
+    )
+    yield (
+        "entropy, plain Rényi",
+        Case(*entropy, {"x": [0, 1, 2]}, {"estimator": PLAIN_GRAPH, "alpha": 0.7}, True),
+    )
     divergence, reference = (ist.Divergence, ist.divergence), 1.5 * rows(99, 3000)
-    for name, estimator in {"default": None, "tree": ist.Tree(), "plain tree": biased[0], "plain": PLAIN_GRAPH}.items():
+    for name, estimator in {
+        "default": None,
+        "tree": ist.Tree(),
+        "plain tree": biased[0],
+        "plain": PLAIN_GRAPH,
+    }.items():
         options = {"reference": reference[:, :2], "estimator": estimator}
-        yield f"divergence, {name}", Case(*divergence, {"sample": [0, 1]}, options, estimator is PLAIN_GRAPH)
-    options = {"reference": np.c_[reference, reference[::-1, 0]], "estimator": PLAIN_GRAPH, "alpha": 0.8}
+        yield (
+            f"divergence, {name}",
+            Case(*divergence, {"sample": [0, 1]}, options, estimator is PLAIN_GRAPH),
+        )
+    options = {
+        "reference": np.c_[reference, reference[::-1, 0]],
+        "estimator": PLAIN_GRAPH,
+        "alpha": 0.8,
+    }
     yield "divergence, wide Rényi", Case(*divergence, {"sample": [0, 1, 2, 3, 3]}, options, True)
     for name, estimator in {"default": None, "tree": ist.Tree(), "raw": RAW}.items():
         table = {"data": [0, 1, 2]}

@@ -14,8 +14,23 @@ from stream_cases import CASES, rows, summary, value
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 consistent_cases = {name: case for name, case in CASES.items() if case.truth is not None}
 
-RETENTIONS = [{}, {"max_bytes": 60_000}, {"window": 250}, {"window": datetime.timedelta(seconds=250)}]
-STEPS = ["read", "rows one by one", "trace", "snapshot", "pickle", "copy", "merge", "threads", "bad batch"]
+RETENTIONS = [
+    {},
+    {"max_bytes": 60_000},
+    {"window": 250},
+    {"window": datetime.timedelta(seconds=250)},
+]
+STEPS = [
+    "read",
+    "rows one by one",
+    "trace",
+    "snapshot",
+    "pickle",
+    "copy",
+    "merge",
+    "threads",
+    "bad batch",
+]
 
 
 def spoiled(table, fault, seed):
@@ -41,7 +56,11 @@ def spoiled(table, fault, seed):
     st.integers(0, 2**16),
     st.sampled_from(RETENTIONS),
     st.sampled_from(["none", "gaps", "rounded", "jump", "stuck", "held"]),
-    st.lists(st.tuples(st.sampled_from([0, 1, 2, 5, 40, 130, 500]), st.sampled_from(STEPS)), min_size=8, max_size=16),
+    st.lists(
+        st.tuples(st.sampled_from([0, 1, 2, 5, 40, 130, 500]), st.sampled_from(STEPS)),
+        min_size=8,
+        max_size=16,
+    ),
 )
 def test_only_the_rows_matter(case, seed, retention, fault, steps):
     table = spoiled(rows(seed, 1 + sum(count for count, _ in steps)), fault, seed)
@@ -58,7 +77,12 @@ def test_only_the_rows_matter(case, seed, retention, fault, steps):
             batch = part(start, start + count)
             if step == "rows one by one":
                 for row in range(count):
-                    stream.update(**{k: v[row].item() if v.ndim == 1 else v[row : row + 1] for k, v in batch.items()})
+                    stream.update(
+                        **{
+                            k: v[row].item() if v.ndim == 1 else v[row : row + 1]
+                            for k, v in batch.items()
+                        }
+                    )
             elif step == "trace":
                 stream.trace(**batch, every=1 + count // 10)
             elif step == "merge" and not retention:
@@ -100,8 +124,12 @@ def test_it_tracks_the_one_shot_answer(case, window):
         held = table[:end][-(window or end) :]
         expected = value(case.once(held))
         # No case has a standard error above 1.2 over the root of the rows.
-        assert value(stream.estimate()) == pytest.approx(expected, abs=1e-9 if case.exact else 2.5 / np.sqrt(len(held)))
-        assert value(stream.estimate(recompute=True)) == pytest.approx(expected, abs=0.01 if window else 1e-3)
+        assert value(stream.estimate()) == pytest.approx(
+            expected, abs=1e-9 if case.exact else 2.5 / np.sqrt(len(held))
+        )
+        assert value(stream.estimate(recompute=True)) == pytest.approx(
+            expected, abs=0.01 if window else 1e-3
+        )
 
 
 @pytest.mark.parametrize("case", [case for case in CASES.values() if case.exact])
@@ -111,7 +139,9 @@ def test_an_exact_window_agrees_after_every_row(case, fault):
     values = case.stream(window=300).trace(**case.data(table))
     for end in range(30, 901, 29):
         expected = value(case.once(table[:end][-300:]))
-        assert (values[end - 1] if values.ndim == 1 else values[end - 1, 0, 1]) == pytest.approx(expected, abs=1e-9)
+        assert (values[end - 1] if values.ndim == 1 else values[end - 1, 0, 1]) == pytest.approx(
+            expected, abs=1e-9
+        )
 
 
 @every_case
@@ -127,7 +157,9 @@ def test_it_follows_a_change(case):
 def test_it_is_consistent_down_to_the_floor_of_its_sample(case, max_bytes):
     stream = case.fed(rows(5, 60_000), max_bytes=max_bytes)
     assert (stream.retained >= 59_999) == (max_bytes is None)
-    assert value(stream.estimate()) == pytest.approx(case.truth, abs=0.005 + 3 / np.sqrt(stream.retained))
+    assert value(stream.estimate()) == pytest.approx(
+        case.truth, abs=0.005 + 3 / np.sqrt(stream.retained)
+    )
 
 
 @every_case
@@ -136,9 +168,16 @@ def test_memory_grows_from_little_to_a_bound(case, timed):
     table, bound = rows(6, 9000), 100_000
     window = datetime.timedelta(days=1) if timed else None
     stream = case.stream(max_bytes=bound, window=window)
-    reference = 5 * case.options.get("reference", np.empty(0)).nbytes + 50_000 * ("reference" in case.options)
+    reference = 5 * case.options.get("reference", np.empty(0)).nbytes + 50_000 * (
+        "reference" in case.options
+    )
     assert stream.nbytes < 4096 + reference
-    for start, end in [(0, 10), (10, 4000), *((row, row + 1) for row in range(4000, 4060)), (4060, 9000)]:
+    for start, end in [
+        (0, 10),
+        (10, 4000),
+        *((row, row + 1) for row in range(4000, 4060)),
+        (4060, 9000),
+    ]:
         stream.update(**case.data(table[start:end]), time=np.arange(start, end) if timed else None)
         flags = summary(stream.estimate())[0][-1]
         assert stream.nbytes <= (bound if end > 10 else 8192) + reference

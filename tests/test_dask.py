@@ -17,7 +17,9 @@ def table(rng):
     y = np.roll(x, 2) + x + noise
     y[::97] = np.nan
     times = pd.date_range("2027-01-01", periods=len(x), freq="s")
-    return pd.DataFrame({"x": x, "y": y, "z": z, "mode": np.where(x > 0, "up", "down"), "time": times})
+    return pd.DataFrame(
+        {"x": x, "y": y, "z": z, "mode": np.where(x > 0, "up", "down"), "time": times}
+    )
 
 
 def on_one_machine(stream, *data, **named):
@@ -48,14 +50,22 @@ def assert_same(found, expected):
 )
 def test_a_dataframe_gives_one_machines_answer_to_the_bit(table, stream, columns, named):
     def apply(function, frame):
-        return function(stream, *(frame[c] for c in columns), **{role: frame[c] for role, c in named.items()})
+        return function(
+            stream, *(frame[c] for c in columns), **{role: frame[c] for role, c in named.items()}
+        )
 
-    assert_same(apply(accumulate, dd.from_pandas(table, npartitions=9)), apply(on_one_machine, table))
+    assert_same(
+        apply(accumulate, dd.from_pandas(table, npartitions=9)), apply(on_one_machine, table)
+    )
     assert stream.seen == 0
 
 
 def test_arrays_may_be_chunked_anyhow_even_shorter_than_the_delay(table):
-    stream, source, target = ist.TransferEntropy(delay=5), table[["x", "z"]].to_numpy(), table.y.to_numpy()
+    stream, source, target = (
+        ist.TransferEntropy(delay=5),
+        table[["x", "z"]].to_numpy(),
+        table.y.to_numpy(),
+    )
     chunked = da.from_array(source, ((700, 2, 1, 797), 1)), da.from_array(target, 400)
     assert_same(accumulate(stream, *chunked), on_one_machine(stream, source, target))
 
@@ -63,20 +73,26 @@ def test_arrays_may_be_chunked_anyhow_even_shorter_than_the_delay(table):
 def test_arrays_of_unknown_length_from_one_frame(table):
     values = dd.from_pandas(table[["x", "y"]], npartitions=3).values
     stream = ist.MutualInformation()
-    assert_same(accumulate(stream, values[:, 0], values[:, 1]), on_one_machine(stream, table.x, table.y))
+    assert_same(
+        accumulate(stream, values[:, 0], values[:, 1]), on_one_machine(stream, table.x, table.y)
+    )
 
 
 def test_empty_partitions_add_nothing(table):
     frame, stream = dd.from_pandas(table, npartitions=6), ist.MutualInformation()
     late, kept = frame[frame.time >= table.time[800]], table[800:]
-    assert_same(accumulate(stream, late["mode"], late.y), on_one_machine(stream, kept["mode"], kept.y))
+    assert_same(
+        accumulate(stream, late["mode"], late.y), on_one_machine(stream, kept["mode"], kept.y)
+    )
     none = frame[frame.x > 99]
     assert accumulate(stream, none.x, none.y).seen == 0
 
 
 def test_a_time_window_keeps_the_newest_rows_whatever_the_order_of_partitions(table):
     frame = dd.from_pandas(table, npartitions=5).partitions[[4, 0, 3, 1, 2]]
-    found = accumulate(ist.MutualInformation(window=timedelta(seconds=500)), frame.x, frame.z, time=frame.time)
+    found = accumulate(
+        ist.MutualInformation(window=timedelta(seconds=500)), frame.x, frame.z, time=frame.time
+    )
     assert found.seen == len(table)
     assert found.estimate().value == ist.mutual_information(table.x[-500:], table.z[-500:]).value
 

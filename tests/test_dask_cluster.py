@@ -47,9 +47,15 @@ def client():
     from distributed import Client, LocalCluster
 
     # Even with no dashboard, the scheduler serves HTTP, by default on every interface.
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),  # how long a peer waits for a dead worker
+        dask.config.set(
+            {"distributed.comm.timeouts.connect": "3s"}
+        ),  # how long a peer waits for a dead worker
         LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
         Client(cluster) as client,
     ):
@@ -89,9 +95,14 @@ def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client, 
     assert killed.result() is not None
 
     estimate, truth = found.estimate(), normal_information(CORRELATION)
-    error = rmse([ist.mutual_information(*normal_pair(rng, found.retained, CORRELATION)) for _ in range(50)], truth)
+    error = rmse(
+        [ist.mutual_information(*normal_pair(rng, found.retained, CORRELATION)) for _ in range(50)],
+        truth,
+    )
     growth = max(resident_bytes(max).values()) - idle
-    print(f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; sampling error {error:.4f}")
+    print(
+        f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; sampling error {error:.4f}"
+    )
     print(f"{found.retained} rows retained; a worker grew by at most {growth / 1e6:.0f} MB")
     assert found.seen == estimate.n == FILES * ROWS
     assert estimate.value == pytest.approx(expected.estimate().value, abs=3 * math.sqrt(2) * error)
@@ -104,9 +115,13 @@ def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client, 
 def test_the_columns_of_a_joined_frame_stay_paired(client, rng):
     x = rng.standard_normal(20_000)
     left = pd.DataFrame({"id": np.arange(len(x)), "x": x})
-    right = pd.DataFrame({"id": left.id, "y": x + rng.standard_normal(len(x))}).sample(frac=1, random_state=0)
+    right = pd.DataFrame({"id": left.id, "y": x + rng.standard_normal(len(x))}).sample(
+        frac=1, random_state=0
+    )
     with dask.config.set({"dataframe.shuffle.method": "p2p"}):
-        joined = dd.from_pandas(left, 8).merge(dd.from_pandas(right, 8, sort=False), on="id", broadcast=False)
+        joined = dd.from_pandas(left, 8).merge(
+            dd.from_pandas(right, 8, sort=False), on="id", broadcast=False
+        )
         found = accumulate(ist.MutualInformation(), joined.x, joined.y)
     assert found.seen == len(x)
     assert found.estimate().value == pytest.approx(0.5 * math.log(2), abs=0.03)

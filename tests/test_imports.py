@@ -7,7 +7,9 @@ import pytest
 
 
 def python(source):
-    return subprocess.run([sys.executable, "-c", source], capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        [sys.executable, "-c", source], capture_output=True, text=True, timeout=120
+    )
 
 
 def test_importing_the_package_loads_only_numpy_and_the_standard_library():
@@ -20,8 +22,14 @@ def test_importing_the_package_loads_only_numpy_and_the_standard_library():
 
 @pytest.mark.parametrize(
     ("module", "needed", "package"),
-    [("sklearn", "sklearn", "scikit-learn"), ("dask", "dask", "dask"), ("spark", "pyspark", "pyspark")],
+    [
+        ("sklearn", "sklearn", "scikit-learn"),
+        ("dask", "dask", "dask"),
+        ("spark", "pyspark", "pyspark"),
+    ],
 )
 def test_a_missing_extra_gives_the_command_that_installs_it(module, needed, package):
     done = python(f"import sys; sys.modules[{needed!r}] = None; import infostream.{module}")
-    assert done.stderr.splitlines()[-1].endswith(f"infostream.{module} needs {package}: pip install {package}")
+    assert done.stderr.splitlines()[-1].endswith(
+        f"infostream.{module} needs {package}: pip install {package}"
+    )

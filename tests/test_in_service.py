@@ -23,7 +23,9 @@ def script(source):
 
 
 def run(source):
-    done = subprocess.run(script(source), cwd=Path(__file__).parent, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        script(source), cwd=Path(__file__).parent, capture_output=True, text=True, timeout=300
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
@@ -137,7 +139,9 @@ def test_a_process_killed_during_save_leaves_a_whole_snapshot(tmp_path):
             stream.update(0.5, 0.5)
     """
     for pause in 0, 0.003, 0.007, 0.013:
-        with subprocess.Popen(script(source), cwd=Path(__file__).parent, stdout=subprocess.PIPE) as saver:
+        with subprocess.Popen(
+            script(source), cwd=Path(__file__).parent, stdout=subprocess.PIPE
+        ) as saver:
             saver.stdout.readline()
             time.sleep(pause)
             saver.send_signal(signal.SIGKILL)

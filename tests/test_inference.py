@@ -33,7 +33,12 @@ def rejection_rate(test, trials):
 @pytest.mark.parametrize("test", [ist.independence_test, ist.transfer_entropy_test])
 def test_independent_series_are_seldom_rejected(rng, test, kind):
     draw = SERIES[kind]
-    assert rejection_rate(lambda seed: test(draw(rng, 400), draw(rng, 400), resamples=19, seed=seed), 300) <= 0.085
+    assert (
+        rejection_rate(
+            lambda seed: test(draw(rng, 400), draw(rng, 400), resamples=19, seed=seed), 300
+        )
+        <= 0.085
+    )
 
 
 @pytest.mark.parametrize("phi", [0, 0.95])
@@ -53,9 +58,19 @@ def test_power(rng):
         return x, np.roll(link(x), delay) + noise * rng.standard_normal(600)
 
     assert rejection_rate(lambda _: ist.independence_test(*pair(np.square, 0.7)), 40) >= 0.85
-    assert rejection_rate(lambda _: ist.independence_test(*pair(lambda x: 0.2 * x, 1, 0)), 40) >= 0.85
-    assert rejection_rate(lambda _: ist.independence_test(*pair(np.square, 0.7), given=rng.random(600)), 20) >= 0.85
-    assert rejection_rate(lambda _: ist.transfer_entropy_test(*pair(np.square, 0.7, 0.5, 1)), 20) >= 0.85
+    assert (
+        rejection_rate(lambda _: ist.independence_test(*pair(lambda x: 0.2 * x, 1, 0)), 40) >= 0.85
+    )
+    assert (
+        rejection_rate(
+            lambda _: ist.independence_test(*pair(np.square, 0.7), given=rng.random(600)), 20
+        )
+        >= 0.85
+    )
+    assert (
+        rejection_rate(lambda _: ist.transfer_entropy_test(*pair(np.square, 0.7, 0.5, 1)), 20)
+        >= 0.85
+    )
 
 
 def test_dependent_labels_states_and_held_readings_are_found(rng):
@@ -85,13 +100,17 @@ def test_absurd_resamples(rng, resamples):
 
 
 def test_false_discoveries_are_controlled(rng):
-    table = {f"noise {i}": autoregression(rng, 500, 0.9) for i in range(6)} | {"empty": np.full(500, np.nan)}
+    table = {f"noise {i}": autoregression(rng, 500, 0.9) for i in range(6)} | {
+        "empty": np.full(500, np.nan)
+    }
     table["echo"] = table["noise 0"] + 0.3 * rng.standard_normal(500)
     result = ist.pairwise_test(table)
     assert result.discoveries() == [("noise 0", "echo")]
     tested = np.triu(~np.isnan(result.pvalues))
     assert tested.sum() == 21
-    assert result.qvalues[tested] == pytest.approx(stats.false_discovery_control(result.pvalues[tested]))
+    assert result.qvalues[tested] == pytest.approx(
+        stats.false_discovery_control(result.pvalues[tested])
+    )
 
 
 def slow_pair(rng, n, r, phi):
@@ -103,9 +122,17 @@ def slow_pair(rng, n, r, phi):
 @pytest.mark.parametrize("r", [0, 0.5, 0.95])
 def test_intervals_cover_the_mutual_information(rng, r, phi):
     intervals = np.array(
-        [ist.mutual_information(*slow_pair(rng, 2000, r, phi), interval=0.95).interval for _ in range(150)]
+        [
+            ist.mutual_information(*slow_pair(rng, 2000, r, phi), interval=0.95).interval
+            for _ in range(150)
+        ]
     )
-    assert np.mean((intervals[:, 0] <= normal_information(r)) & (normal_information(r) <= intervals[:, 1])) >= 0.9
+    assert (
+        np.mean(
+            (intervals[:, 0] <= normal_information(r)) & (normal_information(r) <= intervals[:, 1])
+        )
+        >= 0.9
+    )
     assert np.median(np.diff(intervals)) < (0.5 if phi else 0.15)
 
 
@@ -132,8 +159,14 @@ def test_local_values_average_to_the_value(rng, step, phi):
     x[5] = np.nan
     named = [ist.KSG(), ist.Tree(), ist.Grid(), ist.Kernel(), ist.NeighborGraph()]
     estimates = [
-        *(ist.mutual_information(x, y, estimator=estimator, local=True) for estimator in [None, *named]),
-        *(ist.divergence(x, y, estimator=estimator, local=True) for estimator in (None, ist.Tree())),
+        *(
+            ist.mutual_information(x, y, estimator=estimator, local=True)
+            for estimator in [None, *named]
+        ),
+        *(
+            ist.divergence(x, y, estimator=estimator, local=True)
+            for estimator in (None, ist.Tree())
+        ),
         ist.entropy(x, local=True),
         ist.transfer_entropy(x, y, local=True),
     ]
@@ -146,7 +179,12 @@ def test_local_values_average_to_the_value(rng, step, phi):
 def test_local_values_follow_the_log_density_ratio(rng, estimator):
     x, y = normal_pair(rng, 5000)
     truth = stats.norm.logpdf(y, 0.8 * x, 0.6) - stats.norm.logpdf(y)
-    assert np.corrcoef(ist.mutual_information(x, y, estimator=estimator, local=True).local, truth)[0, 1] > 0.7
+    assert (
+        np.corrcoef(ist.mutual_information(x, y, estimator=estimator, local=True).local, truth)[
+            0, 1
+        ]
+        > 0.7
+    )
     assert np.corrcoef(ist.entropy(x, local=True).local, x**2)[0, 1] > 0.7
 
 
@@ -164,12 +202,21 @@ def test_details_that_make_no_sense(rng):
 def test_pairwise_equals_each_pair_alone_whatever_the_other_channels_hold(rng, estimator):
     x, y = normal_pair(rng, 800)
     gappy = np.where(rng.random(800) < 0.3, np.nan, x + y)
-    table = pd.DataFrame({"x": x, "empty": np.nan, "y": y, "gappy": gappy, "state": np.where(x > 0, "on", "off")})
+    table = pd.DataFrame(
+        {"x": x, "empty": np.nan, "y": y, "gappy": gappy, "state": np.where(x > 0, "on", "off")}
+    )
     matrix = ist.pairwise(table, estimator=estimator)
     assert matrix.names == tuple(table)
     for a, b in ("x", "y"), ("y", "gappy"), ("x", "state"):
-        assert matrix[a, b] == matrix[b, a] == ist.mutual_information(table[a], table[b], estimator=estimator)
-    assert (matrix.values[0, 2], matrix.n[2, 3]) == (matrix["x", "y"].value, np.isfinite(gappy).sum())
+        assert (
+            matrix[a, b]
+            == matrix[b, a]
+            == ist.mutual_information(table[a], table[b], estimator=estimator)
+        )
+    assert (matrix.values[0, 2], matrix.n[2, 3]) == (
+        matrix["x", "y"].value,
+        np.isfinite(gappy).sum(),
+    )
     assert np.isnan(matrix.values[1]).all()
     assert matrix.flags[0, 1] == {"not_ready"}
 
@@ -181,7 +228,9 @@ def test_lag_scan_equals_each_lag_alone(rng, estimator):
     scan = ist.lag_scan(x, y, [3, 0, -2], estimator=estimator)
     assert scan.best == 0
     for lag, estimate in zip(scan.lags, scan.estimates, strict=True):
-        assert estimate == ist.mutual_information(x[3 - lag : 598 - lag], y[3:598], estimator=estimator)
+        assert estimate == ist.mutual_information(
+            x[3 - lag : 598 - lag], y[3:598], estimator=estimator
+        )
     with pytest.raises(ist.InputError, match="lags leave 0 of the 600"):
         ist.lag_scan(x, y, [10**30])
 
@@ -195,7 +244,12 @@ def test_far_apart_stretches_of_one_real_channel_are_independent(public_data):
         for i in range(0, 3001, 1000)
     ]
     pairs += [(plant[name][:400], plant[name][560:]) for name in plant]
-    assert np.mean([ist.independence_test(x.to_numpy(), y.to_numpy()).pvalue <= 0.05 for x, y in pairs]) <= 0.1
+    assert (
+        np.mean(
+            [ist.independence_test(x.to_numpy(), y.to_numpy()).pvalue <= 0.05 for x, y in pairs]
+        )
+        <= 0.1
+    )
 
 
 def test_a_long_run_shows_progress_only_if_asked(rng, monkeypatch):

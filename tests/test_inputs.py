@@ -91,7 +91,9 @@ GAPS = {
     "masked": lambda v, gaps: np.ma.array(np.where(gaps, np.inf, v), mask=gaps),
     "masked integers": lambda v, gaps: np.ma.array(v.astype("i8"), mask=gaps),
     "None": with_none,
-    "NaT": lambda v, gaps: np.where(gaps, np.datetime64("NaT", "ns"), v.astype("i8").astype("M8[ns]")),
+    "NaT": lambda v, gaps: np.where(
+        gaps, np.datetime64("NaT", "ns"), v.astype("i8").astype("M8[ns]")
+    ),
     "pandas NA": lambda v, gaps: pd.Series(with_none(v, gaps), dtype="Float64"),
     "pandas NA frame": lambda v, gaps: pd.DataFrame({"a": with_none(v, gaps)}, dtype="Float64"),
     "pandas objects": lambda v, gaps: pd.Series(v, dtype=object).mask(gaps, pd.NA),
@@ -130,7 +132,9 @@ def test_wide_integers_keep_their_last_digits(whole, estimate, form):
 def test_one_wide_glitch_does_not_flatten_small_integers(whole):
     x, y = whole.astype("i8")
     x[0] = 2**62 + 1
-    assert ist.mutual_information(x, y).value == pytest.approx(ist.mutual_information(*whole).value, abs=0.05)
+    assert ist.mutual_information(x, y).value == pytest.approx(
+        ist.mutual_information(*whole).value, abs=0.05
+    )
 
 
 def test_batches_in_different_time_units_agree(whole):
@@ -197,7 +201,9 @@ def test_later_batches_are_matched_by_name(rng):
 
 
 @both_ways
-@pytest.mark.parametrize("estimator", [None, ist.Tree(), ist.Gessaman(corrected=False), ist.Grid(), ist.Kernel()])
+@pytest.mark.parametrize(
+    "estimator", [None, ist.Tree(), ist.Gessaman(corrected=False), ist.Grid(), ist.Kernel()]
+)
 def test_a_stuck_sensor_gives_exactly_zero(rng, estimate, estimator):
     result = estimate(np.full(300, 1e7), rng.random(300), estimator=estimator)
     assert (result.value, result.flags) == (0, {"constant"})
@@ -220,7 +226,10 @@ def test_too_few_rows():
         ("factor", lambda: ist.Tree(factor=np.nan)),
         ("from 2 to 2048", lambda: ist.Grid(bins=10**9)),
         ("bandwidth", lambda: ist.Kernel(0)),
-        ("at most 100000", lambda: ist.mutual_information(*np.ones((2, 10**6)), estimator=ist.Kernel())),
+        (
+            "at most 100000",
+            lambda: ist.mutual_information(*np.ones((2, 10**6)), estimator=ist.Kernel()),
+        ),
         ("window", lambda: ist.MutualInformation(window=0)),
         ("window", lambda: ist.MutualInformation(window=10**15)),
         ("window", lambda: ist.MutualInformation(window=datetime.timedelta(0))),

@@ -12,14 +12,21 @@ from signals import normal_information, normal_pair
 @st.composite
 def tables(draw, least_columns):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    n, width = draw(st.integers(30, 300)), draw(st.sampled_from([least_columns, least_columns, 4, 5, 9, 25]))
+    n, width = (
+        draw(st.integers(30, 300)),
+        draw(st.sampled_from([least_columns, least_columns, 4, 5, 9, 25])),
+    )
     data = rng.standard_normal((n, width)) + rng.standard_normal((n, 1))
     step = draw(st.sampled_from([0, 0.1, 1]))
     return np.round(data / step) * step if step else data
 
 
 options = st.fixed_dictionaries(
-    {"k": st.integers(1, 12), "algorithm": st.sampled_from([1, 2]), "theiler": st.sampled_from([0, 0, 1, 7])}
+    {
+        "k": st.integers(1, 12),
+        "algorithm": st.sampled_from([1, 2]),
+        "theiler": st.sampled_from([0, 0, 1, 7]),
+    }
 )
 
 
@@ -54,7 +61,11 @@ def test_transfer_entropy_matches_brute_force(table, delay, history, source_hist
     known = np.hstack([past(series, 1, history) for series in [target, other][: 1 + conditioned]])
     lags = {"delay": delay, "history": history, "source_history": source_history}
     estimate = ist.transfer_entropy(
-        source, target, given=other if conditioned else None, estimator=ist.KSG(scale="none"), **lags
+        source,
+        target,
+        given=other if conditioned else None,
+        estimator=ist.KSG(scale="none"),
+        **lags,
     )
     assert estimate.n == len(now)
     assert estimate.value == pytest.approx(
@@ -65,7 +76,10 @@ def test_transfer_entropy_matches_brute_force(table, delay, history, source_hist
 @pytest.mark.parametrize("widths", [(1, 1, 0), (2, 2, 0), (1, 1, 1)])
 @pytest.mark.parametrize("step", [1e-9, 0.05])
 def test_thousands_of_rows_match_brute_force(rng, widths, step):
-    table = np.round((rng.standard_t(3, (2500, sum(widths))) + rng.standard_normal((2500, 1))) / step) * step
+    table = (
+        np.round((rng.standard_t(3, (2500, sum(widths))) + rng.standard_normal((2500, 1))) / step)
+        * step
+    )
     x, y, z = np.split(table, np.cumsum(widths[:2]), axis=1)
     z = z if widths[2] else None
     estimate = ist.mutual_information(x, y, given=z, estimator=ist.KSG(scale="none"))
@@ -78,11 +92,17 @@ def test_values_from_milca_and_trentool(public_data):
         data = np.vstack([data, data[: case.get("append_first_rows", 0)]])
         estimator = ist.KSG(case["k"], case["algorithm"], "std", case.get("theiler", 0))
         if case["measure"] == "te":
-            lags = {"delay": case["delay"], "history": case["target_history"], "source_history": case["source_history"]}
+            lags = {
+                "delay": case["delay"],
+                "history": case["target_history"],
+                "source_history": case["source_history"],
+            }
             series = data[:, case["source_col"]], data[:, case["target_col"]]
             estimate = ist.transfer_entropy(*series, estimator=estimator, **lags)
         elif case["measure"] == "mi":
-            estimate = ist.mutual_information(*(data[:, group] for group in case["groups"]), estimator=estimator)
+            estimate = ist.mutual_information(
+                *(data[:, group] for group in case["groups"]), estimator=estimator
+            )
         else:
             estimate = ist.total_correlation(data[:, np.ravel(case["groups"])], estimator=estimator)
         assert estimate.value == pytest.approx(case["expected"], abs=1e-6), case
@@ -113,7 +133,10 @@ def test_many_duplicates_give_a_flagged_finite_value(rng, algorithm, width):
         ("'robust', 'std', 'none'", lambda x: ist.KSG(scale="z")),
         ("at least 51", lambda x: ist.mutual_information(x, x, estimator=ist.KSG(k=50))),
         ("at least 65", lambda x: ist.mutual_information(x, x, estimator=ist.KSG(theiler=30))),
-        ("Tree does not .* use KSG", lambda x: ist.mutual_information(x, x, given=x, estimator=ist.Tree())),
+        (
+            "Tree does not .* use KSG",
+            lambda x: ist.mutual_information(x, x, given=x, estimator=ist.Tree()),
+        ),
         ("Grid does not .* use KSG", lambda x: ist.transfer_entropy(x, x, estimator=ist.Grid())),
         ("KSG does not .* use NeighborGraph", lambda x: ist.entropy(x, estimator=ist.KSG())),
         ("delay is 0", lambda x: ist.transfer_entropy(x, x, delay=0)),

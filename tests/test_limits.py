@@ -43,5 +43,7 @@ ist.Entropy(window=10**8).update(x)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
 def test_limits_hold_under_a_memory_cap():
-    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120
+    )
     assert done.returncode == 0, done.stderr

@@ -37,5 +37,9 @@ def test_a_plain_stream_is_the_brute_force_count_in_its_frozen_cells(rng, width)
     stream.update(x, y)
     cells = ist.partition(x[:64], y[:64], estimator)
     inside = (np.c_[x, y] > cells.lower[:, None]) & (np.c_[x, y] <= cells.upper[:, None])
-    joint, in_x, in_y = (part.all(axis=2).mean(axis=1) for part in (inside, inside[..., :width], inside[..., width:]))
-    assert stream.estimate().value == pytest.approx(np.sum(joint * np.log(joint / (in_x * in_y))), abs=1e-12)
+    joint, in_x, in_y = (
+        part.all(axis=2).mean(axis=1) for part in (inside, inside[..., :width], inside[..., width:])
+    )
+    assert stream.estimate().value == pytest.approx(
+        np.sum(joint * np.log(joint / (in_x * in_y))), abs=1e-12
+    )

@@ -6,7 +6,17 @@ import infostream as ist
 import numpy as np
 import pandas as pd
 import pytest
-from faults import CULPRIT, FAULTS, ONSET, PARTNER, REFERENCE, diagnose, false_alarms, faulty_plant, plant
+from faults import (
+    CULPRIT,
+    FAULTS,
+    ONSET,
+    PARTNER,
+    REFERENCE,
+    diagnose,
+    false_alarms,
+    faulty_plant,
+    plant,
+)
 from signals import held
 
 PLANTS = [(8, 0), (8, 0.9), (8, 0.99), (50, 0), (50, 0.9), (50, 0.99)]
@@ -18,7 +28,9 @@ def split_fit(data, **options):
 
 def mixed(rng, rows, width=8):
     """Channels that are all driven by three slow causes."""
-    return plant(rng, rows, 3, 0.9) @ rng.standard_normal((3, width)) + 0.2 * rng.standard_normal((rows, width))
+    return plant(rng, rows, 3, 0.9) @ rng.standard_normal((3, width)) + 0.2 * rng.standard_normal(
+        (rows, width)
+    )
 
 
 def cycles(rng, periods, rows=8000):
@@ -32,7 +44,9 @@ def test_false_alarms_stay_under_the_rate(rng, width, phi):
 
 
 def test_a_higher_rate_gives_lower_thresholds():
-    low, high = (false_alarms(np.random.default_rng(1), 8, 0.9, 40_000, rate) for rate in (0.005, 0.2))
+    low, high = (
+        false_alarms(np.random.default_rng(1), 8, 0.9, 40_000, rate) for rate in (0.005, 0.2)
+    )
     assert low <= 0.005 < high <= 0.2
 
 
@@ -50,7 +64,18 @@ def test_a_higher_rate_gives_lower_thresholds():
         lambda rng: (rng.random((8000, 8)) < 0.005) * rng.exponential(size=(8000, 8)),
         lambda rng: np.cumsum(rng.random((8000, 8)) < 0.02, axis=0) % 2,
     ],
-    ids=["held", "coarse", "rare", "heavy-tailed", "duplicated", "gappy", "cycles", "daily", "mostly-zero", "on-off"],
+    ids=[
+        "held",
+        "coarse",
+        "rare",
+        "heavy-tailed",
+        "duplicated",
+        "gappy",
+        "cycles",
+        "daily",
+        "mostly-zero",
+        "on-off",
+    ],
 )
 def test_awkward_healthy_channels_stay_under_the_rate(rng, make):
     fits = [split_fit(make(rng)) for _ in range(5)]
@@ -105,7 +130,9 @@ def test_an_event_ends_promptly_however_large_the_fault(rng, size):
 
 
 def test_findings_are_in_the_users_units(rng):
-    data = pd.DataFrame(plant(rng, 2400, 3, 0) * [1, 5, 0.01] + [0, 300, 7], columns=["flow", "heat", "ph"])
+    data = pd.DataFrame(
+        plant(rng, 2400, 3, 0) * [1, 5, 0.01] + [0, 300, 7], columns=["flow", "heat", "ph"]
+    )
     monitor, rows = split_fit(data)
 
     def first_finding(**changed):
@@ -119,7 +146,12 @@ def test_findings_are_in_the_users_units(rng):
     assert (noise.channel, noise.symptom) == ("ph", "noise")
     assert (noise.expected, noise.observed) == pytest.approx((0.008, 0.028), rel=0.25)
     stuck = first_finding(flow=0.1)
-    assert (stuck.channel, stuck.symptom, stuck.expected, stuck.observed) == ("flow", "stuck", 1, 400)
+    assert (stuck.channel, stuck.symptom, stuck.expected, stuck.observed) == (
+        "flow",
+        "stuck",
+        1,
+        400,
+    )
     assert str(stuck) == "flow: stuck (rows with one reading 400, expected 1)"
 
 
@@ -147,7 +179,11 @@ def test_what_stuck_means_is_learnt(rng):
     data[3000:, 0] = data[3000, 0]
     monitor, rows = split_fit(data)
     event = monitor.update(rows).events[-1]
-    assert (event.start, event.channels[0].channel, event.channels[0].symptom) == (1300, "0", "stuck")
+    assert (event.start, event.channels[0].channel, event.channels[0].symptom) == (
+        1300,
+        "0",
+        "stuck",
+    )
 
 
 def test_a_held_channel_is_not_blamed_for_anothers_fault(rng):
@@ -175,7 +211,14 @@ def test_missing_readings_never_read_as_healthy(rng):
     monitor, rows = split_fit(plant(rng, 2100, 3, 0))
     rows[60:70], rows[80, 1] = np.nan, np.nan
     scan = monitor.update(rows)
-    expected = ["warming_up"] * 49 + ["ok"] * 11 + ["no_data"] * 10 + ["ok"] * 10 + ["no_data"] + ["ok"] * 19
+    expected = (
+        ["warming_up"] * 49
+        + ["ok"] * 11
+        + ["no_data"] * 10
+        + ["ok"] * 10
+        + ["no_data"]
+        + ["ok"] * 19
+    )
     assert scan.state.tolist() == expected
     assert np.flatnonzero(np.isnan(scan.score)).tolist() == list(range(60, 70))
     assert monitor.status().rows == {"ok": 40, "warming_up": 49, "no_data": 11, "alarm": 0}
@@ -192,12 +235,20 @@ def test_a_dead_channel_neither_alarms_nor_blinds_the_rest(rng):
     assert np.isnan(monitor.status().channel_scores["0"])
 
 
-@pytest.mark.parametrize(("leap", "max_gap"), [(3600, None), (-3600, None), (1, timedelta(seconds=1.5))])
+@pytest.mark.parametrize(
+    ("leap", "max_gap"), [(3600, None), (-3600, None), (1, timedelta(seconds=1.5))]
+)
 def test_a_gap_in_time_resets_the_lags(rng, leap, max_gap):
     monitor, rows = split_fit(plant(rng, 2200, 3, 0.99), max_gap=max_gap)
-    rows[100:, 0] -= 1.5 * np.sign(rows[100, 0])  # a plain move in an hour, and a huge one in a second
+    rows[100:, 0] -= 1.5 * np.sign(
+        rows[100, 0]
+    )  # a plain move in an hour, and a huge one in a second
     time = np.arange(200) + leap * (np.arange(200) >= 100)
-    assert monitor.update(rows, time=time).state[99:104].tolist() == ["ok", *["warming_up"] * 3, "ok"]
+    assert monitor.update(rows, time=time).state[99:104].tolist() == [
+        "ok",
+        *["warming_up"] * 3,
+        "ok",
+    ]
     assert monitor.status().gaps == 1
     monitor.reset()
     assert monitor.update(rows).alarm[100]
@@ -216,7 +267,11 @@ def test_events_carry_times(rng):
     rows[100, 0] = 9
     time = pd.date_range("2027-01-01", periods=200, freq="min")
     [event] = monitor.update(rows, time=time).events
-    assert (event.start_time, event.peak_time, event.end_time) == (time[100], time[100], time[event.end - 1])
+    assert (event.start_time, event.peak_time, event.end_time) == (
+        time[100],
+        time[100],
+        time[event.end - 1],
+    )
 
 
 def test_the_report_says_what_is_watched(rng):
@@ -232,13 +287,18 @@ def test_the_report_says_what_is_watched(rng):
     }
     monitor = ist.Monitor.fit(columns)
     channels = monitor.report.channels
-    assert {name: c.traits for name, c in channels.items()} == {**{name: (name,) for name in columns}, "plain": ()}
+    assert {name: c.traits for name, c in channels.items()} == {
+        **{name: (name,) for name in columns},
+        "plain": (),
+    }
     assert channels["plain"].effective_rows > 1500
     assert channels["held"].effective_rows == pytest.approx(500, rel=0.3)
     assert channels["constant"].watched == ("level",)
     assert monitor.report.unwatched == ("empty", "labels")
     assert "nothing" in str(monitor.report)
-    assert monitor.update({name: values[-100:] for name, values in columns.items()}).state[-1] == "ok"
+    assert (
+        monitor.update({name: values[-100:] for name, values in columns.items()}).state[-1] == "ok"
+    )
 
 
 def test_the_held_out_rate_exposes_a_fault_in_the_reference(rng):
@@ -262,7 +322,10 @@ def test_tennessee_eastman(public_data):
     assert monitor.update(np.loadtxt(public_data / "tep/d00_te.dat.gz")).alarm.mean() <= 0.01
     for fault in "01", "05", "07", "11", "13", "17", "19", "21":
         monitor.reset()
-        assert monitor.update(np.loadtxt(public_data / f"tep/d{fault}_te.dat.gz")).alarm[160:].mean() > 0.9
+        assert (
+            monitor.update(np.loadtxt(public_data / f"tep/d{fault}_te.dat.gz")).alarm[160:].mean()
+            > 0.9
+        )
 
 
 @pytest.mark.filterwarnings("ignore::infostream.ShortReferenceWarning")

@@ -40,7 +40,9 @@ def monitor(rng):
     return ist.Monitor.fit(pd.DataFrame(plant(rng, 1000, 3, 0.5), columns=["a", "b", "c"]))
 
 
-@pytest.mark.parametrize("revive", [lambda m: m, copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+@pytest.mark.parametrize(
+    "revive", [lambda m: m, copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
 @pytest.mark.parametrize("batches", [3, 41, 700])
 def test_only_the_rows_matter(eventful, batches, revive):
     healthy, rows, time = eventful
@@ -52,7 +54,10 @@ def test_only_the_rows_matter(eventful, batches, revive):
     assert np.concatenate([scan.score for scan in scans]).tobytes() == expected.score.tobytes()
     assert np.concatenate([scan.state for scan in scans]).tolist() == expected.state.tolist()
     assert len(expected.events) >= 2
-    assert tuple({event.number: event for scan in scans for event in scan.events}.values()) == expected.events
+    assert (
+        tuple({event.number: event for scan in scans for event in scan.events}.values())
+        == expected.events
+    )
     assert pieces.to_bytes() == whole.to_bytes()
 
 
@@ -84,7 +89,12 @@ def test_reset_keeps_only_what_was_learnt_and_memory_does_not_grow(eventful, tmp
 
 
 def test_one_row_comes_in_many_forms(monitor):
-    forms = [{"c": 3, "a": 1, "b": None}, [[1, np.nan, 3]], np.array([[1, np.nan, 3]]), [{"a": 1, "b": None, "c": 3}]]
+    forms = [
+        {"c": 3, "a": 1, "b": None},
+        [[1, np.nan, 3]],
+        np.array([[1, np.nan, 3]]),
+        [{"a": 1, "b": None, "c": 3}],
+    ]
     assert len({copy.copy(monitor).update(form).score.item() for form in forms}) == 1
     assert len(monitor.update(np.empty((0, 3)))) == monitor.seen == 0
 
@@ -145,7 +155,11 @@ def test_wrong_types_name_the_remedy():
 
 @pytest.mark.filterwarnings("ignore::infostream.ShortReferenceWarning")
 @given(
-    arrays(float, st.tuples(st.integers(40, 130), st.integers(1, 4)), elements=st.floats(allow_infinity=False)),
+    arrays(
+        float,
+        st.tuples(st.integers(40, 130), st.integers(1, 4)),
+        elements=st.floats(allow_infinity=False),
+    ),
     st.sampled_from([1e-9, 0.01, 0.5]),
 )
 def test_any_finite_table_gives_scores_and_a_snapshot(table, rate):
@@ -194,13 +208,21 @@ raise SystemExit(os.wait()[1] != 0)
 def test_the_stored_snapshot_opens_and_carries_on(rng):
     """It watches a standard normal x and y = x**2 + noise, and was saved 40 rows after x stuck at row 60."""
     monitor = ist.load(STORED)
-    assert (monitor.names, monitor.seen, list(monitor.report.links)) == (("x", "y"), 100, [("x", "y")])
+    assert (monitor.names, monitor.seen, list(monitor.report.links)) == (
+        ("x", "y"),
+        100,
+        [("x", "y")],
+    )
     x = rng.standard_normal(100)
     scan = monitor.update({"x": x, "y": x**2 + 0.1 * rng.standard_normal(100)})
     event = scan.events[0]
     assert 60 <= event.start <= 70
     assert 100 <= event.end <= 125
-    assert (event.channels[0].channel, event.channels[0].symptom, event.channels[0].observed) == ("x", "stuck", 40)
+    assert (event.channels[0].channel, event.channels[0].symptom, event.channels[0].observed) == (
+        "x",
+        "stuck",
+        40,
+    )
     assert scan.state[-1] == "ok"
 
 
@@ -234,7 +256,10 @@ def test_metrics_keep_awkward_names_as_text(rng):
     families = text_string_to_metric_families(generate_latest(registry).decode())
     samples = [sample for family in families for sample in family.samples]
     assert {sample.labels.pop("monitor") for sample in samples} == {name}
-    values = {(sample.name.removeprefix("infostream_"), *sample.labels.values()): sample.value for sample in samples}
+    values = {
+        (sample.name.removeprefix("infostream_"), *sample.labels.values()): sample.value
+        for sample in samples
+    }
     assert values["score",] >= values["channel_score", name] > 1
     assert np.isnan(values["channel_score", "plain"])
     assert values["state", "alarm"] == values["rows_total", "alarm"] == values["events_total",] == 1

@@ -32,7 +32,9 @@ def test_entropy_matches_brute_force(x, alpha, neighbors):
 @given(points(), st.floats(0.05, 1), neighbor_sets, st.sampled_from([0.01, 1]))
 def test_graph_sum_matches_brute_force_with_ties(x, share, neighbors, step):
     x, p = np.round(x / step), share * x.shape[1]
-    assert ist.graph_sum(x, p, neighbors).value == pytest.approx((brute_force.edges(x, neighbors) ** p).sum(), rel=1e-9)
+    assert ist.graph_sum(x, p, neighbors).value == pytest.approx(
+        (brute_force.edges(x, neighbors) ** p).sum(), rel=1e-9
+    )
 
 
 @given(points(2), orders, neighbor_sets)
@@ -40,22 +42,32 @@ def test_information_is_minus_the_entropy_of_the_copula(x, alpha, neighbors):
     x[:, 0] = np.round(x[:, 0])
     copula = stats.rankdata(x, "max", axis=0) / len(x)
     assert np.array_equal(ist.empirical_copula(x), copula)
-    estimate = ist.total_correlation(x, alpha=alpha, estimator=ist.NeighborGraph(neighbors, corrected=False))
+    estimate = ist.total_correlation(
+        x, alpha=alpha, estimator=ist.NeighborGraph(neighbors, corrected=False)
+    )
     assert estimate.value == pytest.approx(-brute_force.entropy(copula, alpha, neighbors), abs=1e-9)
 
 
 @given(points(), orders, neighbor_sets)
 def test_divergence_matches_brute_force(x, alpha, neighbors):
     sample, reference = x[:14] + 0.5, x[14:]
-    estimate = ist.divergence(sample, reference, alpha=alpha, estimator=ist.NeighborGraph(neighbors, corrected=False))
-    assert estimate.value == pytest.approx(brute_force.divergence(sample, reference, alpha, neighbors), abs=1e-9)
+    estimate = ist.divergence(
+        sample, reference, alpha=alpha, estimator=ist.NeighborGraph(neighbors, corrected=False)
+    )
+    assert estimate.value == pytest.approx(
+        brute_force.divergence(sample, reference, alpha, neighbors), abs=1e-9
+    )
 
 
-@pytest.mark.parametrize(("d", "p", "neighbors"), [(1, 0.5, [1]), (2, 1, [1, 2, 3]), (3, 0.6, [4]), (6, 2, [2, 5])])
+@pytest.mark.parametrize(
+    ("d", "p", "neighbors"), [(1, 0.5, [1]), (2, 1, [1, 2, 3]), (3, 0.6, [4]), (6, 2, [2, 5])]
+)
 def test_gamma_matches_a_simulation_on_a_torus(rng, d, p, neighbors):
     x = rng.random((30_000, d))
     total = (cKDTree(x, boxsize=1).query(x, [k + 1 for k in neighbors])[0] ** p).sum()
-    assert ist.graph_sum(x[:50], p, neighbors).gamma == pytest.approx(total / len(x) ** (1 - p / d), rel=0.01)
+    assert ist.graph_sum(x[:50], p, neighbors).gamma == pytest.approx(
+        total / len(x) ** (1 - p / d), rel=0.01
+    )
 
 
 def test_plain_errors_fall_as_rows_grow_on_bounded_densities(rng):
@@ -63,11 +75,20 @@ def test_plain_errors_fall_as_rows_grow_on_bounded_densities(rng):
     # The density 2x has a Rényi entropy of log(2^alpha / (alpha + 1)) / (1 - alpha).
     truth = 3 * math.log(2**0.7 / 1.7) / 0.3
     entropies = [
-        rmse([ist.entropy(rng.random((n, 3)) ** 0.5, alpha=0.7, estimator=PLAIN) for _ in range(5)], truth)
+        rmse(
+            [ist.entropy(rng.random((n, 3)) ** 0.5, alpha=0.7, estimator=PLAIN) for _ in range(5)],
+            truth,
+        )
         for n in sizes
     ]
     informations = [
-        rmse([ist.total_correlation(rng.random((n, 3)), alpha=0.7, estimator=PLAIN) for _ in range(5)], 0)
+        rmse(
+            [
+                ist.total_correlation(rng.random((n, 3)), alpha=0.7, estimator=PLAIN)
+                for _ in range(5)
+            ],
+            0,
+        )
         for n in sizes
     ]
     for errors in entropies, informations:
@@ -88,8 +109,13 @@ def test_default_renyi_measures_on_normals(rng, alpha, d, r):
     blend = np.linalg.slogdet(alpha * np.linalg.inv(c) + (1 - alpha) * np.eye(d))[1]
     information = (-alpha * log_det - blend) / (2 * (alpha - 1))
     samples = list(enumerate(rng.multivariate_normal(np.zeros(d), c, (3, 4000))))
-    assert rmse([ist.entropy(x, alpha=alpha, seed=i) for i, x in samples], entropy) <= 0.03 + 0.01 * d
-    assert rmse([ist.total_correlation(x, alpha=alpha, seed=i) for i, x in samples], information) <= 0.03 + 0.01 * d
+    assert (
+        rmse([ist.entropy(x, alpha=alpha, seed=i) for i, x in samples], entropy) <= 0.03 + 0.01 * d
+    )
+    assert (
+        rmse([ist.total_correlation(x, alpha=alpha, seed=i) for i, x in samples], information)
+        <= 0.03 + 0.01 * d
+    )
 
 
 def student_entropy(d, dof, alpha):
@@ -110,7 +136,10 @@ def student(rng, d, dof=8):
 NOT_NORMAL = {
     "box": (lambda rng, d: rng.random((4000, d)), lambda d, alpha: 0),
     "Student": (student, lambda d, alpha: student_entropy(d, 8, alpha)),
-    "exponential": (lambda rng, d: rng.exponential(size=(4000, d)), lambda d, alpha: d * math.log(alpha) / (alpha - 1)),
+    "exponential": (
+        lambda rng, d: rng.exponential(size=(4000, d)),
+        lambda d, alpha: d * math.log(alpha) / (alpha - 1),
+    ),
     "mixture": (
         lambda rng, d: rng.standard_normal((4000, d)) + 12 * rng.integers(0, 2, (4000, 1)),
         lambda d, alpha: normal_entropy(d, alpha) + math.log(2),
@@ -125,7 +154,8 @@ def test_the_correction_does_no_material_harm_to_entropy(rng, name, d, alpha):
     draw, truth = NOT_NORMAL[name]
     samples = [draw(rng, d) for _ in range(3)]
     default, plain = (
-        rmse([ist.entropy(x, alpha=alpha, estimator=e) for x in samples], truth(d, alpha)) for e in (None, PLAIN)
+        rmse([ist.entropy(x, alpha=alpha, estimator=e) for x in samples], truth(d, alpha))
+        for e in (None, PLAIN)
     )
     assert default <= 1.25 * plain + 0.02 + 0.005 * d
 
@@ -137,7 +167,10 @@ def test_the_correction_does_no_material_harm_to_information(rng, inner, d, alph
     # Two far blocks of equal mass: the copula's density is 2^(d - 1) on each, at every order.
     samples = [inner(rng, (4000, d)) + 20 * rng.integers(0, 2, (4000, 1)) for _ in range(3)]
     default, plain = (
-        rmse([ist.total_correlation(x, alpha=alpha, estimator=e) for x in samples], (d - 1) * math.log(2))
+        rmse(
+            [ist.total_correlation(x, alpha=alpha, estimator=e) for x in samples],
+            (d - 1) * math.log(2),
+        )
         for e in (None, PLAIN)
     )
     assert default <= 1.25 * plain + 0.02 + 0.005 * d
@@ -147,28 +180,43 @@ def test_the_correction_does_no_material_harm_to_information(rng, inner, d, alph
 @pytest.mark.parametrize("d", [1, 2])
 def test_divergence_of_shifted_normals(rng, estimator, d):
     sample, reference = rng.standard_normal((20_000, d)) + 0.5, rng.standard_normal((30_000, d))
-    assert ist.divergence(sample, reference, estimator=estimator).value == pytest.approx(d / 8, abs=0.03)
+    assert ist.divergence(sample, reference, estimator=estimator).value == pytest.approx(
+        d / 8, abs=0.03
+    )
 
 
-@pytest.mark.parametrize(("d", "shift", "scale"), [(1, 0, 2), (1, 2, 1), (5, 0.5, 1), (10, 0, 1), (3, 0.3, 0.6)])
+@pytest.mark.parametrize(
+    ("d", "shift", "scale"), [(1, 0, 2), (1, 2, 1), (5, 0.5, 1), (10, 0, 1), (3, 0.3, 0.6)]
+)
 def test_default_divergence_where_neighbors_fall_short(rng, d, shift, scale):
     truth = d * ((scale**2 + shift**2 - 1) / 2 - math.log(scale))
     values = [
-        ist.divergence(scale * rng.standard_normal((3000, d)) + shift, rng.standard_normal((4000, d))) for _ in range(5)
+        ist.divergence(
+            scale * rng.standard_normal((3000, d)) + shift, rng.standard_normal((4000, d))
+        )
+        for _ in range(5)
     ]
     assert rmse(values, truth) <= 0.04 + 0.06 * truth
 
 
 def test_default_divergence_far_from_normals(rng):
-    assert ist.divergence(rng.random((4000, 2)), 2 * rng.random((4000, 2))).value == pytest.approx(math.log(4), abs=0.1)
-    sample, reference = (rng.standard_normal(4000) + 8 * (rng.random(4000) < share) for share in (0.5, 0.05))
-    assert ist.divergence(sample, reference).value == pytest.approx(stats.entropy([1, 1], [1, 19]), abs=0.1)
+    assert ist.divergence(rng.random((4000, 2)), 2 * rng.random((4000, 2))).value == pytest.approx(
+        math.log(4), abs=0.1
+    )
+    sample, reference = (
+        rng.standard_normal(4000) + 8 * (rng.random(4000) < share) for share in (0.5, 0.05)
+    )
+    assert ist.divergence(sample, reference).value == pytest.approx(
+        stats.entropy([1, 1], [1, 19]), abs=0.1
+    )
 
 
 @pytest.mark.parametrize("alpha", [0.5, 0.9, 1.3])
 def test_renyi_divergence_of_shifted_normals(rng, alpha):
     sample, reference = rng.standard_normal((20_000, 2)) + 0.5, rng.standard_normal((30_000, 2))
-    assert ist.divergence(sample, reference, alpha=alpha).value == pytest.approx(alpha / 4, abs=0.04)
+    assert ist.divergence(sample, reference, alpha=alpha).value == pytest.approx(
+        alpha / 4, abs=0.04
+    )
 
 
 def test_plain_partition_divergence_is_the_plug_in_value_on_the_cells_of_the_reference(rng):
@@ -178,10 +226,14 @@ def test_plain_partition_divergence_is_the_plug_in_value_on_the_cells_of_the_ref
     assert estimate.value == pytest.approx(stats.entropy(shares, np.ones(8)), abs=1e-12)
 
 
-@pytest.mark.parametrize("estimator", [None, ist.KSG(), ist.Tree(), ist.Gessaman(), ist.NeighborGraph()])
+@pytest.mark.parametrize(
+    "estimator", [None, ist.KSG(), ist.Tree(), ist.Gessaman(), ist.NeighborGraph()]
+)
 def test_total_correlation_of_normals(rng, estimator):
     c = equicorrelated(3, 0.6)
-    estimate = ist.total_correlation(rng.multivariate_normal(np.zeros(3), c, 30_000), estimator=estimator)
+    estimate = ist.total_correlation(
+        rng.multivariate_normal(np.zeros(3), c, 30_000), estimator=estimator
+    )
     assert estimate.value == pytest.approx(-np.linalg.slogdet(c)[1] / 2, abs=0.03)
 
 
@@ -190,7 +242,9 @@ def test_total_correlation_of_normals(rng, estimator):
 def test_extreme_units_only_shift_the_entropy(rng, scale, estimator):
     x = rng.standard_normal((500, 3))
     expected = ist.entropy(x, alpha=0.5, estimator=estimator).value + 3 * math.log(scale)
-    assert ist.entropy(x * scale, alpha=0.5, estimator=estimator).value == pytest.approx(expected, abs=1e-6)
+    assert ist.entropy(x * scale, alpha=0.5, estimator=estimator).value == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 def test_duplicates_make_the_plain_entropy_minus_infinity_with_a_flag(rng):
@@ -201,7 +255,10 @@ def test_duplicates_make_the_plain_entropy_minus_infinity_with_a_flag(rng):
 @pytest.mark.parametrize(
     ("message", "call"),
     [
-        ("above 0 and below 1.5", lambda x: ist.entropy(x, alpha=1.5, estimator=ist.NeighborGraph())),
+        (
+            "above 0 and below 1.5",
+            lambda x: ist.entropy(x, alpha=1.5, estimator=ist.NeighborGraph()),
+        ),
         ("above 0 and at most 16", lambda x: ist.entropy(x, alpha=0)),
         ("above 0 and at most 16", lambda x: ist.total_correlation(x, alpha=math.nan)),
         ("from 1 to 256", lambda x: ist.NeighborGraph(neighbors=(0, 1))),

@@ -49,7 +49,10 @@ ESTIMATORS = [
 def odd_calls(rng):
     n = rng.choice([2, 8, 9, 17, 40, 130, 400])
     pool = [COLUMNS[kind](rng, n) for kind in rng.integers(len(COLUMNS), size=4)]
-    x, y, z = ({str(i): pool[rng.integers(4)] for i in range(rng.choice([1, 1, 1, 2, 3]))} for _ in range(3))
+    x, y, z = (
+        {str(i): pool[rng.integers(4)] for i in range(rng.choice([1, 1, 1, 2, 3]))}
+        for _ in range(3)
+    )
     options = {"estimator": ESTIMATORS[rng.integers(len(ESTIMATORS))]}
     order = options | {"alpha": rng.choice([1, 1, 0.5, 1.3])}
     details = {"interval": 0.9 if rng.random() < 0.3 else None, "local": rng.random() < 0.3}

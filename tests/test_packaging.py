@@ -17,8 +17,14 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def run(*command, cwd=ROOT, **variables):
-    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYO3_PYTHON")}
-    done = subprocess.run(command, cwd=cwd, env=environment | variables, capture_output=True, text=True, timeout=1200)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("PYTHONPATH", "PYO3_PYTHON")
+    }
+    done = subprocess.run(
+        command, cwd=cwd, env=environment | variables, capture_output=True, text=True, timeout=1200
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -70,11 +76,21 @@ def test_the_sdist_has_the_lock_file_and_nothing_compiled(sdist):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "repository"])
 def test_a_fresh_install_runs_the_readme_example(request, source, tmp_path, build_cache):
-    example = re.search(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    example = re.search(
+        r"^```python\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
     assert example, "README.md has no Python example"
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     python = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    run(python, "-m", "pip", "install", request.getfixturevalue(source), cwd=tmp_path, CARGO_TARGET_DIR=build_cache)
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        request.getfixturevalue(source),
+        cwd=tmp_path,
+        CARGO_TARGET_DIR=build_cache,
+    )
 
     location = run(python, "-c", "import infostream; print(infostream.__file__)", cwd=tmp_path)
     assert Path(location.strip()).is_relative_to(tmp_path)

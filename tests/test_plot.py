@@ -50,7 +50,11 @@ def test_the_matrix_shows_names_as_text(rng):
     x, y = normal_pair(rng, 500)
     matrix = ist.pairwise({AWKWARD: x, "y": y, "empty": np.full(500, np.nan)})
     ax = drawn(plot.pairwise(matrix))
-    assert [label.get_text() for label in ax.get_yticklabels()] == [AWKWARD.replace("\n", " "), "y", "empty"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == [
+        AWKWARD.replace("\n", " "),
+        "y",
+        "empty",
+    ]
     assert [text.get_text() for text in ax.texts] == [f"{matrix.values[0, 1]:.2f}"] * 2
 
 
@@ -69,7 +73,10 @@ def test_events_are_shaded_and_named(rng):
     monitor.update(data[2000:2150])
     scan = monitor.update(data[2150:])  # the event began in the batch before
     ax = drawn(plot.scores(scan))
-    spans = {shade.get_label(): shade.get_paths()[0].get_extents().intervalx.tolist() for shade in ax.collections}
+    spans = {
+        shade.get_label(): shade.get_paths()[0].get_extents().intervalx.tolist()
+        for shade in ax.collections
+    }
     assert spans == {"event": [150, scan.events[0].end], "no data": [280, 290]}
     assert [text.get_text() for text in ax.texts] == [AWKWARD.replace("\n", " ") + ": level"]
     assert not drawn(plot.scores(monitor.update(data[:0]))).collections

@@ -30,7 +30,11 @@ def measure(request):
         stream.update(*data, **({} if given is None else {"given": given}))
         return stream.estimate()
 
-    return streamed if request.param == "stream" else lambda function, *data, **options: function(*data, **options)
+    return (
+        streamed
+        if request.param == "stream"
+        else lambda function, *data, **options: function(*data, **options)
+    )
 
 
 def glitch(values, size=1e6):
@@ -71,30 +75,46 @@ def test_information_survives(rng, measure, fault, n):
 def test_the_other_measures_survive(rng, measure, fault):
     (x, y), z, bend = normal_pair(rng, 5000), rng.standard_normal(5000), HARMLESS[fault]
     noisy = (x + z) / math.sqrt(2), (y + z) / math.sqrt(2)
-    assert measure(ist.mutual_information, *map(bend, noisy), given=bend(z)).value == pytest.approx(G, abs=0.05)
-    assert measure(ist.transfer_entropy, bend(x), bend(np.roll(y, 1))).value == pytest.approx(G, abs=0.05)
-    assert measure(ist.total_correlation, np.c_[bend(x), bend(y), bend(z)]).value == pytest.approx(G, abs=0.05)
-    assert measure(ist.mutual_information, bend(x), bend(y), alpha=0.9).value == pytest.approx(0.48, abs=0.06)
-    assert measure(ist.divergence, bend(z / 2), bend(x)).value == pytest.approx(math.log(2) - 3 / 8, abs=0.06)
+    assert measure(ist.mutual_information, *map(bend, noisy), given=bend(z)).value == pytest.approx(
+        G, abs=0.05
+    )
+    assert measure(ist.transfer_entropy, bend(x), bend(np.roll(y, 1))).value == pytest.approx(
+        G, abs=0.05
+    )
+    assert measure(ist.total_correlation, np.c_[bend(x), bend(y), bend(z)]).value == pytest.approx(
+        G, abs=0.05
+    )
+    assert measure(ist.mutual_information, bend(x), bend(y), alpha=0.9).value == pytest.approx(
+        0.48, abs=0.06
+    )
+    assert measure(ist.divergence, bend(z / 2), bend(x)).value == pytest.approx(
+        math.log(2) - 3 / 8, abs=0.06
+    )
 
 
 @pytest.mark.parametrize("n", [3000, 100_000])
 def test_rounded_and_clipped(rng, measure, n):
     pair, noise = np.array(normal_pair(rng, n)), 0.004 + 2.5 / math.sqrt(n)
-    assert measure(ist.mutual_information, *np.round(2 * pair)).value == pytest.approx(0.476, abs=noise)
-    assert measure(ist.mutual_information, *np.minimum(pair, stats.norm.ppf(0.7))).value == pytest.approx(
-        0.429, abs=noise
+    assert measure(ist.mutual_information, *np.round(2 * pair)).value == pytest.approx(
+        0.476, abs=noise
     )
+    assert measure(
+        ist.mutual_information, *np.minimum(pair, stats.norm.ppf(0.7))
+    ).value == pytest.approx(0.429, abs=noise)
     for step in 1, 0.1, 0.01, 2**-21:
         independent = np.round(rng.standard_normal((2, n)) / step).astype(int)
-        assert measure(ist.mutual_information, *independent).value == pytest.approx(0, abs=noise / 2)
+        assert measure(ist.mutual_information, *independent).value == pytest.approx(
+            0, abs=noise / 2
+        )
 
 
 @pytest.mark.parametrize("n", [500, 30_000])
 @pytest.mark.parametrize("step", [1e-9, 0.01, 0.5])
 def test_the_order_of_the_arguments_does_not_matter(rng, n, step):
     x, y = np.round(np.array(normal_pair(rng, n)) / step)
-    assert ist.mutual_information(x, y) == ist.mutual_information(y, x) == ist.mutual_information(x, y)
+    assert (
+        ist.mutual_information(x, y) == ist.mutual_information(y, x) == ist.mutual_information(x, y)
+    )
 
 
 @pytest.mark.parametrize("effect", [np.square, np.abs, lambda z: np.sin(2 * z)])
@@ -102,12 +122,17 @@ def test_the_order_of_the_arguments_does_not_matter(rng, n, step):
 def test_conditioning_on_a_curved_common_cause(rng, measure, effect, r):
     z = rng.standard_normal(4000)
     x, y = effect(z) + 0.2 * np.array(normal_pair(rng, 4000, r))
-    assert measure(ist.mutual_information, x, y, given=z).value == pytest.approx(normal_information(r), abs=0.05)
+    assert measure(ist.mutual_information, x, y, given=z).value == pytest.approx(
+        normal_information(r), abs=0.05
+    )
 
 
 def test_a_stuck_sensor(rng, measure):
     (x, y), stuck = normal_pair(rng, 3000), np.full(3000, 1e7)
-    for estimate in measure(ist.mutual_information, stuck, y), measure(ist.transfer_entropy, x, stuck):
+    for estimate in (
+        measure(ist.mutual_information, stuck, y),
+        measure(ist.transfer_entropy, x, stuck),
+    ):
         assert (estimate.value, estimate.flags) == (0, {"constant"})
     for estimate in (
         measure(ist.mutual_information, x, y, given=stuck),
@@ -150,16 +175,20 @@ def test_labels(rng, measure, form):
     assert measure(
         ist.mutual_information, reading, codes + rng.random(4000), given=label(codes)
     ).value == pytest.approx(0, abs=0.02)
-    assert measure(ist.transfer_entropy, label(codes), label(np.roll(codes, 1))).value == pytest.approx(
-        math.log(3), abs=0.01
-    )
+    assert measure(
+        ist.transfer_entropy, label(codes), label(np.roll(codes, 1))
+    ).value == pytest.approx(math.log(3), abs=0.01)
     assert measure(ist.entropy, label(codes)).value == pytest.approx(math.log(3), abs=0.01)
-    assert measure(ist.divergence, label(codes % 2), label(codes)).value == pytest.approx(2 / 3 * math.log(2), abs=0.04)
+    assert measure(ist.divergence, label(codes % 2), label(codes)).value == pytest.approx(
+        2 / 3 * math.log(2), abs=0.04
+    )
 
 
 def test_many_labels(rng, measure):
     codes = rng.integers(0, 200, 40_000)
-    estimate = measure(ist.mutual_information, [f"unit {code}" for code in codes], codes % 8 + rng.random(40_000))
+    estimate = measure(
+        ist.mutual_information, [f"unit {code}" for code in codes], codes % 8 + rng.random(40_000)
+    )
     assert estimate.value == pytest.approx(math.log(8), abs=0.03)
 
 
@@ -200,9 +229,9 @@ def test_copied_rows(rng, measure, r, n):
         assert measure(ist.mutual_information, x[rows], y[rows]).value == pytest.approx(
             normal_information(r), abs=0.01 + 3 / n**0.5
         )
-        assert measure(ist.mutual_information, x[rows] > 0, rng.permutation(y)[rows]).value == pytest.approx(
-            0, abs=0.02
-        )
+        assert measure(
+            ist.mutual_information, x[rows] > 0, rng.permutation(y)[rows]
+        ).value == pytest.approx(0, abs=0.02)
 
 
 @pytest.mark.parametrize("n", [1500, 30_000])
@@ -212,8 +241,12 @@ def test_entropy_and_divergence_of_copied_rows(rng, measure, width, n):
     noise = 0.02 + 6 / n**0.5
 
     def check(measure, rows):
-        assert measure(ist.entropy, x[rows]).value == pytest.approx(width * NORMAL_ENTROPY, abs=noise)
-        assert measure(ist.divergence, x[rows], y[rows] + 0.5).value == pytest.approx(width / 8, abs=noise)
+        assert measure(ist.entropy, x[rows]).value == pytest.approx(
+            width * NORMAL_ENTROPY, abs=noise
+        )
+        assert measure(ist.divergence, x[rows], y[rows] + 0.5).value == pytest.approx(
+            width / 8, abs=noise
+        )
 
     check(measure, np.sort(np.r_[:n, rng.choice(n, n // 6)]))
     # In these the share of copies changes along the rows, which a stream sees only at a refresh.
@@ -225,12 +258,17 @@ def test_entropy_and_divergence_of_copied_rows(rng, measure, width, n):
 @pytest.mark.parametrize("step", [1e-4, 1e-3, 1e-2])
 def test_rounding_on_a_curved_scale_is_not_taken_for_copies(rng, measure, step):
     counts = np.round(0.7 * rng.standard_normal(10_000) / step)
-    assert measure(ist.entropy, np.exp(step * counts)).value == pytest.approx(NORMAL_ENTROPY + math.log(0.7), abs=0.06)
+    assert measure(ist.entropy, np.exp(step * counts)).value == pytest.approx(
+        NORMAL_ENTROPY + math.log(0.7), abs=0.06
+    )
 
 
 @pytest.mark.parametrize(("n", "ticks"), [(300, 10), (2000, 100)])
 def test_few_readings_held_for_long(rng, n, ticks):
-    values = [ist.mutual_information(*held(rng.standard_normal((n, 2)), ticks).T).value for _ in range(200)]
+    values = [
+        ist.mutual_information(*held(rng.standard_normal((n, 2)), ticks).T).value
+        for _ in range(200)
+    ]
     assert np.mean(values) == pytest.approx(0, abs=0.04)
 
 
@@ -244,21 +282,32 @@ def test_entropy_of_copied_and_held_rows(rng):
 @pytest.mark.parametrize("form", ["integers", "strings"])
 def test_rows_grouped_by_class(rng, form):
     codes = np.repeat([1, 0, 2], 50)
-    values = [ist.mutual_information(LABELS[form](codes), np.round(codes + 2 * rng.random(150), 1)) for _ in range(30)]
+    values = [
+        ist.mutual_information(LABELS[form](codes), np.round(codes + 2 * rng.random(150), 1))
+        for _ in range(30)
+    ]
     assert {value.estimator.stride for value in values} == {1}
-    assert np.mean([value.value for value in values]) == pytest.approx(math.log(3) - 2 / 3 * math.log(2), abs=0.06)
+    assert np.mean([value.value for value in values]) == pytest.approx(
+        math.log(3) - 2 / 3 * math.log(2), abs=0.06
+    )
 
 
 def test_a_held_sensor_beside_a_smooth_one(rng):
     pairs = [(held(rng.standard_normal(2000), 5), SLOW["smooth"](rng, 2000)) for _ in range(5)]
-    assert np.mean([ist.mutual_information(*pair).value for pair in pairs]) == pytest.approx(0, abs=0.02)
+    assert np.mean([ist.mutual_information(*pair).value for pair in pairs]) == pytest.approx(
+        0, abs=0.02
+    )
 
 
 @pytest.mark.parametrize("kind", ["AR 0.9", "AR 0.99", "held"])
 def test_dependent_slow_signals(rng, measure, kind):
     x, noise = SLOW[kind](rng, 100_000), SLOW[kind](rng, 100_000)
-    assert measure(ist.mutual_information, x, 0.8 * x + 0.6 * noise).value == pytest.approx(G, abs=0.07)
-    assert measure(ist.mutual_information, x, x**2 + 0.7 * noise).value == pytest.approx(0.61, abs=0.1)
+    assert measure(ist.mutual_information, x, 0.8 * x + 0.6 * noise).value == pytest.approx(
+        G, abs=0.07
+    )
+    assert measure(ist.mutual_information, x, x**2 + 0.7 * noise).value == pytest.approx(
+        0.61, abs=0.1
+    )
     assert measure(ist.entropy, x).value == pytest.approx(NORMAL_ENTROPY, abs=0.07)
 
 
@@ -269,7 +318,9 @@ def test_sorted_rows(rng, step):
     estimate = ist.mutual_information(x[order], y[order])
     assert estimate.value == pytest.approx(G, abs=0.035)
     assert "autocorrelated" in estimate.flags
-    assert ist.mutual_information(*[np.repeat(np.arange(20), 50)] * 2).value == pytest.approx(math.log(20), abs=0.01)
+    assert ist.mutual_information(*[np.repeat(np.arange(20), 50)] * 2).value == pytest.approx(
+        math.log(20), abs=0.01
+    )
     assert ist.entropy(x[order]).value == pytest.approx(NORMAL_ENTROPY, abs=0.035)
 
 
@@ -289,15 +340,25 @@ def test_sorted_rows(rng, step):
 )
 def test_entropy_of_rounded_values(rng, measure, form, n):
     z = form(rng.standard_normal(n))
-    assert measure(ist.entropy, z).value == pytest.approx(NORMAL_ENTROPY, abs=0.005 + 3 / math.sqrt(n))
+    assert measure(ist.entropy, z).value == pytest.approx(
+        NORMAL_ENTROPY, abs=0.005 + 3 / math.sqrt(n)
+    )
 
 
 def test_entropy_of_rounded_vectors_and_with_a_stated_resolution(rng, measure):
     x, y = normal_pair(rng, 5000)
-    assert measure(ist.entropy, np.round(np.c_[x, y], 1)).value == pytest.approx(2 * NORMAL_ENTROPY - G, abs=0.06)
-    assert measure(ist.entropy, np.c_[glitch(x, 1e9), y], alpha=0.7).value == pytest.approx(2.516, abs=0.08)
-    assert measure(ist.entropy, np.round(x, 1), resolution=0.1).value == pytest.approx(NORMAL_ENTROPY, abs=0.05)
-    assert measure(ist.entropy, np.ones(5000), resolution=0.1).value == pytest.approx(math.log(0.1), abs=0.05)
+    assert measure(ist.entropy, np.round(np.c_[x, y], 1)).value == pytest.approx(
+        2 * NORMAL_ENTROPY - G, abs=0.06
+    )
+    assert measure(ist.entropy, np.c_[glitch(x, 1e9), y], alpha=0.7).value == pytest.approx(
+        2.516, abs=0.08
+    )
+    assert measure(ist.entropy, np.round(x, 1), resolution=0.1).value == pytest.approx(
+        NORMAL_ENTROPY, abs=0.05
+    )
+    assert measure(ist.entropy, np.ones(5000), resolution=0.1).value == pytest.approx(
+        math.log(0.1), abs=0.05
+    )
 
 
 def test_entropy_of_atoms_is_minus_infinity(rng, measure):
@@ -339,9 +400,9 @@ def test_transfer_entropy_into_a_slow_target(rng, measure):
     from scipy.signal import lfilter
 
     x, noise = rng.standard_normal((2, 5000))
-    assert measure(ist.transfer_entropy, x, lfilter([1], [1, -0.99], np.roll(x, 1) + noise)).value == pytest.approx(
-        math.log(2) / 2, abs=0.04
-    )
+    assert measure(
+        ist.transfer_entropy, x, lfilter([1], [1, -0.99], np.roll(x, 1) + noise)
+    ).value == pytest.approx(math.log(2) / 2, abs=0.04)
 
 
 def test_embedding_never_bridges_a_gap(rng, measure):

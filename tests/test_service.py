@@ -47,9 +47,15 @@ class Site:
 
     def __init__(self, folder, data):
         self.folder, self.data, self.snapshot = folder, data, folder / "monitor.snapshot"
-        self.port, self.processes, self.heard = free_port(), [], {kind: queue.Queue() for kind in KINDS}
+        self.port, self.processes, self.heard = (
+            free_port(),
+            [],
+            {kind: queue.Queue() for kind in KINDS},
+        )
         self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
-        self.client.on_message = lambda _client, _data, message: self.hear(json.loads(message.payload))
+        self.client.on_message = lambda _client, _data, message: self.hear(
+            json.loads(message.payload)
+        )
         self.client.on_subscribe = lambda *_: self.hear({"type": "subscribed"})
 
     def hear(self, event):
@@ -57,7 +63,9 @@ class Site:
 
     def start_broker(self, program):
         settings = self.folder / "mosquitto.conf"
-        settings.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")
+        settings.write_text(
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n"
+        )
         self.processes.append(subprocess.Popen([program, "-c", settings]))
         wait_until(lambda: is_listening(self.port))
         self.client.connect("127.0.0.1", self.port)
@@ -68,18 +76,31 @@ class Site:
     def start_service(self, *options):
         self.metrics_port = free_port()
         ports = ["--port", str(self.port), "--metrics-port", str(self.metrics_port)]
-        command = [sys.executable, SERVICE, self.snapshot, "--healthy", self.folder / "healthy.csv", *ports, *options]
+        command = [
+            sys.executable,
+            SERVICE,
+            self.snapshot,
+            "--healthy",
+            self.folder / "healthy.csv",
+            *ports,
+            *options,
+        ]
         self.processes.append(subprocess.Popen(command))
         self.next_event("ready")
         return self.processes[-1]
 
     def publish(self, payloads):
-        for sent in [self.client.publish("sensors/readings", payload, qos=1) for payload in payloads]:
+        for sent in [
+            self.client.publish("sensors/readings", payload, qos=1) for payload in payloads
+        ]:
             sent.wait_for_publish(PATIENCE)
 
     def send(self, rows):
         values = (dict(zip(NAMES, self.data[row], strict=True)) for row in rows)
-        self.publish(json.dumps({"time": EPOCH + row, "values": v}) for row, v in zip(rows, values, strict=True))
+        self.publish(
+            json.dumps({"time": EPOCH + row, "values": v})
+            for row, v in zip(rows, values, strict=True)
+        )
 
     def next_event(self, kind):
         return self.heard[kind].get(timeout=PATIENCE)
@@ -87,8 +108,16 @@ class Site:
     def metric(self, name, **labels):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"http://127.0.0.1:{self.metrics_port}/metrics", timeout=PATIENCE) as page:
-            samples = [s for family in text_string_to_metric_families(page.read().decode()) for s in family.samples]
-        return sum(s.value for s in samples if s.name == f"infostream_{name}" and labels.items() <= s.labels.items())
+            samples = [
+                s
+                for family in text_string_to_metric_families(page.read().decode())
+                for s in family.samples
+            ]
+        return sum(
+            s.value
+            for s in samples
+            if s.name == f"infostream_{name}" and labels.items() <= s.labels.items()
+        )
 
     def wait_for_rows(self, count):
         wait_until(lambda: self.metric("rows_total") == count)
@@ -103,12 +132,18 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path, rng):
-    program = shutil.which("mosquitto", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"]))
+    program = shutil.which(
+        "mosquitto", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
+    )
     if program is None:
-        (pytest.fail if "INFOSTREAM_REQUIRE_BROKER" in os.environ else pytest.skip)("mosquitto is not installed")
+        (pytest.fail if "INFOSTREAM_REQUIRE_BROKER" in os.environ else pytest.skip)(
+            "mosquitto is not installed"
+        )
     healthy, data = np.split(plant(rng, 2400, 3, 0.5), [2000])
     data[100:160, 1] += 8
-    np.savetxt(tmp_path / "healthy.csv", healthy, delimiter=",", header=",".join(NAMES), comments="")
+    np.savetxt(
+        tmp_path / "healthy.csv", healthy, delimiter=",", header=",".join(NAMES), comments=""
+    )
     site = Site(tmp_path, data)
     try:
         site.start_broker(program)
@@ -121,7 +156,10 @@ def test_events_are_published_and_bad_messages_are_counted(site):
     site.start_service()
     stamp = f'"time": {EPOCH + 50}'
     malformed = [b"\xff\xfe\x00", "", "{", "[1]", "[" * 100_000, '{"values": {"flow": 1}}']
-    malformed += [f'{{{stamp}, "values": {{"flow": {value}}}}}' for value in ('"high"', "[1]", "Infinity", "9" * 400)]
+    malformed += [
+        f'{{{stamp}, "values": {{"flow": {value}}}}}'
+        for value in ('"high"', "[1]", "Infinity", "9" * 400)
+    ]
     malformed += [f'{{{stamp}, "values": {{"other": 1}}}}', '{"time": 9e9, "values": {"flow": 1}}']
     site.send(range(50))
     site.publish(malformed)
@@ -192,7 +230,12 @@ def test_a_damaged_snapshot_stops_the_service_and_is_kept(tmp_path):
     snapshot = tmp_path / "monitor.snapshot"
     snapshot.write_bytes(b"not a snapshot, but long enough")
     ports = ["--port", str(free_port()), "--metrics-port", str(free_port())]
-    run = subprocess.run([sys.executable, SERVICE, snapshot, *ports], capture_output=True, text=True, timeout=PATIENCE)
+    run = subprocess.run(
+        [sys.executable, SERVICE, snapshot, *ports],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
     assert (run.returncode, run.stderr) == (2, "error: this is not an infostream snapshot\n")
     assert snapshot.read_bytes() == b"not a snapshot, but long enough"
 
@@ -202,7 +245,14 @@ def fit_on(folder, text):
     (folder / "healthy.csv").write_text(text)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         ports = ["--port", str(free_port()), "--metrics-port", str(taken.getsockname()[1])]
-        command = [sys.executable, SERVICE, folder / "snapshot", "--healthy", folder / "healthy.csv", *ports]
+        command = [
+            sys.executable,
+            SERVICE,
+            folder / "snapshot",
+            "--healthy",
+            folder / "healthy.csv",
+            *ports,
+        ]
         return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
 
 
@@ -210,7 +260,10 @@ def test_a_spreadsheets_csv_is_read(tmp_path):
     rows = "".join(f"{row}; {row % 7}.5; {' ' if row == 9 else row % 5}\n" for row in range(60))
     fit_on(tmp_path, f"Time ; flow ; heat\n;;\n{rows}  \n")
     report = ist.load(tmp_path / "snapshot").report
-    assert (report.rows, {name: c.readings for name, c in report.channels.items()}) == (60, {"flow": 60, "heat": 59})
+    assert (report.rows, {name: c.readings for name, c in report.channels.items()}) == (
+        60,
+        {"flow": 60, "heat": 59},
+    )
 
 
 @pytest.mark.parametrize(

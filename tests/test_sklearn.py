@@ -15,7 +15,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
-both = pytest.mark.parametrize("function", [mutual_info_regression, mutual_info_classif], ids=lambda f: f.__name__)
+both = pytest.mark.parametrize(
+    "function", [mutual_info_regression, mutual_info_classif], ids=lambda f: f.__name__
+)
 
 
 def problem(rng, function, n=600):
@@ -63,14 +65,18 @@ def test_rounded_features_in_class_order_score_as_in_scikit_learn():
 def test_without_n_neighbors_the_scores_are_the_default_estimates(rng):
     features, y = problem(rng, mutual_info_regression)
     expected = [max(0, ist.mutual_information(x, y).value) for x in features.T[:4]]
-    np.testing.assert_allclose(mutual_info_regression(features[:, :4], y, n_neighbors=None), expected)
+    np.testing.assert_allclose(
+        mutual_info_regression(features[:, :4], y, n_neighbors=None), expected
+    )
 
 
 @both
 def test_a_parallel_search_over_a_pipeline_selects_the_features_that_matter(rng, function):
     model = KNeighborsRegressor() if function is mutual_info_regression else KNeighborsClassifier()
     select = feature_selection.SelectKBest(partial(function, n_jobs=2, random_state=0))
-    search = GridSearchCV(Pipeline([("select", select), ("model", model)]), {"select__k": [1, 2, 6]}, cv=2, n_jobs=2)
+    search = GridSearchCV(
+        Pipeline([("select", select), ("model", model)]), {"select__k": [1, 2, 6]}, cv=2, n_jobs=2
+    )
     features, y = problem(rng, function)
     search.fit(pd.DataFrame(features, columns=list("abcdef")), y)
     assert list(search.best_estimator_["select"].get_feature_names_out()) == ["b", "d"]
@@ -82,7 +88,9 @@ def test_scores_depend_on_the_seed_and_not_on_n_jobs_and_the_data_is_unchanged(r
     features = features.round(1)
     before = features.copy()
     scores = function(features, y, random_state=1, copy=False)
-    np.testing.assert_array_equal(scores, function(features, y, random_state=np.random.RandomState(1), n_jobs=2))
+    np.testing.assert_array_equal(
+        scores, function(features, y, random_state=np.random.RandomState(1), n_jobs=2)
+    )
     assert not np.array_equal(scores, function(features, y, random_state=2))
     np.testing.assert_array_equal(features, before)
 
@@ -102,7 +110,9 @@ def test_every_way_to_name_discrete_features_agrees(rng, function):
 def test_a_constant_and_a_row_number_tell_nothing(rng, function):
     _, y = problem(rng, function)
     features = np.column_stack([np.full(len(y), 0.1), np.ones(len(y)), np.arange(len(y))])
-    np.testing.assert_allclose(function(features, y, discrete_features=[1, 2], random_state=0), 0, atol=0.05)
+    np.testing.assert_allclose(
+        function(features, y, discrete_features=[1, 2], random_state=0), 0, atol=0.05
+    )
 
 
 @pytest.mark.parametrize(

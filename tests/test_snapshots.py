@@ -62,7 +62,9 @@ def test_fuzzed_payloads_are_refused_or_usable(rng, name):
     for _ in range(150):
         fuzzed = bytearray(body)
         # The options come first and the plan last; the rows between are plain floats.
-        place = rng.choice([rng.integers(19, 90), len(body) - rng.integers(1, 500), rng.integers(19, len(body))])
+        place = rng.choice(
+            [rng.integers(19, 90), len(body) - rng.integers(1, 500), rng.integers(19, len(body))]
+        )
         fuzzed[place : place + rng.integers(0, 3)] = (
             rng.choice([0, 1, 2, 0x7F, 0xF0, 0xFF], rng.choice([1, 1, 2, 9])).astype("u1").tobytes()
         )

@@ -17,7 +17,9 @@ pytestmark = [
     integration,
     pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas:FutureWarning"),
     # PySpark leaves its sockets and the JVM's pipes to the garbage collector.
-    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning"),
+    pytest.mark.filterwarnings(
+        "ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning"
+    ),
 ]
 
 SCHEMA = "sensor string, time timestamp, step long, x double, y double, z double, mode string"
@@ -72,12 +74,18 @@ class Job:
         return self
 
     def rows(self, spark):
-        return spark.readStream.schema(SCHEMA).option("maxFilesPerTrigger", 1).parquet(str(self.folder / "in"))
+        return (
+            spark.readStream.schema(SCHEMA)
+            .option("maxFilesPerTrigger", 1)
+            .parquet(str(self.folder / "in"))
+        )
 
     def run(self, frame):
         """Runs until the input is used up, and returns all the output so far."""
         sink = frame.writeStream.option("checkpointLocation", str(self.folder / "checkpoint"))
-        sink.trigger(availableNow=True).start(str(self.folder / "out"), format="parquet").awaitTermination()
+        sink.trigger(availableNow=True).start(
+            str(self.folder / "out"), format="parquet"
+        ).awaitTermination()
         output = frame.sparkSession.read.parquet(str(self.folder / "out"))
         return output.sort(*output.columns[:3]).toArrow().to_pandas()
 
@@ -86,7 +94,12 @@ def readings(seed, sensor, n=ROWS):
     """One row a minute, across the night when Berlin's clocks go back."""
     x, noise, z = np.random.default_rng(seed).standard_normal((3, n))
     time = pd.date_range("2026-10-24 20:00", periods=n, freq="min", tz="UTC")
-    data = {"x": x, "y": np.roll(x, 1) + 0.5 * noise, "z": z + 10 * seed, "mode": np.where(x > 0, "up", "down")}
+    data = {
+        "x": x,
+        "y": np.roll(x, 1) + 0.5 * noise,
+        "z": z + 10 * seed,
+        "mode": np.where(x > 0, "up", "down"),
+    }
     return pd.DataFrame({"sensor": sensor, "time": time, "step": np.arange(n), **data})
 
 
@@ -96,7 +109,9 @@ def cut(table, *steps):
 
 @pytest.fixture
 def fleet():
-    table = pd.concat([readings(seed, sensor) for seed, sensor in enumerate("abc")], ignore_index=True)
+    table = pd.concat(
+        [readings(seed, sensor) for seed, sensor in enumerate("abc")], ignore_index=True
+    )
     table.loc[(table.sensor == "b") & table.step.between(250, 349), "z"] += 6
     table.loc[table.step == 77, "y"] = np.nan
     return table
@@ -106,7 +121,10 @@ def test_a_restart_from_the_checkpoint_gives_the_output_of_an_uninterrupted_run(
     from infostream.spark import scan, trace
 
     stream = ist.TransferEntropy(window=200)
-    monitors = {name: ist.Monitor.fit(readings(seed, name, 5000)[CHANNELS], 20) for seed, name in enumerate("ab")}
+    monitors = {
+        name: ist.Monitor.fit(readings(seed, name, 5000)[CHANNELS], 20)
+        for seed, name in enumerate("ab")
+    }
 
     def run(spark, name, jobs):
         fitted = [(sensor, monitor.to_bytes()) for sensor, monitor in monitors.items()]
@@ -120,7 +138,10 @@ def test_a_restart_from_the_checkpoint_gives_the_output_of_an_uninterrupted_run(
 
     # The stop falls inside the fault, so an open event must survive it.
     batches = cut(fleet, 110, 300)
-    jobs = {name: [Job(tmp_path / name / kind) for kind in ("trace", "scan")] for name in ("whole", "stopped")}
+    jobs = {
+        name: [Job(tmp_path / name / kind) for kind in ("trace", "scan")]
+        for name in ("whole", "stopped")
+    }
     for whole, stopped in zip(*jobs.values(), strict=True):
         whole.add(*batches), stopped.add(*batches[:2])
     with session() as spark:
@@ -129,16 +150,23 @@ def test_a_restart_from_the_checkpoint_gives_the_output_of_an_uninterrupted_run(
     for job in jobs["stopped"]:
         job.add(batches[2])
     with session() as spark:
-        for resumed, uninterrupted in zip(run(spark, "stopped", jobs), (values, verdicts), strict=True):
+        for resumed, uninterrupted in zip(
+            run(spark, "stopped", jobs), (values, verdicts), strict=True
+        ):
             pd.testing.assert_frame_equal(resumed, uninterrupted, check_exact=True)
 
     for sensor, rows in fleet.groupby("sensor"):
         found = values[values.sensor == sensor]
-        np.testing.assert_array_equal(found.value, ist.from_bytes(stream.to_bytes()).trace(rows.x, rows.y, every=7))
+        np.testing.assert_array_equal(
+            found.value, ist.from_bytes(stream.to_bytes()).trace(rows.x, rows.y, every=7)
+        )
         assert list(found.seen) == list(range(7, ROWS + 1, 7))
         assert list(found.time) == list(rows.time[6::7])
     for sensor, monitor in monitors.items():
-        found, expected = verdicts[verdicts.sensor == sensor], monitor.update(fleet[fleet.sensor == sensor][CHANNELS])
+        found, expected = (
+            verdicts[verdicts.sensor == sensor],
+            monitor.update(fleet[fleet.sensor == sensor][CHANNELS]),
+        )
         for column in "score", "alarm", "state":
             np.testing.assert_array_equal(found[column], getattr(expected, column))
         assert list(found.event.notna()) == list(expected.alarm)
@@ -153,20 +181,26 @@ def test_late_rows_are_reported_and_not_used(spark, tmp_path):
     from infostream.spark import scan, trace
 
     rows, by = readings(0, "a"), {"key": "sensor", "order_by": "time"}
-    late = pd.concat([rows[10:13], rows[20:21].assign(time=rows.time[20:21].where(lambda t: t.isna()))])
+    late = pd.concat(
+        [rows[10:13], rows[20:21].assign(time=rows.time[20:21].where(lambda t: t.isna()))]
+    )
     batches = rows[:300], late[:1], pd.concat([late[1:], rows[300:]])
     monitor = ist.Monitor.fit(readings(0, "a", 5000)[CHANNELS], 20)
 
     job = Job(tmp_path / "trace").add(*batches)
     values = job.run(trace(job.rows(spark), ist.TransferEntropy(), "x", "y", **by, every=200))
-    np.testing.assert_array_equal(values.value, ist.TransferEntropy().trace(rows.x, rows.y, every=200))
+    np.testing.assert_array_equal(
+        values.value, ist.TransferEntropy().trace(rows.x, rows.y, every=200)
+    )
     assert list(values.late) == [0, 4, 4]
 
     job = Job(tmp_path / "scan").add(*batches)
     verdicts = job.run(scan(job.rows(spark), monitor, CHANNELS, **by, time="time"))
     unused = verdicts[verdicts.state == "late"]
     assert (list(unused.time.dropna()), unused.time.isna().sum()) == (list(rows.time[10:13]), 1)
-    np.testing.assert_array_equal(verdicts.score.drop(unused.index), monitor.update(rows[CHANNELS], rows.time).score)
+    np.testing.assert_array_equal(
+        verdicts.score.drop(unused.index), monitor.update(rows[CHANNELS], rows.time).score
+    )
 
 
 def test_a_time_window_with_labels_conditions_and_a_key_of_two_columns(spark, tmp_path, fleet):
@@ -177,11 +211,23 @@ def test_a_time_window_with_labels_conditions_and_a_key_of_two_columns(spark, tm
 
     job = Job(tmp_path).add(*cut(fleet, 333))
     rows = job.rows(spark).selectExpr("*", "7 as `site.id`", "y as `flow rate`")
-    options = {"key": ["site.id", "sensor"], "order_by": "step", "given": "z", "time": "time", "every": 50}
-    values = job.run(trace(rows, stream(), "mode", ["x", "flow rate"], **options).withColumnRenamed("site.id", "site"))
+    options = {
+        "key": ["site.id", "sensor"],
+        "order_by": "step",
+        "given": "z",
+        "time": "time",
+        "every": 50,
+    }
+    values = job.run(
+        trace(rows, stream(), "mode", ["x", "flow rate"], **options).withColumnRenamed(
+            "site.id", "site"
+        )
+    )
     assert set(values.site) == {7}
     for sensor, own in fleet.groupby("sensor"):
-        expected = stream().trace(own["mode"], own[["x", "y"]], given=own.z, time=own.time, every=50)
+        expected = stream().trace(
+            own["mode"], own[["x", "y"]], given=own.z, time=own.time, every=50
+        )
         np.testing.assert_array_equal(values.value[values.sensor == sensor], expected)
 
 
@@ -191,7 +237,11 @@ def test_pairwise_emits_matrices_and_tied_rows_take_a_fixed_order(spark, tmp_pat
     rows = readings(0, "a").assign(step=lambda table: table.step // 150)
     outputs = []
     for job in Job(tmp_path / "first").add(rows), Job(tmp_path / "second").add(rows):
-        output = job.run(trace(job.rows(spark), ist.Pairwise(), CHANNELS, key="sensor", order_by="step", every=100))
+        output = job.run(
+            trace(
+                job.rows(spark), ist.Pairwise(), CHANNELS, key="sensor", order_by="step", every=100
+            )
+        )
         outputs.append(np.array([np.stack(matrix) for matrix in output.value]))
     np.testing.assert_array_equal(*outputs)
     assert outputs[0].shape == (6, 3, 3)
@@ -204,9 +254,14 @@ def test_a_null_is_a_key_and_a_reference_may_hold_labels(spark, tmp_path, fleet)
     reference = ["up", "down", "down"] * 100
     job = Job(tmp_path).add(*cut(fleet, 333))
     rows = job.rows(spark).selectExpr("*", "nullif(ascii(sensor), 97) as unit")
-    values = job.run(trace(rows, ist.Divergence(reference), "mode", key="unit", order_by="step", every=ROWS))
+    values = job.run(
+        trace(rows, ist.Divergence(reference), "mode", key="unit", order_by="step", every=ROWS)
+    )
     np.testing.assert_array_equal(values.unit, [np.nan, 98, 99])
-    expected = [ist.Divergence(reference).trace(own["mode"], every=ROWS)[0] for _, own in fleet.groupby("sensor")]
+    expected = [
+        ist.Divergence(reference).trace(own["mode"], every=ROWS)[0]
+        for _, own in fleet.groupby("sensor")
+    ]
     np.testing.assert_array_equal(values.value, expected)
 
 
@@ -227,9 +282,14 @@ def test_a_wrong_table_of_monitors_stops_the_query_and_names_the_key(spark, tmp_
     from pyspark.errors import StreamingQueryException
 
     monitor = ist.Monitor.fit(readings(0, "a", 5000)[CHANNELS], 20)
-    for message, held in [("several rows for the key", [monitor, monitor]), ("not a Monitor", [ist.Entropy()])]:
+    for message, held in [
+        ("several rows for the key", [monitor, monitor]),
+        ("not a Monitor", [ist.Entropy()]),
+    ]:
         job = Job(tmp_path / str(len(held))).add(fleet)
-        monitors = spark.createDataFrame([("a", one.to_bytes()) for one in held], "sensor string, snapshot binary")
+        monitors = spark.createDataFrame(
+            [("a", one.to_bytes()) for one in held], "sensor string, snapshot binary"
+        )
         with pytest.raises(StreamingQueryException, match=message) as raised:
             job.run(scan(job.rows(spark), monitors, CHANNELS, key="sensor", order_by="time"))
         assert '{"sensor":"a"}' in str(raised.value)
@@ -238,16 +298,40 @@ def test_a_wrong_table_of_monitors_stops_the_query_and_names_the_key(spark, tmp_
 def test_bad_input_names_its_cause_before_the_query_starts(spark, tmp_path):
     from infostream.spark import scan, trace
 
-    rows, stream, by = Job(tmp_path).rows(spark), ist.MutualInformation(), {"key": "sensor", "order_by": "time"}
+    rows, stream, by = (
+        Job(tmp_path).rows(spark),
+        ist.MutualInformation(),
+        {"key": "sensor", "order_by": "time"},
+    )
     numbered = spark.createDataFrame([], "sensor long, snapshot binary")
     for error, message, call in [
         (ist.InputError, "no column 'w'", lambda: trace(rows, stream, "x", "w", **by)),
-        (ist.InputError, "cast it to timestamp", lambda: trace(rows, stream, "x", "y", key="sensor", order_by="z")),
+        (
+            ist.InputError,
+            "cast it to timestamp",
+            lambda: trace(rows, stream, "x", "y", key="sensor", order_by="z"),
+        ),
         (ist.InputError, "every is 0", lambda: trace(rows, stream, "x", "y", **by, every=0)),
-        (ist.InputError, "rename the one", lambda: trace(rows, stream, "x", "y", key="value", order_by="time")),
-        (ist.InputError, "needs time=", lambda: trace(rows, ist.Entropy(window=timedelta(1)), "x", **by)),
-        (ist.InputError, "only used by a time window", lambda: trace(rows, stream, "x", "y", **by, time="time")),
-        (ist.InputError, "no column 'snapshot'", lambda: scan(rows, spark.range(1), CHANNELS, **by)),
+        (
+            ist.InputError,
+            "rename the one",
+            lambda: trace(rows, stream, "x", "y", key="value", order_by="time"),
+        ),
+        (
+            ist.InputError,
+            "needs time=",
+            lambda: trace(rows, ist.Entropy(window=timedelta(1)), "x", **by),
+        ),
+        (
+            ist.InputError,
+            "only used by a time window",
+            lambda: trace(rows, stream, "x", "y", **by, time="time"),
+        ),
+        (
+            ist.InputError,
+            "no column 'snapshot'",
+            lambda: scan(rows, spark.range(1), CHANNELS, **by),
+        ),
         (ist.InputError, "'sensor' has type bigint", lambda: scan(rows, numbered, CHANNELS, **by)),
         (TypeError, "argument: 'y'", lambda: trace(rows, stream, "x", **by)),
         (TypeError, "given by name", lambda: trace(rows, stream, rows.x, rows.y, **by)),

@@ -31,7 +31,11 @@ def labels_and_wide_integers(start, stop):
 # For each file: the stream, its arguments for a range of rows, and how many rows it was given.
 STREAMS = {
     "mutual-information": (ist.MutualInformation, labels_and_wide_integers, 150),
-    "mutual-information-sampled": (lambda: ist.MutualInformation(estimator=ist.Tree(), max_bytes=2**14), pair, 900),
+    "mutual-information-sampled": (
+        lambda: ist.MutualInformation(estimator=ist.Tree(), max_bytes=2**14),
+        pair,
+        900,
+    ),
     "total-correlation": (
         lambda: ist.TotalCorrelation(estimator=ist.KSG(), window=100),
         lambda *rows: [series(*rows)],
@@ -42,20 +46,29 @@ STREAMS = {
         lambda *rows: [series(*rows)[:, :2]],
         170,
     ),
-    "divergence": (lambda: ist.Divergence(1.2 * series(500, 600)[:, 0]), lambda *rows: pair(*rows)[:1], 110),
+    "divergence": (
+        lambda: ist.Divergence(1.2 * series(500, 600)[:, 0]),
+        lambda *rows: pair(*rows)[:1],
+        110,
+    ),
     "transfer-entropy": (lambda: ist.TransferEntropy(delay=2), pair, 110),
     "pairwise": (ist.Pairwise, lambda *rows: [dict(zip("abc", series(*rows).T, strict=True))], 110),
 }
 
 
 def feed(name, stream, start, stop):
-    stream.update(*STREAMS[name][1](start, stop), time=np.arange(start, stop) if name == "entropy" else None)
+    stream.update(
+        *STREAMS[name][1](start, stop), time=np.arange(start, stop) if name == "entropy" else None
+    )
     return stream
 
 
 @pytest.mark.parametrize("name", STREAMS)
 def test_format_1_opens_and_carries_on(name):
-    stream, expected = ist.load(STORED / f"{name}-1.bin"), json.loads((STORED / "expected-1.json").read_text())[name]
+    stream, expected = (
+        ist.load(STORED / f"{name}-1.bin"),
+        json.loads((STORED / "expected-1.json").read_text())[name],
+    )
     new, _, rows = STREAMS[name]
     assert (type(stream), stream.seen, stream.retained) == (type(new()), rows, expected["retained"])
     assert value(stream.estimate()) == pytest.approx(expected["value"], abs=1e-9)

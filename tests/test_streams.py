@@ -17,7 +17,9 @@ def test_trace_reads_when_seen_reaches_a_multiple(rng):
     x, y = normal_pair(rng, 1000)
     x[500:520] = np.nan
     traced, stepped = ist.MutualInformation(), ist.MutualInformation()
-    values = np.r_[traced.trace(x[:130], y[:130], every=100), traced.trace(x[130:], y[130:], every=100)]
+    values = np.r_[
+        traced.trace(x[:130], y[:130], every=100), traced.trace(x[130:], y[130:], every=100)
+    ]
     for end, expected in zip(range(100, 1001, 100), values, strict=True):
         stepped.update(x[end - 100 : end], y[end - 100 : end])
         assert stepped.estimate().value == expected
@@ -41,8 +43,12 @@ TIMES = {
     "integers": lambda t: t.astype(int) + 1_800_000_000,
     "datetime64": lambda t: t.astype(int).astype("M8[s]"),
     "index": lambda t: pd.to_datetime(t, unit="s"),
-    "zoned series": lambda t: pd.Series(pd.to_datetime(t, unit="s", utc=True).tz_convert("Asia/Tokyo")),
-    "datetimes": lambda t: [datetime.datetime(2027, 1, 1) + datetime.timedelta(seconds=s) for s in t],
+    "zoned series": lambda t: pd.Series(
+        pd.to_datetime(t, unit="s", utc=True).tz_convert("Asia/Tokyo")
+    ),
+    "datetimes": lambda t: [
+        datetime.datetime(2027, 1, 1) + datetime.timedelta(seconds=s) for s in t
+    ],
 }
 
 
@@ -75,7 +81,11 @@ def test_times_must_suit_the_window():
         (ist.Entropy(window=MINUTE), [1], "2 rows and 1 times"),
         (ist.Entropy(window=MINUTE), [1.8e12, 1.8e12], "plain numbers are seconds"),
         (ist.Entropy(window=MINUTE), ["noon", "dusk"], "datetimes"),
-        (ist.Entropy(window=MINUTE, missing="raise"), [1, np.nan], "time has a missing value at row 1"),
+        (
+            ist.Entropy(window=MINUTE, missing="raise"),
+            [1, np.nan],
+            "time has a missing value at row 1",
+        ),
     ]:
         with pytest.raises(ist.InputError, match=message):
             stream.update([1.0, 2.0], time=time)
@@ -133,7 +143,9 @@ def test_merged_samples_weigh_each_stream_by_its_rows(rng, sizes):
     merged = ist.merge(ist.merge(*streams[:2]), *streams[2:])
     shares = np.bincount(np.arange(len(sizes)) % 3, sizes) / sum(sizes)
     estimate = merged.estimate()
-    assert estimate.value == pytest.approx(normal_information(0.6) - shares @ np.log(shares), abs=0.025)
+    assert estimate.value == pytest.approx(
+        normal_information(0.6) - shares @ np.log(shares), abs=0.025
+    )
     assert (merged.seen, estimate.n) == (sum(sizes), sum(sizes))
     assert "sampled" in estimate.flags
     assert 2**20 / 2 < merged.nbytes <= 2**20
@@ -145,7 +157,9 @@ def test_merged_samples_weigh_each_stream_by_its_rows(rng, sizes):
 def test_time_windows_merge_by_time(rng):
     (x, y), seconds = normal_pair(rng, 900), np.linspace(0, 100, 900)
     streams = [ist.MutualInformation(estimator=RAW, window=MINUTE) for _ in range(3)]
-    for stream, part in zip(streams, (slice(0, 700, 2), slice(1, 700, 2), slice(700, None)), strict=True):
+    for stream, part in zip(
+        streams, (slice(0, 700, 2), slice(1, 700, 2), slice(700, None)), strict=True
+    ):
         stream.update(x[part], y[part], time=seconds[part])
     merged, young = ist.merge(*streams), seconds > 40
     assert (merged.seen, merged.retained) == (900, young.sum())
@@ -182,16 +196,22 @@ def test_a_wild_timestamp_does_not_make_later_rows_late(rng, wild_row, batch):
     seconds[wild_row] = 4e9
     stream = ist.MutualInformation(estimator=RAW, window=MINUTE)
     for start in range(0, 2000, batch):
-        stream.update(x[start : start + batch], y[start : start + batch], time=seconds[start : start + batch])
+        stream.update(
+            x[start : start + batch], y[start : start + batch], time=seconds[start : start + batch]
+        )
         stream = ist.from_bytes(stream.to_bytes()) if start == wild_row else stream
     found = stream.estimate()
     assert (found.n, found.dropped) == (600, 1)
-    assert found.value == pytest.approx(ist.mutual_information(x[-600:], y[-600:], estimator=RAW).value, abs=1e-9)
+    assert found.value == pytest.approx(
+        ist.mutual_information(x[-600:], y[-600:], estimator=RAW).value, abs=1e-9
+    )
 
 
 def test_disordered_times_give_one_answer_however_they_are_batched(rng):
     x = rng.standard_normal(3000)
-    seconds = np.arange(3000) / 5 + rng.choice([0, -3, -100, 500, np.nan], 3000, p=[0.9, 0.04, 0.04, 0.002, 0.018])
+    seconds = np.arange(3000) / 5 + rng.choice(
+        [0, -3, -100, 500, np.nan], 3000, p=[0.9, 0.04, 0.04, 0.002, 0.018]
+    )
     whole, by_row = ist.Entropy(window=MINUTE), ist.Entropy(window=MINUTE)
     values = [by_row.trace(value, time=time)[0] for value, time in zip(x, seconds, strict=True)]
     assert np.array_equal(whole.trace(x, time=seconds), values, equal_nan=True)

@@ -5,7 +5,14 @@ A lower-case function answers once for arrays in hand, and the class of the same
 
 from ._analysis import independence_test, lag_scan, pairwise, pairwise_test, transfer_entropy_test
 from ._estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
-from ._functions import divergence, entropy, mutual_information, set_threads, total_correlation, transfer_entropy
+from ._functions import (
+    divergence,
+    entropy,
+    mutual_information,
+    set_threads,
+    total_correlation,
+    transfer_entropy,
+)
 from ._inspection import empirical_copula, graph_sum, partition
 from ._monitor import Monitor
 from ._monitor_report import ChannelReport, FitReport, ShortReferenceWarning
@@ -15,7 +22,14 @@ from ._native import InputError, SnapshotError
 from ._results import Automatic, Estimate, Flag, GraphSum, Partition, Significance
 from ._snapshots import from_bytes, load
 from ._stream import Stream, merge
-from ._streams import Divergence, Entropy, MutualInformation, Pairwise, TotalCorrelation, TransferEntropy
+from ._streams import (
+    Divergence,
+    Entropy,
+    MutualInformation,
+    Pairwise,
+    TotalCorrelation,
+    TransferEntropy,
+)
 from ._tables import LagScan, Matrix, SignificanceMatrix
 
 __all__ = [

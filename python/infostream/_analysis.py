@@ -22,7 +22,12 @@ from ._tables import LagScan, Matrix, SignificanceMatrix, square
 
 
 def pairwise(
-    data: Data, *, estimator: Estimator | None = None, missing: Missing = "drop", seed: int = 0, progress: bool = True
+    data: Data,
+    *,
+    estimator: Estimator | None = None,
+    missing: Missing = "drop",
+    seed: int = 0,
+    progress: bool = True,
 ) -> Matrix:
     """The mutual information of every pair of columns, each from the rows in which both have a value."""
     arguments = Rows(MAX_PAIRWISE_COLUMNS).table(data)
@@ -51,12 +56,20 @@ def lag_scan(
     shifts = [max(-(2**62), min(index(lag), 2**62)) for lag in islice(lags, MAX_LAGS + 1)]
     asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
     with progress_bar(progress, "lag") as report:
-        estimates = _native.lag_scan(asked, Rows().arguments(source=source, target=target, given=given), shifts, report)
-    return LagScan(np.array(shifts), tuple(decode_estimate(estimator, plain) for plain in estimates))
+        estimates = _native.lag_scan(
+            asked, Rows().arguments(source=source, target=target, given=given), shifts, report
+        )
+    return LagScan(
+        np.array(shifts), tuple(decode_estimate(estimator, plain) for plain in estimates)
+    )
 
 
 def _test(
-    asked: Query, arguments: list[Argument], estimator: Estimator | None, resamples: int, progress: bool
+    asked: Query,
+    arguments: list[Argument],
+    estimator: Estimator | None,
+    resamples: int,
+    progress: bool,
 ) -> Significance:
     with progress_bar(progress, "shift") as report:
         pvalue, tried, plain = _native.test(asked, arguments, count("resamples", resamples), report)
@@ -100,7 +113,13 @@ def transfer_entropy_test(
     """Tests whether `transfer_entropy` is zero, in the way of `independence_test`."""
     lags = {"delay": delay, "history": history, "source_history": source_history}
     asked = query("TransferEntropy", estimator, missing, seed, **lags)
-    return _test(asked, Rows().arguments(source=source, target=target, given=given), estimator, resamples, progress)
+    return _test(
+        asked,
+        Rows().arguments(source=source, target=target, given=given),
+        estimator,
+        resamples,
+        progress,
+    )
 
 
 def pairwise_test(
@@ -117,9 +136,16 @@ def pairwise_test(
     A pair stops once it is clearly no discovery. The others get up to ``resamples`` shifts: by default enough for a
     single pair to be a discovery at 5%, if the rows allow so many.
     """
-    asked, arguments = query("Pairwise", estimator, missing, seed), Rows(MAX_PAIRWISE_COLUMNS).table(data)
+    asked, arguments = (
+        query("Pairwise", estimator, missing, seed),
+        Rows(MAX_PAIRWISE_COLUMNS).table(data),
+    )
     most = None if resamples is None else count("resamples", resamples)
     with progress_bar(progress, "pair") as report:
         tests, qvalues = _native.test_pairs(asked, arguments, most, report)
-    estimate = Matrix._of(arguments[0][1], [decode_estimate(estimator, plain) for _, _, plain in tests])
-    return SignificanceMatrix(square([pvalue for pvalue, _, _ in tests], np.nan), square(qvalues, np.nan), estimate)
+    estimate = Matrix._of(
+        arguments[0][1], [decode_estimate(estimator, plain) for _, _, plain in tests]
+    )
+    return SignificanceMatrix(
+        square([pvalue for pvalue, _, _ in tests], np.nan), square(qvalues, np.nan), estimate
+    )

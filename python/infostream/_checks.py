@@ -21,7 +21,9 @@ def count(name: str, value: object) -> int:
 def counts(name: str, values: object) -> tuple[int, ...]:
     """A set of whole numbers, ascending. One so large that it is cut short here is past every limit anyway."""
     if not isinstance(values, Iterable):
-        raise TypeError(f"{name} must be a collection of integers, such as (1, 2, 3), not {values!r}")
+        raise TypeError(
+            f"{name} must be a collection of integers, such as (1, 2, 3), not {values!r}"
+        )
     return tuple(sorted({count(name, value) for value in islice(values, 10**5)}))
 
 

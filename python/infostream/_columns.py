@@ -69,11 +69,20 @@ def _times(values: NDArray[Any], missing: Mask | None) -> Block:
 
 def is_missing(value: object) -> bool:
     # pandas' NA answers a comparison with itself rather than with a bool.
-    return value is None or value is np.ma.masked or (unequal := value != value) is value or bool(unequal)
+    return (
+        value is None
+        or value is np.ma.masked
+        or (unequal := value != value) is value
+        or bool(unequal)
+    )
 
 
 def _objects(values: NDArray[Any], where: str, missing: Mask | None) -> tuple[Block, bool]:
-    items = values.tolist() if missing is None else np.where(missing, None, values.astype(object)).tolist()  # type: ignore[call-overload]
+    items = (
+        values.tolist()
+        if missing is None
+        else np.where(missing, None, values.astype(object)).tolist()
+    )  # type: ignore[call-overload]
     kinds = set(map(type, items))
     if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
         raise InputError(f"{where} is ragged or nested; give one value for each row and column")
@@ -89,7 +98,11 @@ def _objects(values: NDArray[Any], where: str, missing: Mask | None) -> tuple[Bl
         return label_codes(items), True
     missing = np.array([item is None for item in items], bool)
     if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta, np.timedelta64):
-        return (_times(np.array(list(map(_numpy_time, items))), missing) if kinds else _floats(missing, missing)), False
+        return (
+            _times(np.array(list(map(_numpy_time, items))), missing)
+            if kinds
+            else _floats(missing, missing)
+        ), False
     if all_are(Integral) and (whole := np.array([item or 0 for item in items])).dtype.kind in "iu":
         return _integers(whole, missing), False
     if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
@@ -98,7 +111,9 @@ def _objects(values: NDArray[Any], where: str, missing: Mask | None) -> tuple[Bl
         return np.array([math.nan if item is None else _float(item) for item in items]), False
     found = " and ".join(sorted(kind.__name__ for kind in kinds))
     if all_are(str, bytes, Number):
-        raise InputError(f"{where} mixes {found}; convert it all to numbers (with NaN where missing) or all to text")
+        raise InputError(
+            f"{where} mixes {found}; convert it all to numbers (with NaN where missing) or all to text"
+        )
     raise TypeError(f"{where} holds {found}; it must hold numbers, times or labels")
 
 
@@ -116,7 +131,11 @@ def _numpy_time(time: Any) -> Any:
         return time.to_numpy()
     if isinstance(time, datetime.datetime) and time.tzinfo:
         time = time.astimezone(datetime.UTC).replace(tzinfo=None)
-    return np.timedelta64(time) if isinstance(time, datetime.timedelta | np.timedelta64) else np.datetime64(time)
+    return (
+        np.timedelta64(time)
+        if isinstance(time, datetime.timedelta | np.timedelta64)
+        else np.datetime64(time)
+    )
 
 
 def _refuse_numbers_as_text(items: list[Any], where: str) -> None:

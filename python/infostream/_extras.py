@@ -11,4 +11,6 @@ def require(module: str, package: str, purpose: str) -> Any:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != module.partition(".")[0]:
             raise  # the package is there, and something that it needs is not
-        raise ModuleNotFoundError(f"{purpose} needs {package}: pip install {package}", name=error.name) from error
+        raise ModuleNotFoundError(
+            f"{purpose} needs {package}: pip install {package}", name=error.name
+        ) from error

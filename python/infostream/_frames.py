@@ -27,7 +27,9 @@ def as_frame(role: str, data: Any) -> Frame | None:
     if _holds_only_floats(data):
         # Wrapping it would take longer than a small estimate does.
         names = [*data.columns] if len(data.shape) == 2 else []
-        return Frame(data.shape, names, getattr(data, "index", None), lambda: [column(data.to_numpy(), role)])
+        return Frame(
+            data.shape, names, getattr(data, "index", None), lambda: [column(data.to_numpy(), role)]
+        )
     try:
         frame: object = nw.from_native(data, allow_series=True, pass_through=True)
     except DuplicateError as error:
@@ -41,7 +43,10 @@ def as_frame(role: str, data: Any) -> Frame | None:
             frame.shape,
             frame.columns,
             nw.maybe_get_index(frame),
-            lambda: [_series(frame.get_column(name), f"{role} (column {name!r})") for name in frame.columns],
+            lambda: [
+                _series(frame.get_column(name), f"{role} (column {name!r})")
+                for name in frame.columns
+            ],
         )
     return None
 
@@ -53,7 +58,9 @@ def _holds_only_floats(data: Any) -> bool:
         return set(map(_is_numpy_float, data.dtypes.tolist())) == {True} and data.columns.is_unique
     if dependencies.is_polars_series(data):
         return data.dtype.is_float()
-    return dependencies.is_polars_dataframe(data) and {dtype.is_float() for dtype in data.dtypes} == {True}
+    return dependencies.is_polars_dataframe(data) and {
+        dtype.is_float() for dtype in data.dtypes
+    } == {True}
 
 
 def _is_numpy_float(dtype: object) -> bool:

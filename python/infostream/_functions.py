@@ -18,7 +18,11 @@ from ._results import Estimate, decode_estimate
 
 
 def _estimate(
-    asked: Query, arguments: list[Argument], estimator: Estimator | None, interval: float | None, local: bool
+    asked: Query,
+    arguments: list[Argument],
+    estimator: Estimator | None,
+    interval: float | None,
+    local: bool,
 ) -> Estimate:
     details = optional_number("interval", interval), switch("local", local)
     return decode_estimate(estimator, *_native.estimate(asked, arguments, *details))
@@ -114,7 +118,13 @@ def transfer_entropy(
     """
     lags = {"delay": delay, "history": history, "source_history": source_history}
     asked = query("TransferEntropy", estimator, missing, seed, **lags)
-    return _estimate(asked, Rows().arguments(source=source, target=target, given=given), estimator, interval, local)
+    return _estimate(
+        asked,
+        Rows().arguments(source=source, target=target, given=given),
+        estimator,
+        interval,
+        local,
+    )
 
 
 def set_threads(n: int | None) -> None:

@@ -14,18 +14,27 @@ from ._results import GraphSum, Partition
 
 
 def partition(
-    x: Data, y: Data, estimator: Estimator | None = None, *, missing: Missing = "drop", seed: int = 0
+    x: Data,
+    y: Data,
+    estimator: Estimator | None = None,
+    *,
+    missing: Missing = "drop",
+    seed: int = 0,
 ) -> Partition:
     """The cells that `Tree` (the default), `Gessaman` or `Grid` makes, and each one's share of I(X;Y)."""
     asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
     lower, upper, rows, contributions = _native.partition(asked, Rows().arguments(x=x, y=y))
     shape = (len(rows), -1)
-    return Partition(np.reshape(lower, shape), np.reshape(upper, shape), np.array(rows), np.array(contributions))
+    return Partition(
+        np.reshape(lower, shape), np.reshape(upper, shape), np.array(rows), np.array(contributions)
+    )
 
 
 def graph_sum(x: Data, p: float, neighbors: Iterable[int] = (1, 2, 3)) -> GraphSum:
     """The sum of the ``p``-th powers of the distances from each complete row to its given nearest neighbors."""
-    return GraphSum(*_native.graph_sum(Rows().arguments(x=x), number("p", p), counts("neighbors", neighbors)))
+    return GraphSum(
+        *_native.graph_sum(Rows().arguments(x=x), number("p", p), counts("neighbors", neighbors))
+    )
 
 
 def empirical_copula(data: Data) -> NDArray[np.float64]:

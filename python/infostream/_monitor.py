@@ -32,10 +32,14 @@ class Monitor(Stateful):
 
     def __init__(self, core: _native.Monitor) -> None:
         if not isinstance(core, _native.Monitor):
-            raise TypeError("a Monitor learns from healthy rows; make one with Monitor.fit(healthy)")
+            raise TypeError(
+                "a Monitor learns from healthy rows; make one with Monitor.fit(healthy)"
+            )
         report = core.report()
         self._core = core
-        self.names: tuple[str, ...] = tuple(core.names() or map(str, range(len(report["channels"]))))
+        self.names: tuple[str, ...] = tuple(
+            core.names() or map(str, range(len(report["channels"])))
+        )
         self.report: FitReport = decode_report(report, self.names)
 
     @classmethod
@@ -68,7 +72,9 @@ class Monitor(Stateful):
             "max_gap": None if max_gap is None else nanoseconds("max_gap", max_gap),
         }
         given = Rows()
-        monitor = cls(_native.Monitor(given.argument("healthy", healthy), given.times(time), options))
+        monitor = cls(
+            _native.Monitor(given.argument("healthy", healthy), given.times(time), options)
+        )
         if (report := monitor.report).rows < report.rows_needed:
             warnings.warn(
                 f"healthy has {report.rows} rows, and a false_alarm_rate of {report.false_alarm_rate:g} with a window "
@@ -86,8 +92,12 @@ class Monitor(Stateful):
             time: Each row's time, as datetimes or seconds. A gap, or a step back, resets the lags.
         """
         given = Rows()
-        start, score, states, events = self._core.update(given.table(rows, "rows")[0], given.times(time))
-        return Scan(start, score, tuple(decode_event(event, self.names) for event in events), states)
+        start, score, states, events = self._core.update(
+            given.table(rows, "rows")[0], given.times(time)
+        )
+        return Scan(
+            start, score, tuple(decode_event(event, self.names) for event in events), states
+        )
 
     def status(self) -> Status:
         """How things stand after the latest row."""

@@ -61,7 +61,13 @@ class FitReport:
 
     def __repr__(self) -> str:
         table = [("channel", "readings", "effective", "traits", "watched for")] + [
-            (name, str(c.readings), f"{c.effective_rows:.0f}", " ".join(c.traits), " ".join(c.watched) or "nothing")
+            (
+                name,
+                str(c.readings),
+                f"{c.effective_rows:.0f}",
+                " ".join(c.traits),
+                " ".join(c.watched) or "nothing",
+            )
             for name, c in self.channels.items()
         ]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -70,14 +76,19 @@ class FitReport:
                 f"{self.rows} rows ({self.rows_needed} needed), window {self.window}",
                 f"false alarms: {self.false_alarm_rate:.2%} asked, {self.held_out_rate:.2%} on held-out rows",
                 *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
-                *(f"link: {target} given {source}, {nats:.2f} nats" for (source, target), nats in self.links.items()),
+                *(
+                    f"link: {target} given {source}, {nats:.2f} nats"
+                    for (source, target), nats in self.links.items()
+                ),
             ]
         )
 
 
 def decode_report(plain: dict[str, Any], names: tuple[str, ...]) -> FitReport:
     def channel(plain: dict[str, Any]) -> ChannelReport:
-        return ChannelReport(**{**plain, "traits": tuple(plain["traits"]), "watched": tuple(plain["watched"])})
+        return ChannelReport(
+            **{**plain, "traits": tuple(plain["traits"]), "watched": tuple(plain["watched"])}
+        )
 
     return FitReport(
         plain["options"]["window"],
@@ -86,5 +97,8 @@ def decode_report(plain: dict[str, Any], names: tuple[str, ...]) -> FitReport:
         plain["rows_needed"],
         plain["held_out_rate"],
         dict(zip(names, map(channel, plain["channels"]), strict=True)),
-        {(names[link["source"]], names[link["target"]]): link["information"] for link in plain["links"]},
+        {
+            (names[link["source"]], names[link["target"]]): link["information"]
+            for link in plain["links"]
+        },
     )

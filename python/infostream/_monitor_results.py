@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Symptom: TypeAlias = Literal["level", "drift", "noise", "jump", "stuck", "relation", "coupling", "link"]
+Symptom: TypeAlias = Literal[
+    "level", "drift", "noise", "jump", "stuck", "relation", "coupling", "link"
+]
 
 
 class State(StrEnum):
@@ -61,9 +63,7 @@ class Finding:
 
     def __str__(self) -> str:
         subject = self.channel if self.source is None else f"{self.channel} given {self.source}"
-        return (
-            f"{subject}: {self.symptom} ({_MEASURED[self.symptom]} {self.observed:.6g}, expected {self.expected:.6g})"
-        )
+        return f"{subject}: {self.symptom} ({_MEASURED[self.symptom]} {self.observed:.6g}, expected {self.expected:.6g})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +95,12 @@ class Event:
     pairs: tuple[Finding, ...]
 
     def __str__(self) -> str:
-        rows = f"from row {self.start}" if self.end is None else f"rows {self.start} to {self.end - 1}"
-        return "; ".join([f"event {self.number}, {rows}, peak {self.score:.3g}", *map(str, self.channels[:1])])
+        rows = (
+            f"from row {self.start}" if self.end is None else f"rows {self.start} to {self.end - 1}"
+        )
+        return "; ".join(
+            [f"event {self.number}, {rows}, peak {self.score:.3g}", *map(str, self.channels[:1])]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +172,10 @@ def decode_event(plain: dict[str, Any], names: tuple[str, ...]) -> Event:
     start, peak, latest = map(_time, plain.pop("times"))
     blamed = {key: tuple(map(finding, plain[key])) for key in ("channels", "pairs")}
     return Event(
-        **{**plain, **blamed}, start_time=start, peak_time=peak, end_time=None if plain["end"] is None else latest
+        **{**plain, **blamed},
+        start_time=start,
+        peak_time=peak,
+        end_time=None if plain["end"] is None else latest,
     )
 
 

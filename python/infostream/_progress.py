@@ -20,7 +20,9 @@ def progress_bar(wanted: bool, unit: str) -> Iterator[Callable[[int, int], None]
         if bar is None and wanted and time.monotonic() > deadline and find_spec("tqdm"):
             from tqdm.auto import tqdm
 
-            bar = bars.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False, disable=None))
+            bar = bars.enter_context(
+                tqdm(total=total, initial=done, unit=unit, leave=False, disable=None)
+            )
         if bar is not None:
             bar.update(done - bar.n)
 

@@ -26,10 +26,17 @@ _OPTION_CHECKS = {
 
 
 def query(
-    measure: str, estimator: Estimator | None, missing: str, seed: int, reference: Data = None, **options: object
+    measure: str,
+    estimator: Estimator | None,
+    missing: str,
+    seed: int,
+    reference: Data = None,
+    **options: object,
 ) -> Query:
     if estimator is not None and not isinstance(estimator, Estimator):
-        raise TypeError(f"estimator must be None or an instance such as infostream.Tree(), not {estimator!r}")
+        raise TypeError(
+            f"estimator must be None or an instance such as infostream.Tree(), not {estimator!r}"
+        )
     checked = {name: _OPTION_CHECKS[name](name, value) for name, value in options.items()}
     fields = {
         "measure": {measure: checked},
@@ -41,7 +48,10 @@ def query(
 
 
 def retention(window: Window, max_bytes: int | None) -> dict[str, Any]:
-    return {"window": _window(window), "max_bytes": None if max_bytes is None else count("max_bytes", max_bytes)}
+    return {
+        "window": _window(window),
+        "max_bytes": None if max_bytes is None else count("max_bytes", max_bytes),
+    }
 
 
 def _window(window: Window) -> dict[str, int] | None:
@@ -53,7 +63,11 @@ def _window(window: Window) -> dict[str, int] | None:
 
 
 def nanoseconds(name: str, duration: timedelta | np.timedelta64) -> int:
-    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration / np.timedelta64(1, "s")
+    seconds = (
+        duration.total_seconds()
+        if isinstance(duration, timedelta)
+        else duration / np.timedelta64(1, "s")
+    )
     if not 0 < seconds <= 100 * 366 * 86400:
         raise InputError(f"{name} is {duration}; it must be above zero and at most 100 years")
     return int(np.timedelta64(duration).astype("timedelta64[ns]").astype(np.int64))

@@ -78,7 +78,11 @@ class Estimate:
         return self.value
 
     def __repr__(self) -> str:
-        name = str(self.estimator) if isinstance(self.estimator, Automatic) else type(self.estimator).__name__
+        name = (
+            str(self.estimator)
+            if isinstance(self.estimator, Automatic)
+            else type(self.estimator).__name__
+        )
         interval = " [{:.4f}, {:.4f}]".format(*self.interval) if self.interval else ""
         parts = [
             f"{self.value:.4f} nats{interval}",
@@ -172,4 +176,6 @@ def decode_estimate(
     local: NDArray[np.float64] | None = None,
 ) -> Estimate:
     value, n, dropped, method, stride, flags = plain
-    return Estimate(value, n, dropped, named or _automatic(method, stride), _flags(flags), interval, local)
+    return Estimate(
+        value, n, dropped, named or _automatic(method, stride), _flags(flags), interval, local
+    )

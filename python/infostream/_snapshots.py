@@ -14,7 +14,9 @@ def from_bytes(data: bytes | bytearray | memoryview) -> Any:
     Raises:
         SnapshotError: If the bytes are truncated, altered or from a newer release.
     """
-    return _wrap(_native.from_bytes(data if isinstance(data, bytes) else memoryview(data).tobytes()))
+    return _wrap(
+        _native.from_bytes(data if isinstance(data, bytes) else memoryview(data).tobytes())
+    )
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -39,9 +39,13 @@ class Stream(Stateful):
 
     def _read(self, recompute: bool, interval: float | None, local: bool) -> list[Any]:
         if recompute:
-            return self._core.recompute(optional_number("interval", interval), switch("local", local))
+            return self._core.recompute(
+                optional_number("interval", interval), switch("local", local)
+            )
         if interval is not None or local:
-            raise InputError("interval and local come from the one-shot procedure; pass recompute=True with them")
+            raise InputError(
+                "interval and local come from the one-shot procedure; pass recompute=True with them"
+            )
         return [(plain,) for plain in self._core.estimates()]
 
     @property
@@ -58,7 +62,9 @@ class MeasureStream(Stream):
 
     __slots__ = ()
 
-    def estimate(self, recompute: bool = False, *, interval: float | None = None, local: bool = False) -> Estimate:
+    def estimate(
+        self, recompute: bool = False, *, interval: float | None = None, local: bool = False
+    ) -> Estimate:
         """The current value: NaN, flagged ``not_ready``, while there are too few rows.
 
         Args:
@@ -80,6 +86,8 @@ def merge(*streams: _Kind) -> _Kind:
     """
     for stream in streams:
         if not isinstance(stream, Stream):
-            raise TypeError(f"merge takes streams, not {type(stream).__name__}; unpack a list with merge(*streams)")
+            raise TypeError(
+                f"merge takes streams, not {type(stream).__name__}; unpack a list with merge(*streams)"
+            )
     core = _native.merge([stream._core for stream in streams])
     return object.__new__(type(streams[0]))._hold(core)

@@ -37,14 +37,18 @@ class MutualInformation(MeasureStream):
         window: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(query("MutualInformation", estimator, missing, seed, alpha=alpha), window, max_bytes)
+        super().__init__(
+            query("MutualInformation", estimator, missing, seed, alpha=alpha), window, max_bytes
+        )
 
     def update(self, x: Data, y: Data, *, given: Data = None, time: Data = None) -> None:
         """Takes a batch, or one row."""
         if time is not None or y is None or not self._core.push_row(x, y, given):
             self._core.update(*batch(time, x=x, y=y, given=given))
 
-    def trace(self, x: Data, y: Data, *, given: Data = None, time: Data = None, every: int = 1) -> NDArray[np.float64]:
+    def trace(
+        self, x: Data, y: Data, *, given: Data = None, time: Data = None, every: int = 1
+    ) -> NDArray[np.float64]:
         """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
         return self._trace(batch(time, x=x, y=y, given=given), every)
 
@@ -67,7 +71,9 @@ class TransferEntropy(MeasureStream):
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
         lags = {"delay": delay, "history": history, "source_history": source_history}
-        super().__init__(query("TransferEntropy", estimator, missing, seed, **lags), window, max_bytes)
+        super().__init__(
+            query("TransferEntropy", estimator, missing, seed, **lags), window, max_bytes
+        )
 
     def update(self, source: Data, target: Data, *, given: Data = None, time: Data = None) -> None:
         """Takes a batch, or one row."""
@@ -126,7 +132,9 @@ class Divergence(MeasureStream):
         window: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(query("Divergence", estimator, missing, seed, reference, alpha=alpha), window, max_bytes)
+        super().__init__(
+            query("Divergence", estimator, missing, seed, reference, alpha=alpha), window, max_bytes
+        )
 
     def update(self, sample: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
@@ -153,7 +161,9 @@ class TotalCorrelation(MeasureStream):
         window: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(query("TotalCorrelation", estimator, missing, seed, alpha=alpha), window, max_bytes)
+        super().__init__(
+            query("TotalCorrelation", estimator, missing, seed, alpha=alpha), window, max_bytes
+        )
 
     def update(self, data: Data, *, time: Data = None) -> None:
         """Takes a batch, or one row."""
@@ -191,7 +201,12 @@ class Pairwise(Stream):
         width = column_count(blocks)
         return square(self._trace(rows, every).reshape(-1, width * (width - 1) // 2), np.nan)
 
-    def estimate(self, recompute: bool = False, *, interval: float | None = None, local: bool = False) -> Matrix:
+    def estimate(
+        self, recompute: bool = False, *, interval: float | None = None, local: bool = False
+    ) -> Matrix:
         """The current values. The options are those of `MutualInformation.estimate`."""
-        estimates = [decode_estimate(self._estimator, *found) for found in self._read(recompute, interval, local)]
+        estimates = [
+            decode_estimate(self._estimator, *found)
+            for found in self._read(recompute, interval, local)
+        ]
         return Matrix._of(self._core.names() if estimates else [], estimates)

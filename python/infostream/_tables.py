@@ -13,7 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 from ._results import Estimate
 
 
-def square(pairs: Sequence[object] | NDArray[Any], diagonal: object, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def square(
+    pairs: Sequence[object] | NDArray[Any], diagonal: object, dtype: DTypeLike = np.float64
+) -> NDArray[Any]:
     """Values for the pairs (0, 1), (0, 2), ..., (1, 2), ... along the last axis, as symmetric matrices."""
     values = np.asarray(pairs, dtype)
     size = _columns(values.shape[-1])
@@ -61,7 +63,11 @@ class Matrix:
 
     def strongest(self, count: int = 10) -> list[tuple[str, str, Estimate]]:
         """The pairs with the most information, in descending order."""
-        ready = [(*pair, estimate) for pair, estimate in self.pairs.items() if not math.isnan(estimate.value)]
+        ready = [
+            (*pair, estimate)
+            for pair, estimate in self.pairs.items()
+            if not math.isnan(estimate.value)
+        ]
         return sorted(ready, key=lambda entry: -entry[2].value)[:count]
 
     def __getitem__(self, pair: tuple[str | int, str | int]) -> Estimate:
@@ -72,7 +78,9 @@ class Matrix:
         return np.array(self.values, dtype, copy=copy)
 
     def __repr__(self) -> str:
-        leaders = "".join(f", {a!r} with {b!r} {estimate.value:.4f}" for a, b, estimate in self.strongest(3))
+        leaders = "".join(
+            f", {a!r} with {b!r} {estimate.value:.4f}" for a, b, estimate in self.strongest(3)
+        )
         return f"Matrix({len(self.names)} columns{leaders})"
 
 
@@ -93,7 +101,10 @@ class SignificanceMatrix:
     def discoveries(self, rate: float = 0.05) -> list[tuple[str, str]]:
         """The dependent pairs, of which at most the share ``rate`` is expected to be false."""
         names = self.estimate.names
-        return [(names[first], names[second]) for first, second in np.argwhere(np.triu(self.qvalues <= rate))]
+        return [
+            (names[first], names[second])
+            for first, second in np.argwhere(np.triu(self.qvalues <= rate))
+        ]
 
     def __repr__(self) -> str:
         return f"SignificanceMatrix({len(self.discoveries())} of {len(self.estimate.pairs)} pairs dependent at 5%)"

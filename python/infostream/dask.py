@@ -35,7 +35,9 @@ def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = 
         time: Each row's time for a time window, as another. Each partition must be in time order.
     """
     if not isinstance(stream, Stream):
-        raise TypeError(f"stream must be an empty stream, such as infostream.MutualInformation(), not {stream!r}")
+        raise TypeError(
+            f"stream must be an empty stream, such as infostream.MutualInformation(), not {stream!r}"
+        )
     if stream.seen:
         raise InputError(
             f"stream has seen {stream.seen} rows, which every partition would count again; "
@@ -43,12 +45,19 @@ def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = 
         )
     merge(stream)  # refuses a row window before any data is read
     if not collections:
-        raise TypeError("accumulate needs the arguments of the stream's update, as Dask collections")
-    named = {name: data for name, data in {"given": given, "time": time}.items() if data is not None}
+        raise TypeError(
+            "accumulate needs the arguments of the stream's update, as Dask collections"
+        )
+    named = {
+        name: data for name, data in {"given": given, "time": time}.items() if data is not None
+    }
     fill = partial(_fill, stream.to_bytes(), tuple(named))
     parts = _map_partitions(fill, [*collections, *named.values()])
     while len(parts) > 1:
-        parts = [_dask.delayed(_merge)(*parts[first : first + _FAN_IN]) for first in range(0, len(parts), _FAN_IN)]
+        parts = [
+            _dask.delayed(_merge)(*parts[first : first + _FAN_IN])
+            for first in range(0, len(parts), _FAN_IN)
+        ]
     merged: _Kind = from_bytes(parts[0].compute())
     return merged
 
@@ -64,20 +73,32 @@ def _map_partitions(fill: "partial[bytes]", collections: Sequence[Any]) -> list[
     elif all(hasattr(data, "divisions") for data in collections):
         blocks = _map_frames(fill, collections)
     else:
-        found = ", ".join(f"{type(data).__module__.partition('.')[0]} {type(data).__name__}" for data in collections)
-        raise TypeError(f"the collections must be all Dask arrays, or all Dask series and dataframes, not {found}")
+        found = ", ".join(
+            f"{type(data).__module__.partition('.')[0]} {type(data).__name__}"
+            for data in collections
+        )
+        raise TypeError(
+            f"the collections must be all Dask arrays, or all Dask series and dataframes, not {found}"
+        )
     return list(blocks.to_delayed())
 
 
 def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
     shapes = [array.shape for array in arrays]
-    if any(len(shape) not in (1, 2) for shape in shapes) or len({str(shape[0]) for shape in shapes}) > 1:
+    if (
+        any(len(shape) not in (1, 2) for shape in shapes)
+        or len({str(shape[0]) for shape in shapes}) > 1
+    ):
         raise InputError(
             f"the arrays have shapes {shapes}; they must be 1-D or 2-D with equal rows "
             "(compute_chunk_sizes() finds a length that is unknown)"
         )
     # Every array shares the axis of rows, and has an axis of columns to itself, along which its chunks are joined.
-    axes = [item for place, array in enumerate(arrays) for item in (array, ("rows", f"columns{place}")[: array.ndim])]
+    axes = [
+        item
+        for place, array in enumerate(arrays)
+        for item in (array, ("rows", f"columns{place}")[: array.ndim])
+    ]
     return require("dask.array", "dask", "accumulate").blockwise(
         fill, ("rows",), *axes, concatenate=True, meta=np.empty(0, object)
     )
@@ -85,7 +106,9 @@ def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
 
 def _map_frames(fill: "partial[bytes]", frames: Sequence[Any]) -> Any:
     if len(set(sizes := [frame.npartitions for frame in frames])) > 1:
-        raise InputError(f"the collections have {sizes} partitions; take them from one dataframe, or repartition them")
+        raise InputError(
+            f"the collections have {sizes} partitions; take them from one dataframe, or repartition them"
+        )
     return frames[0].map_partitions(
         fill, *frames[1:], meta=(None, object), enforce_metadata=False, clear_divisions=True
     )
@@ -95,7 +118,9 @@ def _map_frames(fill: "partial[bytes]", frames: Sequence[Any]) -> Any:
 def _fill(empty: bytes, names: tuple[str, ...], *partitions: Any) -> bytes:
     stream, positional = from_bytes(empty), len(partitions) - len(names)
     if any(map(len, partitions)):
-        stream.update(*partitions[:positional], **dict(zip(names, partitions[positional:], strict=True)))
+        stream.update(
+            *partitions[:positional], **dict(zip(names, partitions[positional:], strict=True))
+        )
     return bytes(stream.to_bytes())
 
 

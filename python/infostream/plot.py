@@ -29,7 +29,9 @@ _MOST_LABELED_EVENTS = 6
 _LONGEST_NAME = 30
 
 
-def trace(values: ArrayLike, *, every: int = 1, time: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
+def trace(
+    values: ArrayLike, *, every: int = 1, time: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
     """An estimate over time, as `Stream.trace` returns it.
 
     Args:
@@ -59,12 +61,19 @@ def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None =
         raise InputError("x and y have no complete row to draw")
     low, high = points.min(axis=0), points.max(axis=0)
     lower, upper = np.clip(cells.lower, low, high), np.clip(cells.upper, low, high)
-    corners = np.stack([np.where(side, upper, lower) for side in ([0, 0], [1, 0], [1, 1], [0, 1])], axis=1)
+    corners = np.stack(
+        [np.where(side, upper, lower) for side in ([0, 0], [1, 0], [1, 1], [0, 1])], axis=1
+    )
     reach = float(np.abs(cells.contributions).max(initial=1e-12))
 
     ax = _axes(ax)
     boxes = _matplotlib("collections").PolyCollection(
-        corners, array=cells.contributions, cmap="coolwarm", clim=(-reach, reach), edgecolors="white", linewidths=0.7
+        corners,
+        array=cells.contributions,
+        cmap="coolwarm",
+        clim=(-reach, reach),
+        edgecolors="white",
+        linewidths=0.7,
     )
     ax.add_collection(boxes)
     shown = points[:: -(-len(points) // _MOST_POINTS)]
@@ -94,7 +103,15 @@ def pairwise(matrix: Matrix, *, ax: Axes | None = None) -> Axes:
     if width <= _MOST_WRITTEN_VALUES:
         for row, column in np.argwhere(np.isfinite(values)):
             color = "black" if values[row, column] > 0.6 * top else "white"
-            ax.text(column, row, f"{values[row, column]:z.2f}", ha="center", va="center", color=color, size="small")
+            ax.text(
+                column,
+                row,
+                f"{values[row, column]:z.2f}",
+                ha="center",
+                va="center",
+                color=color,
+                size="small",
+            )
     return ax
 
 
@@ -104,7 +121,9 @@ def lag_scan(scan: LagScan, *, ax: Axes | None = None) -> Axes:
     order = np.argsort(scan.lags)
     ax = _axes(ax)
     ax.plot(scan.lags[order], scan.values[order], marker="o", markersize=3)
-    ax.axvline(scan.best, color="tab:red", linestyle="--", linewidth=1, label=f"best lag: {scan.best}")
+    ax.axvline(
+        scan.best, color="tab:red", linestyle="--", linewidth=1, label=f"best lag: {scan.best}"
+    )
     ax.xaxis.set_major_locator(_matplotlib("ticker").MaxNLocator(integer=True))
     ax.set(xlabel="rows by which the source leads", ylabel="information (nats)")
     ax.legend()
@@ -130,7 +149,9 @@ def scores(scan: Scan, *, time: ArrayLike | None = None, ax: Axes | None = None)
 
     in_event = np.zeros(len(scan), bool)
     for rank, event in enumerate(sorted(scan.events, key=lambda event: -event.score)):
-        first, end = (max(row - scan.start, 0) for row in (event.start, event.end or scan.start + len(scan)))
+        first, end = (
+            max(row - scan.start, 0) for row in (event.start, event.end or scan.start + len(scan))
+        )
         in_event[first:end] = True
         if rank < _MOST_LABELED_EVENTS and first < end and event.channels:
             blamed = event.channels[0]
@@ -154,7 +175,16 @@ def scores(scan: Scan, *, time: ArrayLike | None = None, ax: Axes | None = None)
         if rows.any():
             # Each span reaches the next row, so that a single row shows.
             where, whole_height = rows | np.r_[False, rows[:-1]], ax.get_xaxis_transform()
-            ax.fill_between(places, 0, 1, where=where, transform=whole_height, color=color, alpha=0.2, label=label)
+            ax.fill_between(
+                places,
+                0,
+                1,
+                where=where,
+                transform=whole_height,
+                color=color,
+                alpha=0.2,
+                label=label,
+            )
     _label_places(ax, time, "row")
     ax.set_ylabel("score")
     ax.margins(x=0)
@@ -167,12 +197,16 @@ def _matplotlib(module: str) -> Any:
 
 
 def _axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
-    return _matplotlib("pyplot").subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+    return (
+        _matplotlib("pyplot").subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+    )
 
 
 def _expect(role: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
-        raise TypeError(f"{role} must be an infostream.{kind.__name__}, not a {type(value).__name__}")
+        raise TypeError(
+            f"{role} must be an infostream.{kind.__name__}, not a {type(value).__name__}"
+        )
 
 
 def _series(role: str, values: ArrayLike) -> NDArray[np.float64]:
@@ -188,7 +222,9 @@ def _series(role: str, values: ArrayLike) -> NDArray[np.float64]:
 def _places(time: ArrayLike | None, rows: NDArray[Any]) -> NDArray[Any]:
     places = rows if time is None else np.asarray(time)
     if places.shape != rows.shape:
-        raise InputError(f"time has shape {places.shape}; it must hold one time for each of {len(rows)} values")
+        raise InputError(
+            f"time has shape {places.shape}; it must hold one time for each of {len(rows)} values"
+        )
     return places
 
 

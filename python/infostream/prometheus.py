@@ -22,7 +22,9 @@ class MonitorCollector:
 
     def __init__(self, monitors: Monitor | Mapping[str, Monitor]) -> None:
         self._monitors = {"default": monitors} if isinstance(monitors, Monitor) else monitors
-        if not isinstance(self._monitors, Mapping) or not all(isinstance(m, Monitor) for m in self._monitors.values()):
+        if not isinstance(self._monitors, Mapping) or not all(
+            isinstance(m, Monitor) for m in self._monitors.values()
+        ):
             raise TypeError(f"monitors must be a Monitor or a mapping of them, not {monitors!r}")
         self._core = require("prometheus_client.core", "prometheus-client", "MonitorCollector")
 
@@ -34,7 +36,9 @@ class MonitorCollector:
 
         gauge, counter = self._core.GaugeMetricFamily, self._core.CounterMetricFamily
         score = family(gauge, "score", "The latest row's score; above 1 is an alarm")
-        channels = family(gauge, "channel_score", "Each channel's score; NaN without a reading", "channel")
+        channels = family(
+            gauge, "channel_score", "Each channel's score; NaN without a reading", "channel"
+        )
         states = family(gauge, "state", "1 for the latest row's state", "state")
         latest = family(gauge, "last_row_timestamp_seconds", "The latest time given with a row")
         rows = family(counter, "rows", "Rows seen in each state", "state")

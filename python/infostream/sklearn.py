@@ -99,7 +99,9 @@ class _Variable:
             return 1e6 * self._codes.astype(np.float64)
         centered = self.values - self.values.mean(dtype=np.float64)
         noise = 1e-10 * np.random.default_rng(self.seed).standard_normal(len(centered))
-        scaled: NDArray[np.float64] = centered / spread + noise if (spread := centered.std()) else centered
+        scaled: NDArray[np.float64] = (
+            centered / spread + noise if (spread := centered.std()) else centered
+        )
         return scaled
 
 
@@ -119,18 +121,31 @@ def _scores(
     ksg = None if n_neighbors is None else KSG(k=n_neighbors, scale="none")
     sparse = not isinstance(features, np.ndarray)
     discrete = _discrete_mask(discrete_features, features.shape[1], sparse)
-    *seeds, target_seed = _utils.check_random_state(random_state).randint(2**31 - 1, size=len(discrete) + 1).tolist()
+    *seeds, target_seed = (
+        _utils.check_random_state(random_state).randint(2**31 - 1, size=len(discrete) + 1).tolist()
+    )
     target = _Variable(y, discrete_target, target_seed)
 
     def score(place: int) -> float:
-        values = features[:, [place]].toarray().ravel() if sparse else np.ascontiguousarray(features[:, place])
+        values = (
+            features[:, [place]].toarray().ravel()
+            if sparse
+            else np.ascontiguousarray(features[:, place])
+        )
         feature = _Variable(values, discrete[place], seeds[place])
         both_discrete = feature.discrete and target.discrete
-        if ksg and not both_discrete and feature.has_neighbors(ksg.k) and target.has_neighbors(ksg.k):
+        if (
+            ksg
+            and not both_discrete
+            and feature.has_neighbors(ksg.k)
+            and target.has_neighbors(ksg.k)
+        ):
             return mutual_information(feature.for_ksg, target.for_ksg, estimator=ksg).value
         return mutual_information(feature.for_default, target.for_default, seed=feature.seed).value
 
-    scores = _parallel.Parallel(n_jobs, require="sharedmem")(map(_parallel.delayed(score), range(len(discrete))))
+    scores = _parallel.Parallel(n_jobs, require="sharedmem")(
+        map(_parallel.delayed(score), range(len(discrete)))
+    )
     return np.array(scores).clip(min=0)
 
 

@@ -73,7 +73,9 @@ def trace(
         a matrix for `Pairwise`), and ``late``, which counts the key's late rows so far.
     """
     if not isinstance(stream, Stream):
-        raise TypeError(f"stream must be a stream, such as infostream.MutualInformation(), not {stream!r}")
+        raise TypeError(
+            f"stream must be a stream, such as infostream.MutualInformation(), not {stream!r}"
+        )
     if not columns:
         raise TypeError("trace needs the arguments of the stream's update, as names of columns")
     if not count("every", every):
@@ -113,20 +115,30 @@ def scan(
         or "late" or "no_monitor" for a row that was not scored. A row in alarm also has its ``event``'s number, and
         the ``channels`` that the event blames by the end of the micro-batch, likeliest first.
     """
-    outputs = {"score": "double", "alarm": "boolean", "state": "string", "event": "long", "channels": "array<string>"}
+    outputs = {
+        "score": "double",
+        "alarm": "boolean",
+        "state": "string",
+        "event": "long",
+        "channels": "array<string>",
+    }
     layout = _Layout(_names(key), order_by, time, _names(channels), outputs)
     if isinstance(monitors, Monitor):
         _scan_rows(copy(monitors), layout.no_rows())
         return _per_key(rows, layout, _scan_rows, monitors.to_bytes())
     if not isinstance(monitors, _sql.DataFrame):
-        raise TypeError(f"monitors must be a Monitor or a Spark dataframe of snapshots, not {monitors!r}")
+        raise TypeError(
+            f"monitors must be a Monitor or a Spark dataframe of snapshots, not {monitors!r}"
+        )
     return _per_key(rows, layout, _scan_rows, None, monitors)
 
 
 def _names(names: Names) -> list[str]:
     listed = [names] if isinstance(names, str) or not isinstance(names, Sequence) else list(names)
     if not all(isinstance(name, str) for name in listed):
-        raise TypeError(f"columns are given by name, as a string or a list of strings, not {names!r}")
+        raise TypeError(
+            f"columns are given by name, as a string or a list of strings, not {names!r}"
+        )
     return listed
 
 
@@ -152,22 +164,30 @@ class _Layout:
     def no_rows(self) -> "_Arrivals":
         """For a rehearsal on the driver, where wrong arguments fail at once and not inside a task's traceback."""
         none = np.empty(0, np.int64)
-        return _Arrivals(none, dict.fromkeys(self.channels, none), None if self.time is None else none, none, 0)
+        return _Arrivals(
+            none, dict.fromkeys(self.channels, none), None if self.time is None else none, none, 0
+        )
 
     def group(self, frame: SparkFrame, *columns: Any) -> Any:
         # Keys cross as text. PySpark compares them in pandas, where one null turns the integers beside it to floats.
-        key = _functions.to_json(_functions.struct(*(_column(frame, name) for name in self.keys)), _KEY_FORMAT)
+        key = _functions.to_json(
+            _functions.struct(*(_column(frame, name) for name in self.keys)), _KEY_FORMAT
+        )
         return frame.select(key.alias("key"), *columns).groupBy("key")
 
     def inputs(self, rows: SparkFrame) -> list[Any]:
         # Timestamps cross as microseconds. pandas would get local times, which repeat when the clocks go back.
         def ticks(name: str, *types: str) -> Any:
             column = _column(rows, name, "timestamp", "bigint", "int", *types)
-            return _functions.unix_micros(column) if dict(rows.dtypes)[name] == "timestamp" else column
+            return (
+                _functions.unix_micros(column) if dict(rows.dtypes)[name] == "timestamp" else column
+            )
 
         channels = [_column(rows, name) for name in self.channels]
         inputs = {
-            "order": _functions.coalesce(ticks(self.order_by).cast("long"), _functions.lit(_NO_ORDER)),
+            "order": _functions.coalesce(
+                ticks(self.order_by).cast("long"), _functions.lit(_NO_ORDER)
+            ),
             # Rows that tie get an order that a retry repeats, and that follows no column's values.
             "tie": _functions.xxhash64(*channels),
             **{f"channel{place}": column for place, column in enumerate(channels)},
@@ -194,18 +214,27 @@ _Step: TypeAlias = Callable[[Any, _Arrivals], dict[str, Any]]
 
 
 def _per_key(
-    rows: SparkFrame, layout: _Layout, step: _Step, start: bytes | None, snapshots: SparkFrame = None
+    rows: SparkFrame,
+    layout: _Layout,
+    step: _Step,
+    start: bytes | None,
+    snapshots: SparkFrame = None,
 ) -> SparkFrame:
     if not isinstance(rows, _sql.DataFrame) or not rows.isStreaming:
-        raise TypeError(f"rows must be a streaming Spark dataframe, as from spark.readStream, not {rows!r}")
+        raise TypeError(
+            f"rows must be a streaming Spark dataframe, as from spark.readStream, not {rows!r}"
+        )
     if not layout.keys or not layout.channels:
         raise InputError("name at least one column for the key, and one of data")
     names = [*layout.keys, layout.order_by, *layout.outputs]
     if len(set(names)) < len(names):
-        raise InputError(f"the output would have the columns {', '.join(names)}; rename the one that repeats")
+        raise InputError(
+            f"the output would have the columns {', '.join(names)}; rename the one that repeats"
+        )
     grouped, types = layout.group(rows, *layout.inputs(rows)), dict(rows.dtypes)
     schema = ", ".join(
-        f"`{name}` {kind}" for name, kind in {"key": "string", "order": "long", **layout.outputs}.items()
+        f"`{name}` {kind}"
+        for name, kind in {"key": "string", "order": "long", **layout.outputs}.items()
     )
     initial_state = None
     if snapshots is not None:
@@ -234,17 +263,23 @@ class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defin
     def handleInitialState(self, key: tuple[str], initialState: Any, timerValues: Any) -> None:
         if len(initialState) > 1 or self._state.exists():
             raise InputError(f"monitors has several rows for the key {key[0]}; give each key one")
-        if not isinstance(held := from_bytes(snapshot := initialState["snapshot"].iloc[0]), Monitor):
+        if not isinstance(
+            held := from_bytes(snapshot := initialState["snapshot"].iloc[0]), Monitor
+        ):
             raise InputError(f"the snapshot for the key {key[0]} holds {held!r}, not a Monitor")
         self._state.update((snapshot, _NO_ORDER + 1, 0))
 
-    def handleInputRows(self, key: tuple[str], rows: Iterator[Any], timerValues: Any) -> Iterator[Any]:
+    def handleInputRows(
+        self, key: tuple[str], rows: Iterator[Any], timerValues: Any
+    ) -> Iterator[Any]:
         snapshot, newest, late = self._state.get() or (self._start, _NO_ORDER + 1, 0)
         arrivals = self._arrange(list(rows), newest, late)
         held = None if snapshot is None else from_bytes(snapshot)
         emitted = self._step(held, arrivals)
         if held is not None:
-            self._state.update((held.to_bytes(), int(arrivals.order.max(initial=newest)), arrivals.late_so_far))
+            self._state.update(
+                (held.to_bytes(), int(arrivals.order.max(initial=newest)), arrivals.late_so_far)
+            )
         if len(emitted["order"]):
             yield _pandas.DataFrame({"key": key[0], **emitted}, copy=False)
 
@@ -253,7 +288,10 @@ class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defin
         order = frame["order"].to_numpy()
         ranked = np.lexsort((frame["tie"].to_numpy(), order))
         behind, usable = np.split(ranked, [np.count_nonzero(order < newest)])
-        channels = {name: frame[f"channel{place}"].to_numpy()[usable] for place, name in enumerate(self._channels)}
+        channels = {
+            name: frame[f"channel{place}"].to_numpy()[usable]
+            for place, name in enumerate(self._channels)
+        }
         time = frame["seconds"].to_numpy()[usable] if "seconds" in frame else None
         if "micros" in frame:
             time = frame["micros"].to_numpy()[usable].astype("datetime64[us]")
@@ -286,8 +324,23 @@ def _scan_rows(monitor: Monitor | None, arrivals: _Arrivals) -> dict[str, Any]:
         found, size = monitor.update(arrivals.channels, arrivals.time), len(arrivals.order)
         score[:size], alarm[:size], state[:size] = found.score, found.alarm, found.state
         alarms = np.flatnonzero(alarm)
-        owners = np.searchsorted([event.start for event in found.events], found.start + alarms, side="right") - 1
-        culprits = [list(dict.fromkeys(finding.channel for finding in event.channels)) for event in found.events]
+        owners = (
+            np.searchsorted(
+                [event.start for event in found.events], found.start + alarms, side="right"
+            )
+            - 1
+        )
+        culprits = [
+            list(dict.fromkeys(finding.channel for finding in event.channels))
+            for event in found.events
+        ]
         for row, owner in zip(alarms, owners, strict=True):
             numbers[row], blamed[row] = found.events[owner].number, culprits[owner]
-    return {"order": order, "score": score, "alarm": alarm, "state": state, "event": numbers, "channels": blamed}
+    return {
+        "order": order,
+        "score": score,
+        "alarm": alarm,
+        "state": state,
+        "event": numbers,
+        "channels": blamed,
+    }

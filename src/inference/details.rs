@@ -30,20 +30,28 @@ impl Details {
         Ok(())
     }
 
-    /// The one-shot estimate with these details. Its rows are those of the sample, with none dropped.
+    /// The one-shot estimate with these details. Its rows are those of the sample, with none
+    /// dropped.
     pub(crate) fn estimate(self, task: &Task, sample: &Sample) -> Result<Estimate> {
         let fit = task.fit(sample);
         let nanos = task.nanos(sample.len());
-        let interval =
-            self.interval.map(|level| parallel::run(nanos, || interval::interval(task, sample, &fit, level)));
-        let local = self.local.then(|| parallel::run(nanos, || local::values(task, sample, &fit)));
-        Ok(Estimate { interval: interval.transpose()?, local, ..fit.into_estimate(sample.len() as u64, 0) })
+        let interval = self
+            .interval
+            .map(|level| parallel::run(nanos, || interval::interval(task, sample, &fit, level)));
+        let local = self
+            .local
+            .then(|| parallel::run(nanos, || local::values(task, sample, &fit)));
+        Ok(Estimate {
+            interval: interval.transpose()?,
+            local,
+            ..fit.into_estimate(sample.len() as u64, 0)
+        })
     }
 }
 
 impl Query {
-    /// Estimates the measure from the rows in hand. For [`Measure::Pairwise`](crate::Measure::Pairwise), see
-    /// [`Query::pairwise`].
+    /// Estimates the measure from the rows in hand. For
+    /// [`Measure::Pairwise`](crate::Measure::Pairwise), see [`Query::pairwise`].
     pub fn estimate(&self, batch: Batch) -> Result<Estimate> {
         self.estimate_with(batch, Details::default())
     }
@@ -52,8 +60,15 @@ impl Query {
     pub fn estimate_with(&self, batch: Batch, details: Details) -> Result<Estimate> {
         details.validate(self)?;
         parallel::run((batch.rows() * batch.width()) as f64 * 2.0, || {
-            let Prepared { task, table, dropped } = self.prepare(batch)?;
-            Ok(Estimate { dropped, ..details.estimate(&task, &task.sample(&table, 0..table.len()))? })
+            let Prepared {
+                task,
+                table,
+                dropped,
+            } = self.prepare(batch)?;
+            Ok(Estimate {
+                dropped,
+                ..details.estimate(&task, &task.sample(&table, 0..table.len()))?
+            })
         })
     }
 }

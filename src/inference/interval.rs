@@ -1,7 +1,7 @@
 //! Confidence intervals from the scatter of the estimates on consecutive stretches of the rows.
 //!
-//! A bootstrap would repeat rows, which neighbor estimates take for structure. Stretches repeat none, keep any
-//! autocorrelation, and together cost about as much as the estimate itself.
+//! A bootstrap would repeat rows, which neighbor estimates take for structure. Stretches repeat
+//! none, keep any autocorrelation, and together cost about as much as the estimate itself.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -21,9 +21,15 @@ pub(super) fn interval(task: &Task, sample: &Sample, fit: &Fit, level: f64) -> R
     if fit.method == Method::Trivial || !fit.value.is_finite() {
         return Ok((fit.value, fit.value));
     }
-    let rows = sample.len().min(task.reference().map_or(usize::MAX, |reference| reference.len()));
+    let rows = sample.len().min(
+        task.reference()
+            .map_or(usize::MAX, |reference| reference.len()),
+    );
     let least = task.row_limits().0;
-    let count = (rows / fit.stride as usize / EFFECTIVE_ROWS).max(STRETCHES.0 + 1).min(STRETCHES.1).min(rows / least);
+    let count = (rows / fit.stride as usize / EFFECTIVE_ROWS)
+        .max(STRETCHES.0 + 1)
+        .min(STRETCHES.1)
+        .min(rows / least);
     ensure!(
         count >= STRETCHES.0,
         "there are {rows} usable rows, and an interval needs at least {}",
@@ -38,11 +44,20 @@ pub(super) fn interval(task: &Task, sample: &Sample, fit: &Fit, level: f64) -> R
         return Ok((f64::NEG_INFINITY, f64::INFINITY));
     }
     let (mean, deviation) = moments(&values);
-    let students = StudentsT::new(0.0, 1.0, (count - 1) as f64).expect("there are several stretches");
+    let students =
+        StudentsT::new(0.0, 1.0, (count - 1) as f64).expect("there are several stretches");
     let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
-    // If the bias falls as the root of the rows, this much of it is left, on the side away from the stretches.
+    // If the bias falls as the root of the rows, this much of it is left, on the side away from the
+    // stretches.
     let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
     // The stride leaves a little of the bias that time causes, and leaves as much in the stretches.
-    let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) { TOLERATED_SHARE / 2.0 } else { 0.0 };
-    Ok((fit.value - noise - left_by_stride + bias.min(0.0), fit.value + noise + left_by_stride + bias.max(0.0)))
+    let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) {
+        TOLERATED_SHARE / 2.0
+    } else {
+        0.0
+    };
+    Ok((
+        fit.value - noise - left_by_stride + bias.min(0.0),
+        fit.value + noise + left_by_stride + bias.max(0.0),
+    ))
 }

@@ -11,7 +11,8 @@ use crate::plan::{Chart, Scores};
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 
-/// The neighbor that places a row, for the default dependence. Single rows are noisier than their mean.
+/// The neighbor that places a row, for the default dependence. Single rows are noisier than their
+/// mean.
 const K: usize = 8;
 
 /// Corrections apply to the estimate as a whole, so they are shared equally among the rows.
@@ -19,13 +20,17 @@ pub(super) fn values(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
     let stride = fit.stride as usize;
     let mut values = vec![0.0; sample.len()];
     if fit.method != Method::Trivial && fit.value.is_finite() {
-        let parts = parallel::map(0..stride, |first| uncorrected(task, &subsample(sample, stride, first), fit));
+        let parts = parallel::map(0..stride, |first| {
+            uncorrected(task, &subsample(sample, stride, first), fit)
+        });
         for (first, part) in parts.into_iter().enumerate() {
             values[first..]
                 .iter_mut()
                 .step_by(stride)
                 .zip(part)
-                .for_each(|(value, local)| *value = if local.is_finite() { local } else { fit.value });
+                .for_each(|(value, local)| {
+                    *value = if local.is_finite() { local } else { fit.value }
+                });
         }
     }
     let shift = fit.value - values.iter().sum::<f64>() / values.len() as f64;
@@ -34,28 +39,47 @@ pub(super) fn values(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
 
 fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
     let (reference, estimator) = (task.reference(), task.query.estimator.as_ref());
-    let sign = if matches!(task.query.measure, Measure::Entropy { .. }) { -1.0 } else { 1.0 };
+    let sign = if matches!(task.query.measure, Measure::Entropy { .. }) {
+        -1.0
+    } else {
+        1.0
+    };
     if fit.method == Method::Counts {
         let kinds = Kinds::new(sample);
         let ratios = match &reference {
             Some(reference) => kinds.log_ratios_to(&Kinds::new(reference), 1.0).0,
             None => kinds.log_ratios(&task.groups, 1.0),
         };
-        return kinds.by_row(sample, &ratios).into_iter().map(|ratio| sign * ratio).collect();
+        return kinds
+            .by_row(sample, &ratios)
+            .into_iter()
+            .map(|ratio| sign * ratio)
+            .collect();
     }
-    let scheme =
-        estimator.and_then(|estimator| estimator.scheme(reference.as_ref().unwrap_or(sample).len(), sample.width()));
+    let scheme = estimator.and_then(|estimator| {
+        estimator.scheme(reference.as_ref().unwrap_or(sample).len(), sample.width())
+    });
     match (task.statistic(), &fit.tracking, scheme, estimator) {
-        (Some(statistic), Tracking::Neighbors(plan), ..) => by_neighbors(task, sample, statistic, &plan.chart),
+        (Some(statistic), Tracking::Neighbors(plan), ..) => {
+            by_neighbors(task, sample, statistic, &plan.chart)
+        }
         (_, _, Some(scheme), _) => {
             if let Some(reference) = reference {
                 return partition::log_ratios(&sample.views(), &reference.views(), scheme);
             }
             let cells = partition::information(&sample.views(), &task.groups, scheme);
-            let value = |cell: usize| cells.contributions[cell] * sample.len() as f64 / cells.counts[cell] as f64;
-            Router::new(&cells.cuts).cells(&sample.views()).into_iter().map(value).collect()
+            let value = |cell: usize| {
+                cells.contributions[cell] * sample.len() as f64 / cells.counts[cell] as f64
+            };
+            Router::new(&cells.cuts)
+                .cells(&sample.views())
+                .into_iter()
+                .map(value)
+                .collect()
         }
-        (.., Some(Estimator::Kernel { bandwidth })) => dependence::by_kernel(*bandwidth, &task.groups, sample),
+        (.., Some(Estimator::Kernel { bandwidth })) => {
+            dependence::by_kernel(*bandwidth, &task.groups, sample)
+        }
         _ => {
             let scores = Scores::new(sample, &task.groups, &task.labels, task.random());
             if scores.groups.widths.len() < 2 {
@@ -75,13 +99,27 @@ fn by_ksg(formula: &Formula, k: usize, sample: &Sample) -> Vec<f64> {
 }
 
 fn by_neighbors(task: &Task, sample: &Sample, statistic: Statistic, chart: &Chart) -> Vec<f64> {
-    let charted = Chart { fence: None, ..chart.clone() }.apply(sample, task.random());
+    let charted = Chart {
+        fence: None,
+        ..chart.clone()
+    }
+    .apply(sample, task.random());
     match statistic {
         Statistic::Ksg { formula, k } => by_ksg(&formula, k, &charted),
         Statistic::Graph(graph) if task.is_dependence() => {
-            let copula: Vec<Vec<f64>> = charted.columns.iter().map(|column| copula::ranks(column)).collect();
-            graph.local(&views(&copula), None).into_iter().map(|entropy| -entropy).collect()
+            let copula: Vec<Vec<f64>> = charted
+                .columns
+                .iter()
+                .map(|column| copula::ranks(column))
+                .collect();
+            graph
+                .local(&views(&copula), None)
+                .into_iter()
+                .map(|entropy| -entropy)
+                .collect()
         }
-        Statistic::Graph(graph) => graph.local(&charted.views(), task.indexed_reference(chart).as_ref()),
+        Statistic::Graph(graph) => {
+            graph.local(&charted.views(), task.indexed_reference(chart).as_ref())
+        }
     }
 }

@@ -32,58 +32,98 @@ pub(super) fn suits_tree(groups: &Groups, rows: usize) -> bool {
 
 pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     let (axes, groups) = arrange(&task.groups, sample);
-    let (sample, labels) = (sample.project(&axes), axes.iter().map(|&axis| task.labels[axis]).collect::<Vec<_>>());
+    let (sample, labels) = (
+        sample.project(&axes),
+        axes.iter()
+            .map(|&axis| task.labels[axis])
+            .collect::<Vec<_>>(),
+    );
     let scores = |sample: &Sample| Scores::new(sample, &groups, &labels, task.random());
     let stride = task.stride(&sample, &groups);
     if let Some(fit) = counts::fit(task, &sample, &groups, stride) {
         return fit;
     }
     let thinned = subsample(&sample, stride, 0);
-    let has_many_labels = |axis: usize| labels[axis] && distinct(&probes(&sample.columns[axis], 1024)) > TREE_LABELS;
+    let has_many_labels =
+        |axis: usize| labels[axis] && distinct(&probes(&sample.columns[axis], 1024)) > TREE_LABELS;
     if !suits_tree(&groups, thinned.len()) || (0..2).any(has_many_labels) {
         let scores = scores(&sample);
         // Conditions on the past take most of the memory out of a series, unless its rows are held.
-        let may_forget =
-            stride > 1 && groups.given > 0 && scores.groups.widths.len() > 1 && !is_held(&sample.views(), 1);
+        let may_forget = stride > 1
+            && groups.given > 0
+            && scores.groups.widths.len() > 1
+            && !is_held(&sample.views(), 1);
         return ladder::fit(
             &scores,
-            if may_forget { task.stride(&scores.conditioned(&scores.sample), &scores.groups) } else { stride },
+            if may_forget {
+                task.stride(&scores.conditioned(&scores.sample), &scores.groups)
+            } else {
+                stride
+            },
         );
     }
-    let scheme = Estimator::Tree(CellSize::default()).scheme(thinned.len(), 2).expect("a tree makes a partition");
-    let fits = parallel::map(subsamples(&sample, stride), |part| by_partition(scheme, &groups, &part));
+    let scheme = Estimator::Tree(CellSize::default())
+        .scheme(thinned.len(), 2)
+        .expect("a tree makes a partition");
+    let fits = parallel::map(subsamples(&sample, stride), |part| {
+        by_partition(scheme, &groups, &part)
+    });
     let value = mean(&fits.iter().map(|fit| fit.value).collect::<Vec<_>>());
     let saturated = fits[0].flags.contains(Flag::Saturated);
     if saturated {
-        let sharper =
-            ladder::fit(&scores(&subsample(&thinned, (thinned.len() / SHARP_ROWS.1).min(SHARP_ROWS.0), 0)), 1);
+        let sharper = ladder::fit(
+            &scores(&subsample(
+                &thinned,
+                (thinned.len() / SHARP_ROWS.1).min(SHARP_ROWS.0),
+                0,
+            )),
+            1,
+        );
         if sharper.value > value {
             return sharper.at_stride(stride);
         }
     }
-    Fit::new(value, Method::Tree).flagged(Flag::Saturated, saturated).at_stride(stride)
+    Fit::new(value, Method::Tree)
+        .flagged(Flag::Saturated, saturated)
+        .at_stride(stride)
 }
 
 /// The columns that vary, with the groups in an order that swapping the arguments does not change.
 fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
-    let varying =
-        |axes: std::ops::Range<usize>| axes.filter(|&axis| !is_constant(&sample.columns[axis])).collect::<Vec<_>>();
-    let mut sides: Vec<Vec<usize>> = groups.ranges().into_iter().map(varying).filter(|axes| !axes.is_empty()).collect();
+    let varying = |axes: std::ops::Range<usize>| {
+        axes.filter(|&axis| !is_constant(&sample.columns[axis]))
+            .collect::<Vec<_>>()
+    };
+    let mut sides: Vec<Vec<usize>> = groups
+        .ranges()
+        .into_iter()
+        .map(varying)
+        .filter(|axes| !axes.is_empty())
+        .collect();
     // By the ups and downs of the values, which a change of units leaves alone.
     let pattern = |axis: usize| {
         sample.columns[axis]
             .windows(2)
             .take(4096)
-            .fold(0, |hash, pair| mix(hash + 1 + u64::from(pair[0] < pair[1])) >> 1)
+            .fold(0, |hash, pair| {
+                mix(hash + 1 + u64::from(pair[0] < pair[1])) >> 1
+            })
     };
     sides.sort_by_cached_key(|axes| {
         (
             std::cmp::Reverse(axes.len()),
             pattern(axes[0]),
-            sample.columns[axes[0]].iter().take(64).map(|value| value.to_bits()).collect::<Vec<_>>(),
+            sample.columns[axes[0]]
+                .iter()
+                .take(64)
+                .map(|value| value.to_bits())
+                .collect::<Vec<_>>(),
         )
     });
     let given = varying(groups.given_range());
-    let groups = Groups { widths: sides.iter().map(Vec::len).collect(), given: given.len() };
+    let groups = Groups {
+        widths: sides.iter().map(Vec::len).collect(),
+        given: given.len(),
+    };
     (sides.into_iter().flatten().chain(given).collect(), groups)
 }

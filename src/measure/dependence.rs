@@ -17,9 +17,10 @@ pub(super) fn fit(task: &Task, estimator: &Estimator, sample: &Sample) -> Fit {
     match (estimator, estimator.scheme(sample.len(), sample.width())) {
         (_, Some(scheme)) => by_partition(scheme, &task.groups, sample),
         (Estimator::Ksg(options), _) => by_ksg(task, options, sample),
-        (Estimator::Kernel { bandwidth }, _) => {
-            Fit::new(mean(&by_kernel(*bandwidth, &task.groups, sample)), Method::Named)
-        }
+        (Estimator::Kernel { bandwidth }, _) => Fit::new(
+            mean(&by_kernel(*bandwidth, &task.groups, sample)),
+            Method::Named,
+        ),
         _ => unreachable!("a graph estimates dependence through the copula"),
     }
 }
@@ -27,14 +28,21 @@ pub(super) fn fit(task: &Task, estimator: &Estimator, sample: &Sample) -> Fit {
 pub(super) fn by_partition(scheme: Scheme, groups: &Groups, sample: &Sample) -> Fit {
     let (rows, width) = (sample.len(), sample.width());
     let cells = partition::information(&sample.views(), groups, scheme);
-    Fit::new(cells.value(), Method::Tree).limited_by(rows, rows.div_ceil(scheme.resolution(rows, width)))
+    Fit::new(cells.value(), Method::Tree)
+        .limited_by(rows, rows.div_ceil(scheme.resolution(rows, width)))
 }
 
 /// Each row's value.
 pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample) -> Vec<f64> {
     let (rows, width) = (sample.len() as f64, sample.width() as f64);
     let bandwidth = bandwidth.unwrap_or((4.0 / ((width + 2.0) * rows)).powf(1.0 / (width + 4.0)));
-    let scaled = |column: &[f64]| Warp::standard(column).apply(column).iter().map(|value| value / bandwidth).collect();
+    let scaled = |column: &[f64]| {
+        Warp::standard(column)
+            .apply(column)
+            .iter()
+            .map(|value| value / bandwidth)
+            .collect()
+    };
     let columns: Vec<Vec<f64>> = sample.views().into_iter().map(scaled).collect();
     kernel::local_information(&views(&columns), groups)
 }
@@ -42,8 +50,12 @@ pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample
 fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
     let formula = options.formula(&task.groups);
     let fit_column = |axis: usize| {
-        let standard =
-            || task.series_scales.get(axis).cloned().unwrap_or_else(|| Warp::standard(&sample.columns[axis]));
+        let standard = || {
+            task.series_scales
+                .get(axis)
+                .cloned()
+                .unwrap_or_else(|| Warp::standard(&sample.columns[axis]))
+        };
         match options.scale {
             Scale::Robust => {
                 // A warp keeps the order, so the column need not be sorted again for counting.
@@ -52,13 +64,27 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
                 (Some(Cow::Owned(Sorted::new(&warp.apply(&ascending)))), warp)
             }
             Scale::Std => (None, standard()),
-            Scale::None => (sample.presorted.get(axis).copied().flatten().map(Cow::Borrowed), Warp::Identity),
+            Scale::None => (
+                sample
+                    .presorted
+                    .get(axis)
+                    .copied()
+                    .flatten()
+                    .map(Cow::Borrowed),
+                Warp::Identity,
+            ),
         }
     };
-    let (sorted, warps): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), fit_column).into_iter().unzip();
+    let (sorted, warps): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), fit_column)
+        .into_iter()
+        .unzip();
     let chart = Chart::of(warps);
-    let scaled =
-        Sample { presorted: sorted.iter().map(Option::as_deref).collect(), ..chart.apply(sample, task.random()) };
+    let scaled = Sample {
+        presorted: sorted.iter().map(Option::as_deref).collect(),
+        ..chart.apply(sample, task.random())
+    };
     let value = ksg::Ksg::new(&formula, &scaled).values(&[options.k])[0];
-    Fit::new(value, Method::Ksg).limited_by(sample.len(), options.k).followed_in(chart, options.scale == Scale::None)
+    Fit::new(value, Method::Ksg)
+        .limited_by(sample.len(), options.k)
+        .followed_in(chart, options.scale == Scale::None)
 }

@@ -24,17 +24,31 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     match (&task.query.estimator, task.statistic()) {
         (_, Some(Statistic::Graph(graph))) if task.is_plain_graph() => {
             let (chart, _) = unit_chart(&reference.views());
-            let (sample, reference) = (chart.apply(sample, task.random()), chart.apply(&reference, task.random()));
-            Fit::new(graph.divergence(&sample.views(), &reference.views(), false), Method::Named)
-                .followed_in(chart, true)
+            let (sample, reference) = (
+                chart.apply(sample, task.random()),
+                chart.apply(&reference, task.random()),
+            );
+            Fit::new(
+                graph.divergence(&sample.views(), &reference.views(), false),
+                Method::Named,
+            )
+            .followed_in(chart, true)
         }
-        (_, Some(Statistic::Graph(graph))) => {
-            corrected(task, &graph, sample, &task.originals(&reference).unwrap_or(reference))
-        }
+        (_, Some(Statistic::Graph(graph))) => corrected(
+            task,
+            &graph,
+            sample,
+            &task.originals(&reference).unwrap_or(reference),
+        ),
         (estimator, _) => {
-            let scheme = estimator.as_ref().and_then(|estimator| estimator.scheme(reference.len(), reference.width()));
-            let value =
-                partition::divergence(&sample.views(), &reference.views(), scheme.expect("the others make partitions"));
+            let scheme = estimator
+                .as_ref()
+                .and_then(|estimator| estimator.scheme(reference.len(), reference.width()));
+            let value = partition::divergence(
+                &sample.views(),
+                &reference.views(),
+                scheme.expect("the others make partitions"),
+            );
             Fit::new(value, Method::Named).limited_by(reference.len(), 8)
         }
     }
@@ -42,25 +56,41 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
 
 fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
     let samples = [sample, reference];
-    let strides: [usize; 2] =
-        parallel::join(true, || task.stride(sample, &task.groups), || task.stride(reference, &task.groups)).into();
+    let strides: [usize; 2] = parallel::join(
+        true,
+        || task.stride(sample, &task.groups),
+        || task.stride(reference, &task.groups),
+    )
+    .into();
     let shares_rows = may_share_rows(sample, reference);
     let in_order = parallel::map(0..2, |side| task.in_order(samples[side], strides[side]));
     let [sample, reference] = [0, 1].map(|side| in_order[side].as_ref().unwrap_or(samples[side]));
     let (pooled, dither) = untied(task, sample, reference, shares_rows);
     let chart = chart(task, &pooled, sample.len());
-    let is_copy =
-        extent(&sample.columns[0]) == extent(&reference.columns[0]) && fingerprint(sample) == fingerprint(reference);
+    let is_copy = extent(&sample.columns[0]) == extent(&reference.columns[0])
+        && fingerprint(sample) == fingerprint(reference);
     let may_count = task.query.estimator.is_none() && !shares_rows;
     let fit = if is_copy {
         Fit::new(0.0, Method::NeighborGraph)
-    } else if let Some(fit) = may_count.then(|| by_counts(graph.alpha, [sample, reference], strides)).flatten() {
+    } else if let Some(fit) = may_count
+        .then(|| by_counts(graph.alpha, [sample, reference], strides))
+        .flatten()
+    {
         fit
     } else {
         let charted = chart.apply(&pooled, task.random());
-        by_graph(task, graph, [&charted.slice(0..sample.len()), &charted.slice(sample.len()..pooled.len())], strides)
+        by_graph(
+            task,
+            graph,
+            [
+                &charted.slice(0..sample.len()),
+                &charted.slice(sample.len()..pooled.len()),
+            ],
+            strides,
+        )
     };
-    fit.at_stride(strides[0]).followed_in(followable(task, sample, reference, chart, dither), false)
+    fit.at_stride(strides[0])
+        .followed_in(followable(task, sample, reference, chart, dither), false)
 }
 
 fn by_counts(alpha: f64, samples: [&Sample; 2], strides: [usize; 2]) -> Option<Fit> {
@@ -77,38 +107,56 @@ fn by_graph(task: &Task, graph: &Graph, samples: [&Sample; 2], strides: [usize; 
     let value = over_subsamples(samples, strides, |sample, reference| {
         graph.divergence(&sample.views(), &reference.views(), true)
     });
-    let mut fit =
-        Fit::new(value, Method::NeighborGraph).limited_by(samples[1].len().div_ceil(strides[1]), 2 * graph.farthest());
+    let mut fit = Fit::new(value, Method::NeighborGraph)
+        .limited_by(samples[1].len().div_ceil(strides[1]), 2 * graph.farthest());
     if !fit.flags.contains(Flag::Saturated) {
         fit.value -= bias::of_divergence(graph, samples, strides, value, task.query.seed);
     }
     fit
 }
 
-fn over_subsamples(samples: [&Sample; 2], strides: [usize; 2], value: impl Fn(&Sample, &Sample) -> f64 + Sync) -> f64 {
-    let (parts, references) = (subsamples(samples[0], strides[0]), subsamples(samples[1], strides[1]));
-    let pairs = 0..parts.len().max(references.len()).min(4 * parts.len().min(references.len()));
-    mean(&parallel::map(pairs, |i| value(&parts[i % parts.len()], &references[i % references.len()])))
+fn over_subsamples(
+    samples: [&Sample; 2],
+    strides: [usize; 2],
+    value: impl Fn(&Sample, &Sample) -> f64 + Sync,
+) -> f64 {
+    let (parts, references) = (
+        subsamples(samples[0], strides[0]),
+        subsamples(samples[1], strides[1]),
+    );
+    let pairs = 0..parts
+        .len()
+        .max(references.len())
+        .min(4 * parts.len().min(references.len()));
+    mean(&parallel::map(pairs, |i| {
+        value(&parts[i % parts.len()], &references[i % references.len()])
+    }))
 }
 
 /// Equal rows are the same row, unless rounding makes chance matches common.
 fn may_share_rows(sample: &Sample, reference: &Sample) -> bool {
-    [sample, reference].iter().flat_map(|rows| &rows.columns).any(|column| !has_ties(column)) || {
-        let [kinds, known] = [sample, reference].map(Kinds::new);
-        kinds.lone_share().min(known.lone_share()) > 0.99 || kinds.are_drawn_from(&known)
-    }
+    [sample, reference]
+        .iter()
+        .flat_map(|rows| &rows.columns)
+        .any(|column| !has_ties(column))
+        || {
+            let [kinds, known] = [sample, reference].map(Kinds::new);
+            kinds.lone_share().min(known.lone_share()) > 0.99 || kinds.are_drawn_from(&known)
+        }
 }
 
 /// Coordinates for the pooled rows, of which the first `own` are the sample's.
 fn chart(task: &Task, pooled: &Sample, own: usize) -> Chart {
     let mut chart = Chart::of(parallel::map(&pooled.columns, |column| {
-        let linear = Warp::standard_if_tame(&column[..own]).and(Warp::standard_if_tame(&column[own..]));
+        let linear =
+            Warp::standard_if_tame(&column[..own]).and(Warp::standard_if_tame(&column[own..]));
         linear.unwrap_or_else(|| Warp::normal_scores(&sorted(&probes(column, 1 << 14))))
     }));
     if pooled.width() == 1 {
         return chart;
     }
-    // Whitened by the reference's spread about its own mean, so that a shift does not stretch the distances.
+    // Whitened by the reference's spread about its own mean, so that a shift does not stretch the
+    // distances.
     let reference = pooled.slice(own..pooled.len());
     let whitening = Whitening::new(&covariance(&chart.apply(&reference, task.random()).views()));
     if !whitening.is_singular() {
@@ -122,16 +170,30 @@ fn fingerprint(sample: &Sample) -> u64 {
     sample.keys().into_iter().fold(0, u64::wrapping_add)
 }
 
-/// The sample and then the reference, with their ties broken alike, and about how far each column's were spread.
-/// If `shares_rows`, a row that is in both stays equal to itself.
-fn untied(task: &Task, sample: &Sample, reference: &Sample, shares_rows: bool) -> (Sample<'static>, Vec<f64>) {
-    let columns = parallel::map(sample.columns.iter().zip(&reference.columns), |(own, foreign)| {
-        Cow::Owned([&own[..], foreign].concat())
+/// The sample and then the reference, with their ties broken alike, and about how far each column's
+/// were spread. If `shares_rows`, a row that is in both stays equal to itself.
+fn untied(
+    task: &Task,
+    sample: &Sample,
+    reference: &Sample,
+    shares_rows: bool,
+) -> (Sample<'static>, Vec<f64>) {
+    let columns = parallel::map(
+        sample.columns.iter().zip(&reference.columns),
+        |(own, foreign)| Cow::Owned([&own[..], foreign].concat()),
+    );
+    let mut pooled = Sample::new(
+        columns,
+        parallel::tabulate(sample.len() + reference.len(), |row| row as u64).into(),
+    );
+    let levels = parallel::map(0..pooled.width(), |axis| {
+        Levels::new(&pooled.ascending(axis))
     });
-    let mut pooled = Sample::new(columns, parallel::tabulate(sample.len() + reference.len(), |row| row as u64).into());
-    let levels = parallel::map(0..pooled.width(), |axis| Levels::new(&pooled.ascending(axis)));
     // Equal rows are tied in every column.
-    let keys = match levels[0].as_ref().filter(|_| shares_rows && levels.iter().all(Option::is_some)) {
+    let keys = match levels[0]
+        .as_ref()
+        .filter(|_| shares_rows && levels.iter().all(Option::is_some))
+    {
         Some(first) => {
             let keys = parallel::map([sample, reference], |rows| {
                 let rooms = first.rooms(&rows.columns[0]);
@@ -143,22 +205,49 @@ fn untied(task: &Task, sample: &Sample, reference: &Sample, shares_rows: bool) -
     };
     for (axis, (column, levels)) in pooled.columns.iter_mut().zip(&levels).enumerate() {
         if let Some(levels) = levels {
-            *column = Cow::Owned(levels.spread(column, None, &keys, task.random().branch(axis as u64)));
+            *column =
+                Cow::Owned(levels.spread(column, None, &keys, task.random().branch(axis as u64)));
         }
     }
-    (pooled, levels.iter().map(|levels| levels.as_ref().map_or(0.0, Levels::blur)).collect())
+    (
+        pooled,
+        levels
+            .iter()
+            .map(|levels| levels.as_ref().map_or(0.0, Levels::blur))
+            .collect(),
+    )
 }
 
 /// The chart, made to apply to rows as they come, with their ties.
-fn followable(task: &Task, sample: &Sample, reference: &Sample, mut chart: Chart, dither: Vec<f64>) -> Chart {
-    let dithering = Chart { dither, ..Chart::of(vec![Warp::Identity; sample.width()]) };
+fn followable(
+    task: &Task,
+    sample: &Sample,
+    reference: &Sample,
+    mut chart: Chart,
+    dither: Vec<f64>,
+) -> Chart {
+    let dithering = Chart {
+        dither,
+        ..Chart::of(vec![Warp::Identity; sample.width()])
+    };
     if dithering.dither.iter().any(|&width| width > 0.0) {
         let both = [sample, reference].map(|rows| dithering.apply(rows, task.random()));
-        for (axis, warp) in chart.warps.iter_mut().enumerate().filter(|&(axis, _)| dithering.dither[axis] > 0.0) {
+        for (axis, warp) in chart
+            .warps
+            .iter_mut()
+            .enumerate()
+            .filter(|&(axis, _)| dithering.dither[axis] > 0.0)
+        {
             *warp = Warp::normal_scores(&sorted(
-                &both.each_ref().map(|rows| probes(&rows.columns[axis], 1 << 12)).concat(),
+                &both
+                    .each_ref()
+                    .map(|rows| probes(&rows.columns[axis], 1 << 12))
+                    .concat(),
             ));
         }
     }
-    Chart { dither: dithering.dither, ..chart }
+    Chart {
+        dither: dithering.dither,
+        ..chart
+    }
 }

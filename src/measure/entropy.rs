@@ -24,25 +24,39 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
     let stride = task.stride(sample, &task.groups);
     let in_order = task.in_order(sample, stride);
     let sample = in_order.as_ref().unwrap_or(sample);
-    let columns = parallel::map(0..sample.width(), |axis| Rounding::of(task, sample, axis, resolution));
-    let minus_infinity = Fit { tracking: Tracking::Nothing, ..Fit::new(f64::NEG_INFINITY, Method::NeighborGraph) };
+    let columns = parallel::map(0..sample.width(), |axis| {
+        Rounding::of(task, sample, axis, resolution)
+    });
+    let minus_infinity = Fit {
+        tracking: Tracking::Nothing,
+        ..Fit::new(f64::NEG_INFINITY, Method::NeighborGraph)
+    };
     // Rows that are held tie without being atoms, so the rail must show in a subsample too.
     let thinned = subsample(sample, stride, 0);
-    let has_atom = |axis| Levels::new(&thinned.ascending(axis)).is_some_and(|levels| levels.has_atom());
+    let has_atom =
+        |axis| Levels::new(&thinned.ascending(axis)).is_some_and(|levels| levels.has_atom());
     if (0..sample.width()).any(|axis| columns[axis].may_have_atom && has_atom(axis)) {
         return minus_infinity;
     }
     let log_steps: Option<f64> = columns.iter().map(|column| column.step.map(f64::ln)).sum();
-    let by_counts = log_steps.filter(|_| resolution.is_none()).and_then(|log_steps| {
-        let fit = counts::fit(task, sample, &task.groups, stride)?;
-        Some(Fit { value: log_steps - fit.value, ..fit })
-    });
+    let by_counts = log_steps
+        .filter(|_| resolution.is_none())
+        .and_then(|log_steps| {
+            let fit = counts::fit(task, sample, &task.groups, stride)?;
+            Some(Fit {
+                value: log_steps - fit.value,
+                ..fit
+            })
+        });
     let by_counts = match by_counts {
         Some(fit) if graph.alpha == 1.0 => return fit,
         other => other,
     };
     let dither = columns.iter().map(|column| column.dither).collect();
-    let spread = Sample::new(columns.into_iter().map(|column| column.spread).collect(), Cow::Borrowed(&sample.numbers));
+    let spread = Sample::new(
+        columns.into_iter().map(|column| column.spread).collect(),
+        Cow::Borrowed(&sample.numbers),
+    );
     let Some((chart, log_volume)) = round_chart(&spread, stride) else {
         return minus_infinity.flagged(Flag::Saturated, true);
     };
@@ -53,7 +67,8 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
             Method::NeighborGraph,
         ),
     };
-    fit.at_stride(stride).followed_in(followable(task, sample, chart, dither), false)
+    fit.at_stride(stride)
+        .followed_in(followable(task, sample, chart, dither), false)
 }
 
 /// A column with its rounding undone.
@@ -68,13 +83,26 @@ struct Rounding<'a> {
 }
 
 impl<'a> Rounding<'a> {
-    /// Spreading each value over its step gives a density whose entropy is that of the steps plus log(step).
+    /// Spreading each value over its step gives a density whose entropy is that of the steps plus
+    /// log(step).
     fn of(task: &Task, sample: &'a Sample, axis: usize, resolution: Option<f64>) -> Self {
         let (column, random) = (&sample.columns[axis], task.random().branch(axis as u64));
-        let noise = sample.numbers.iter().map(|&number| random.uniform(number) - 0.5);
+        let noise = sample
+            .numbers
+            .iter()
+            .map(|&number| random.uniform(number) - 0.5);
         let over = |step: f64, values: &[f64]| {
-            let spread = values.iter().zip(noise.clone()).map(|(value, noise)| value + step * noise).collect();
-            Self { step: Some(step), dither: step, may_have_atom: false, spread }
+            let spread = values
+                .iter()
+                .zip(noise.clone())
+                .map(|(value, noise)| value + step * noise)
+                .collect();
+            Self {
+                step: Some(step),
+                dither: step,
+                may_have_atom: false,
+                spread,
+            }
         };
         if task.labels[axis] {
             let levels = Levels::all(&sample.ascending(axis));
@@ -84,7 +112,12 @@ impl<'a> Rounding<'a> {
             return over(step, column);
         }
         let Some(levels) = Levels::new(&sample.ascending(axis)) else {
-            return Self { step: None, dither: 0.0, may_have_atom: false, spread: Cow::Borrowed(column) };
+            return Self {
+                step: None,
+                dither: 0.0,
+                may_have_atom: false,
+                spread: Cow::Borrowed(column),
+            };
         };
         let step = levels.step();
         Self {
@@ -116,7 +149,11 @@ fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) 
 fn corrected(task: &Task, graph: &Graph, round: &Sample, stride: usize) -> f64 {
     let (values, bias) = parallel::join(
         true,
-        || parallel::map(subsamples(round, stride), |part| graph.entropy(&part.views())),
+        || {
+            parallel::map(subsamples(round, stride), |part| {
+                graph.entropy(&part.views())
+            })
+        },
         || bias::of_entropy(graph, round, stride, task.query.seed),
     );
     mean(&values) - bias

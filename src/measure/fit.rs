@@ -32,7 +32,13 @@ pub(crate) struct NeighborPlan {
 
 impl Fit {
     pub fn new(value: f64, method: Method) -> Self {
-        Self { value, method, stride: 1, flags: Flags::default(), tracking: Tracking::Cells }
+        Self {
+            value,
+            method,
+            stride: 1,
+            flags: Flags::default(),
+            tracking: Tracking::Cells,
+        }
     }
 
     pub fn not_ready() -> Self {
@@ -41,17 +47,26 @@ impl Fit {
 
     #[must_use]
     pub fn flagged(self, flag: Flag, applies: bool) -> Self {
-        Self { flags: self.flags.with(flag, applies), ..self }
+        Self {
+            flags: self.flags.with(flag, applies),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn at_stride(self, stride: usize) -> Self {
-        Self { stride: stride as u64, ..self }
+        Self {
+            stride: stride as u64,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn followed_in(self, chart: Chart, exact: bool) -> Self {
-        Self { tracking: Tracking::Neighbors(NeighborPlan { chart, exact }), ..self }
+        Self {
+            tracking: Tracking::Neighbors(NeighborPlan { chart, exact }),
+            ..self
+        }
     }
 
     /// Flags a dependence that is near the most that cells or balls of `resolution` rows can show.

@@ -18,7 +18,8 @@ const MAX_ALPHA: f64 = 16.0;
 /// `alpha` is the Rényi order, and 1 gives Shannon's measure.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Measure {
-    /// I(X;Y) for arguments X and Y, or I(X;Y|Z) with a third. Other orders than 1 need two scalars.
+    /// I(X;Y) for arguments X and Y, or I(X;Y|Z) with a third. Other orders than 1 need two
+    /// scalars.
     MutualInformation {
         /// The order.
         alpha: f64,
@@ -35,12 +36,14 @@ pub enum Measure {
         /// The step that the values were rounded to; by default it is inferred.
         resolution: Option<f64>,
     },
-    /// The divergence of one argument from the reference of [`Query::with_reference`](crate::Query::with_reference).
+    /// The divergence of one argument from the reference of
+    /// [`Query::with_reference`](crate::Query::with_reference).
     Divergence {
         /// The order.
         alpha: f64,
     },
-    /// What a source's past says of a target's present, given the past of the target and of any third argument.
+    /// What a source's past says of a target's present, given the past of the target and of any
+    /// third argument.
     TransferEntropy {
         /// The newest source row used is so many rows before the target's present.
         delay: usize,
@@ -49,7 +52,8 @@ pub enum Measure {
         /// The rows of the source's past.
         source_history: usize,
     },
-    /// The mutual information of each pair of columns of one table, in the order (0, 1), (0, 2), ..., (1, 2), ...
+    /// The mutual information of each pair of columns of one table, in the order (0, 1), (0, 2),
+    /// ..., (1, 2), ...
     Pairwise {},
 }
 
@@ -76,37 +80,76 @@ impl Measure {
     }
 
     pub(crate) fn embedding(self, widths: &[usize]) -> Option<Embedding> {
-        let Self::TransferEntropy { delay, history, source_history } = self else { return None };
+        let Self::TransferEntropy {
+            delay,
+            history,
+            source_history,
+        } = self
+        else {
+            return None;
+        };
         Some(Embedding::new(widths, delay, history, source_history))
     }
 
     pub(crate) fn validate(self) -> Result<()> {
         let alpha = self.alpha();
-        ensure!(alpha > 0.0 && alpha <= MAX_ALPHA, "alpha is {alpha}; it must be above 0 and at most {MAX_ALPHA}");
-        if let Self::TransferEntropy { delay, history, source_history } = self {
-            ensure!((1..=MAX_DELAY).contains(&delay), "delay is {delay}; it must be from 1 to {MAX_DELAY}");
+        ensure!(
+            alpha > 0.0 && alpha <= MAX_ALPHA,
+            "alpha is {alpha}; it must be above 0 and at most {MAX_ALPHA}"
+        );
+        if let Self::TransferEntropy {
+            delay,
+            history,
+            source_history,
+        } = self
+        {
+            ensure!(
+                (1..=MAX_DELAY).contains(&delay),
+                "delay is {delay}; it must be from 1 to {MAX_DELAY}"
+            );
             for (name, rows) in [("history", history), ("source_history", source_history)] {
-                ensure!((1..MAX_COLUMNS).contains(&rows), "{name} is {rows}; it must be from 1 to {}", MAX_COLUMNS - 1);
+                ensure!(
+                    (1..MAX_COLUMNS).contains(&rows),
+                    "{name} is {rows}; it must be from 1 to {}",
+                    MAX_COLUMNS - 1
+                );
             }
         }
-        if let Self::Entropy { resolution, .. } = self { positive("resolution", resolution) } else { Ok(()) }
+        if let Self::Entropy { resolution, .. } = self {
+            positive("resolution", resolution)
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn check_widths(self, widths: &[usize]) -> Result<()> {
         let (roles, required) = self.roles();
-        ensure!((required..=roles.len()).contains(&widths.len()), "the arguments must be {}", roles.join(", "));
+        ensure!(
+            (required..=roles.len()).contains(&widths.len()),
+            "the arguments must be {}",
+            roles.join(", ")
+        );
         for (role, &width) in roles.iter().zip(widths) {
             ensure!(width > 0, "{role} has no columns");
         }
-        let width = self.embedding(widths).map_or(widths.iter().sum(), |embedding| embedding.groups.width());
-        let limit = if self == (Self::Pairwise {}) { MAX_PAIRWISE_COLUMNS } else { MAX_COLUMNS };
+        let width = self
+            .embedding(widths)
+            .map_or(widths.iter().sum(), |embedding| embedding.groups.width());
+        let limit = if self == (Self::Pairwise {}) {
+            MAX_PAIRWISE_COLUMNS
+        } else {
+            MAX_COLUMNS
+        };
         ensure!(
             width <= limit,
             "there are {width} columns, and the limit is {limit}; if those are the rows, transpose the data"
         );
         match self {
             Self::TotalCorrelation { .. } | Self::Pairwise {} => {
-                ensure!(width >= 2, "data has one column; it must be a table of rows by two or more columns");
+                ensure!(
+                    width >= 2,
+                    "data has one column; it must be a table of rows by two or more columns"
+                );
             }
             Self::MutualInformation { alpha } => ensure!(
                 alpha == 1.0 || widths == [1, 1],
@@ -118,17 +161,27 @@ impl Measure {
     }
 
     /// Checks that an estimator suits this measure, on arguments of these widths if they are known.
-    pub(crate) fn check_estimator(self, estimator: &Estimator, widths: Option<&[usize]>) -> Result<()> {
+    pub(crate) fn check_estimator(
+        self,
+        estimator: &Estimator,
+        widths: Option<&[usize]>,
+    ) -> Result<()> {
         let (what, suitable): (&str, &[&str]) = match (self, widths) {
             (Self::Entropy { .. }, _) => ("entropy", &["NeighborGraph"]),
             _ if self.alpha() != 1.0 => ("a Rényi order other than 1", &["NeighborGraph"]),
             (Self::TransferEntropy { .. }, _) => ("transfer entropy", &["KSG"]),
             (Self::Divergence { .. }, _) => ("divergence", &["NeighborGraph", "Tree", "Gessaman"]),
-            (Self::TotalCorrelation { .. }, _) => ("total correlation", &["KSG", "Tree", "Gessaman", "NeighborGraph"]),
-            (Self::MutualInformation { .. }, Some([_, _, _])) => ("conditional mutual information", &["KSG"]),
-            (Self::MutualInformation { .. }, Some(&[x, y])) if x + y > 2 => {
-                ("the mutual information of vectors", &["KSG", "Tree", "Gessaman", "Grid", "Kernel"])
+            (Self::TotalCorrelation { .. }, _) => (
+                "total correlation",
+                &["KSG", "Tree", "Gessaman", "NeighborGraph"],
+            ),
+            (Self::MutualInformation { .. }, Some([_, _, _])) => {
+                ("conditional mutual information", &["KSG"])
             }
+            (Self::MutualInformation { .. }, Some(&[x, y])) if x + y > 2 => (
+                "the mutual information of vectors",
+                &["KSG", "Tree", "Gessaman", "Grid", "Kernel"],
+            ),
             _ => return Ok(()),
         };
         let name = estimator.name();

@@ -42,22 +42,38 @@ pub(crate) struct Prepared {
 impl Query {
     /// A query with the default options.
     pub fn new(measure: Measure) -> Self {
-        Self { measure, estimator: None, missing: Missing::Drop, seed: 0, reference: None }
+        Self {
+            measure,
+            estimator: None,
+            missing: Missing::Drop,
+            seed: 0,
+            reference: None,
+        }
     }
 
     /// The same query by a named estimator.
     #[must_use]
     pub fn using(self, estimator: Estimator) -> Self {
-        Self { estimator: Some(estimator), ..self }
+        Self {
+            estimator: Some(estimator),
+            ..self
+        }
     }
 
     /// The same query with the rows that its divergence is measured from.
     pub fn with_reference(mut self, reference: Argument) -> Result<Self> {
         ensure!(!reference.columns.is_empty(), "reference has no columns");
-        let batch = Batch { arguments: vec![reference], times: None };
+        let batch = Batch {
+            arguments: vec![reference],
+            times: None,
+        };
         let mut schema = Schema::of(&batch);
         self.measure.check_widths(&schema.widths())?;
-        let table = Table::new(schema.admit(batch.arguments, &["reference"], self.missing)?, 0).complete();
+        let table = Table::new(
+            schema.admit(batch.arguments, &["reference"], self.missing)?,
+            0,
+        )
+        .complete();
         self.reference = Some(Arc::new(ReferenceRows { schema, table }));
         self.validate()?;
         Ok(self)
@@ -75,10 +91,17 @@ impl Query {
             is_divergence == self.reference.is_some(),
             "a divergence needs a reference, and no other measure takes one"
         );
-        let Some(reference) = &self.reference else { return Ok(()) };
+        let Some(reference) = &self.reference else {
+            return Ok(());
+        };
         let (widths, table) = (reference.schema.widths(), &reference.table);
         self.measure.check_widths(&widths)?;
-        intact(reference.schema.is_intact() && table.is_intact(widths[0], false) && table.is_complete(), "reference")?;
+        intact(
+            reference.schema.is_intact()
+                && table.is_intact(widths[0], false)
+                && table.is_complete(),
+            "reference",
+        )?;
         let least = self.tasks(&reference.schema)?[0].row_limits().0;
         ensure!(
             table.len() >= least,
@@ -92,12 +115,17 @@ impl Query {
     pub(crate) fn schema(&self, batch: &Batch) -> Result<Schema> {
         let schema = Schema::of(batch);
         self.measure.check_widths(&schema.widths())?;
-        Ok(self.reference.as_ref().map_or(schema, |reference| reference.schema.clone()))
+        Ok(self
+            .reference
+            .as_ref()
+            .map_or(schema, |reference| reference.schema.clone()))
     }
 
     pub(crate) fn check_schema(&self, schema: &Schema) -> Result<()> {
-        let matches_reference =
-            self.reference.as_ref().is_none_or(|reference| reference.schema.widths() == schema.widths());
+        let matches_reference = self
+            .reference
+            .as_ref()
+            .is_none_or(|reference| reference.schema.widths() == schema.widths());
         intact(schema.is_intact() && matches_reference, "columns")?;
         self.measure.check_widths(&schema.widths())
     }
@@ -123,37 +151,63 @@ impl Query {
         let (schema, mut table) = self.admit(batch)?;
         let mut task = self.tasks(&schema)?.swap_remove(0);
         if let Some(embedding) = self.measure.embedding(&schema.widths()) {
-            if matches!(self.estimator, Some(Estimator::Ksg(Ksg { scale: Scale::Std, .. }))) {
+            if matches!(
+                self.estimator,
+                Some(Estimator::Ksg(Ksg {
+                    scale: Scale::Std,
+                    ..
+                }))
+            ) {
                 let series = table.sample();
-                let scale = |axis: usize| Warp::standard(&series.project(&[axis]).complete().columns[0]);
-                task.series_scales = embedding.spread(&(0..table.width()).map(scale).collect::<Vec<_>>());
+                let scale =
+                    |axis: usize| Warp::standard(&series.project(&[axis]).complete().columns[0]);
+                task.series_scales =
+                    embedding.spread(&(0..table.width()).map(scale).collect::<Vec<_>>());
             }
             table = embedding.apply(&table);
         }
         let given = table.len();
         let table = table.complete();
         task.check_rows(table.len(), given - table.len())?;
-        Ok(Prepared { task, dropped: (given - table.len()) as u64, table })
+        Ok(Prepared {
+            task,
+            dropped: (given - table.len()) as u64,
+            table,
+        })
     }
 
     /// The estimates to make of rows with this schema, once they are embedded.
     pub(crate) fn tasks(&self, schema: &Schema) -> Result<Vec<Task>> {
         let (widths, labels) = (schema.widths(), schema.labels());
-        self.estimator.as_ref().map_or(Ok(()), |estimator| self.measure.check_estimator(estimator, Some(&widths)))?;
-        let whole =
-            |groups: Groups, labels: &[bool]| Ok(vec![Task::new(self, (0..groups.width()).collect(), groups, labels)?]);
+        self.estimator.as_ref().map_or(Ok(()), |estimator| {
+            self.measure.check_estimator(estimator, Some(&widths))
+        })?;
+        let whole = |groups: Groups, labels: &[bool]| {
+            Ok(vec![Task::new(
+                self,
+                (0..groups.width()).collect(),
+                groups,
+                labels,
+            )?])
+        };
         if let Some(embedding) = self.measure.embedding(&widths) {
             return whole(embedding.groups.clone(), &embedding.spread(&labels));
         }
         match self.measure {
             Measure::Pairwise {} => {
-                let pairs =
-                    (0..widths[0]).flat_map(|first| (first + 1..widths[0]).map(move |second| vec![first, second]));
-                pairs.map(|axes| Task::new(self, axes, Groups::scalars(2), &labels)).collect()
+                let pairs = (0..widths[0]).flat_map(|first| {
+                    (first + 1..widths[0]).map(move |second| vec![first, second])
+                });
+                pairs
+                    .map(|axes| Task::new(self, axes, Groups::scalars(2), &labels))
+                    .collect()
             }
             Measure::TotalCorrelation { .. } => whole(Groups::scalars(widths[0]), &labels),
             _ => whole(
-                Groups { widths: widths.iter().copied().take(2).collect(), given: widths.get(2).copied().unwrap_or(0) },
+                Groups {
+                    widths: widths.iter().copied().take(2).collect(),
+                    given: widths.get(2).copied().unwrap_or(0),
+                },
                 &labels,
             ),
         }

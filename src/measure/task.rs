@@ -26,7 +26,8 @@ pub(crate) struct Task {
     pub groups: Groups,
     /// Whether each of its columns holds labels.
     pub labels: Vec<bool>,
-    /// For embedded columns, the standard scale of the whole series that each comes from, if that is at hand.
+    /// For embedded columns, the standard scale of the whole series that each comes from, if that
+    /// is at hand.
     pub series_scales: Vec<Warp>,
 }
 
@@ -46,7 +47,11 @@ impl Statistic {
     pub fn repair_bytes_per_row(&self) -> usize {
         match self {
             Self::Ksg { formula, .. } => {
-                let margins: usize = formula.margins.iter().map(|margin| live::bytes_per_row(margin.axes.len())).sum();
+                let margins: usize = formula
+                    .margins
+                    .iter()
+                    .map(|margin| live::bytes_per_row(margin.axes.len()))
+                    .sum();
                 margins + live::bytes_per_row(formula.groups.width())
             }
             Self::Graph(graph) => live::bytes_per_row(graph.width) + 32 * graph.farthest(),
@@ -57,7 +62,10 @@ impl Statistic {
 impl Task {
     /// `labels` covers every column of the table.
     pub fn new(query: &Query, axes: Vec<usize>, groups: Groups, labels: &[bool]) -> Result<Self> {
-        query.estimator.as_ref().map_or(Ok(()), |estimator| estimator.validate_width(axes.len()))?;
+        query
+            .estimator
+            .as_ref()
+            .map_or(Ok(()), |estimator| estimator.validate_width(axes.len()))?;
         Ok(Self {
             query: query.clone(),
             labels: axes.iter().map(|&axis| labels[axis]).collect(),
@@ -80,7 +88,10 @@ impl Task {
     }
 
     pub fn is_dependence(&self) -> bool {
-        !matches!(self.query.measure, Measure::Entropy { .. } | Measure::Divergence { .. })
+        !matches!(
+            self.query.measure,
+            Measure::Entropy { .. } | Measure::Divergence { .. }
+        )
     }
 
     /// Whether its estimator is a neighbor graph with no corrections.
@@ -91,7 +102,12 @@ impl Task {
     /// Its neighbor statistic, unless its estimates come from partitions or are followed by them.
     pub fn statistic(&self) -> Option<Statistic> {
         let neighbors = match &self.query.estimator {
-            Some(Estimator::Ksg(ksg)) => return Some(Statistic::Ksg { formula: ksg.formula(&self.groups), k: ksg.k }),
+            Some(Estimator::Ksg(ksg)) => {
+                return Some(Statistic::Ksg {
+                    formula: ksg.formula(&self.groups),
+                    k: ksg.k,
+                });
+            }
             Some(Estimator::NeighborGraph(graph)) => graph.ascending(),
             None if !self.is_dependence() || self.alpha() != 1.0 => {
                 // A nearer neighbor would give a high order an infinite variance.
@@ -100,7 +116,11 @@ impl Task {
             }
             _ => return None,
         };
-        let graph = Graph { neighbors, alpha: self.alpha(), width: self.width() };
+        let graph = Graph {
+            neighbors,
+            alpha: self.alpha(),
+            width: self.width(),
+        };
         Some(Statistic::Graph(graph))
     }
 
@@ -108,42 +128,65 @@ impl Task {
     pub fn row_limits(&self) -> (usize, usize) {
         match (&self.query.estimator, self.statistic()) {
             (Some(estimator), _) => estimator.row_limits(self.width()),
-            (None, Some(Statistic::Graph(graph))) => ((2 * graph.farthest()).max(2 * self.width()), MAX_ROWS),
+            (None, Some(Statistic::Graph(graph))) => {
+                ((2 * graph.farthest()).max(2 * self.width()), MAX_ROWS)
+            }
             (None, _) => (8.max(2 * self.width()), MAX_ROWS),
         }
     }
 
     pub fn check_rows(&self, rows: usize, dropped: usize) -> Result<()> {
         let (least, most) = self.row_limits();
-        let after =
-            if dropped > 0 { format!(" after {dropped} with missing values are dropped") } else { String::new() };
-        ensure!(rows >= least, "there are {rows} usable rows{after}; this estimate needs at least {least}");
-        ensure!(rows <= most, "there are {rows} rows, and this estimator takes at most {most}; pass a sample");
+        let after = if dropped > 0 {
+            format!(" after {dropped} with missing values are dropped")
+        } else {
+            String::new()
+        };
+        ensure!(
+            rows >= least,
+            "there are {rows} usable rows{after}; this estimate needs at least {least}"
+        );
+        ensure!(
+            rows <= most,
+            "there are {rows} rows, and this estimator takes at most {most}; pass a sample"
+        );
         Ok(())
     }
 
-    /// What to subtract from each column. A divergence takes the same from its sample as from its reference.
+    /// What to subtract from each column. A divergence takes the same from its sample as from its
+    /// reference.
     pub fn origins(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
         match &self.query.reference {
-            Some(reference) => reference.table.origins(0..reference.table.len(), &self.axes),
+            Some(reference) => reference
+                .table
+                .origins(0..reference.table.len(), &self.axes),
             None => table.origins(rows, &self.axes),
         }
     }
 
     /// Its columns of those of these rows that are complete.
     pub fn sample<'a>(&self, table: &'a Table, rows: Range<usize>) -> Sample<'a> {
-        table.view(rows.clone(), &self.axes, &self.origins(table, rows)).complete()
+        table
+            .view(rows.clone(), &self.axes, &self.origins(table, rows))
+            .complete()
     }
 
     pub fn reference(&self) -> Option<Sample<'_>> {
-        self.query.reference.as_ref().map(|reference| reference.table.sample())
+        self.query
+            .reference
+            .as_ref()
+            .map(|reference| reference.table.sample())
     }
 
     /// The reference in a chart's coordinates, ready for searches.
     pub fn indexed_reference(&self, chart: &Chart) -> Option<Reference> {
         let shares_rows = !self.is_plain_graph();
         Some(Reference {
-            points: Points::new(&chart.apply(&self.reference()?, self.random().branch(1)).views()),
+            points: Points::new(
+                &chart
+                    .apply(&self.reference()?, self.random().branch(1))
+                    .views(),
+            ),
             shares_rows,
         })
     }
@@ -153,7 +196,10 @@ impl Task {
         let mut task = self.clone();
         task.query.reference = self.query.reference.as_ref().map(|whole| {
             let rows = part * whole.table.len() / count..(part + 1) * whole.table.len() / count;
-            Arc::new(ReferenceRows { schema: whole.schema.clone(), table: whole.table.select(rows) })
+            Arc::new(ReferenceRows {
+                schema: whole.schema.clone(),
+                table: whole.table.select(rows),
+            })
         });
         task
     }
@@ -161,25 +207,37 @@ impl Task {
     /// The value, if constant columns settle it.
     pub fn trivial_value(&self, is_constant: impl Fn(usize) -> bool) -> Option<f64> {
         match self.query.measure {
-            Measure::Divergence { .. } | Measure::Entropy { resolution: Some(_), .. } => None,
-            Measure::Entropy { .. } => {
-                (0..self.width()).any(|axis| !self.labels[axis] && is_constant(axis)).then_some(f64::NEG_INFINITY)
-            }
+            Measure::Divergence { .. }
+            | Measure::Entropy {
+                resolution: Some(_),
+                ..
+            } => None,
+            Measure::Entropy { .. } => (0..self.width())
+                .any(|axis| !self.labels[axis] && is_constant(axis))
+                .then_some(f64::NEG_INFINITY),
             _ => self.groups.are_trivial(is_constant).then_some(0.0),
         }
     }
 
-    /// Roughly how long a fit takes, to decide whether it is worth threads and whether it may be interrupted.
+    /// Roughly how long a fit takes, to decide whether it is worth threads and whether it may be
+    /// interrupted.
     pub fn nanos(&self, rows: usize) -> f64 {
-        let (rows, width) =
-            ((rows + self.query.reference.as_ref().map_or(0, |r| r.table.len())) as f64, self.width() as f64);
-        let by_neighbors =
-            |k: usize| rows * (30.0 + 10.0 * k as f64) * width.exp2().min(rows * width / 200.0).max(4.0) / 2.0;
+        let (rows, width) = (
+            (rows + self.query.reference.as_ref().map_or(0, |r| r.table.len())) as f64,
+            self.width() as f64,
+        );
+        let by_neighbors = |k: usize| {
+            rows * (30.0 + 10.0 * k as f64) * width.exp2().min(rows * width / 200.0).max(4.0) / 2.0
+        };
         match (&self.query.estimator, self.statistic()) {
             (_, Some(Statistic::Ksg { k, .. })) => by_neighbors(k),
-            (_, Some(Statistic::Graph(graph))) if width == 1.0 => rows * (8.0 + graph.farthest() as f64),
+            (_, Some(Statistic::Graph(graph))) if width == 1.0 => {
+                rows * (8.0 + graph.farthest() as f64)
+            }
             // The bias is simulated on up to three times the rows.
-            (_, Some(Statistic::Graph(graph))) if self.is_dependence() && !self.is_plain_graph() => {
+            (_, Some(Statistic::Graph(graph)))
+                if self.is_dependence() && !self.is_plain_graph() =>
+            {
                 2.0 * by_neighbors(graph.farthest())
             }
             (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
@@ -195,12 +253,22 @@ impl Task {
         if sample.len() < self.row_limits().0 {
             return Fit::not_ready();
         }
-        let constant: Vec<bool> = sample.columns.iter().map(|column| is_constant(column)).collect();
+        let constant: Vec<bool> = sample
+            .columns
+            .iter()
+            .map(|column| is_constant(column))
+            .collect();
         if let Some(value) = self.trivial_value(|axis| constant[axis]) {
             return Fit::new(value, Method::Trivial).flagged(Flag::Constant, true);
         }
-        let varying =
-            || sample.columns.iter().zip(&constant).filter(|(_, constant)| !**constant).map(|(column, _)| column);
+        let varying = || {
+            sample
+                .columns
+                .iter()
+                .zip(&constant)
+                .filter(|(_, constant)| !**constant)
+                .map(|(column, _)| column)
+        };
         let mut fit = parallel::run(self.nanos(sample.len()), || {
             self.dispatch(self.originals(sample).as_ref().unwrap_or(sample))
         });
@@ -209,8 +277,14 @@ impl Task {
         }
         let unbounded = !fit.value.is_finite();
         fit.flagged(Flag::Constant, constant.contains(&true))
-            .flagged(Flag::Ties, unbounded || varying().any(|column| has_ties(column)))
-            .flagged(Flag::Autocorrelated, varying().any(|column| stride::has_memory(column)))
+            .flagged(
+                Flag::Ties,
+                unbounded || varying().any(|column| has_ties(column)),
+            )
+            .flagged(
+                Flag::Autocorrelated,
+                varying().any(|column| stride::has_memory(column)),
+            )
     }
 
     fn dispatch(&self, sample: &Sample) -> Fit {
@@ -227,31 +301,61 @@ impl Task {
 
     /// For the default estimator, the rows without their copies, if they have any.
     pub fn originals(&self, sample: &Sample) -> Option<Sample<'static>> {
-        let originals = self.query.estimator.is_none().then(|| copies::originals(sample))?;
+        let originals = self
+            .query
+            .estimator
+            .is_none()
+            .then(|| copies::originals(sample))?;
         originals.filter(|rows| rows.len() >= self.row_limits().0)
     }
 
-    /// The rows in order, if they are one column and their order says nothing. The default leaves out copies.
+    /// The rows in order, if they are one column and their order says nothing. The default leaves
+    /// out copies.
     pub fn in_order<'a>(&self, sample: &'a Sample, stride: usize) -> Option<Sample<'a>> {
-        let is_rounded = self.labels[0] || matches!(self.query.measure, Measure::Entropy { resolution: Some(_), .. });
-        let needed = if self.query.estimator.is_some() || is_rounded { usize::MAX } else { self.row_limits().0 };
+        let is_rounded = self.labels[0]
+            || matches!(
+                self.query.measure,
+                Measure::Entropy {
+                    resolution: Some(_),
+                    ..
+                }
+            );
+        let needed = if self.query.estimator.is_some() || is_rounded {
+            usize::MAX
+        } else {
+            self.row_limits().0
+        };
         (sample.width() == 1 && stride == 1).then(|| copies::in_order(sample, needed))
     }
 
     /// The stride for the default estimator, which alone does not assume independent rows.
     pub fn stride(&self, sample: &Sample, groups: &Groups) -> usize {
-        let remembers =
-            |axes: &Range<usize>| sample.columns[axes.clone()].iter().any(|column| stride::has_memory(column));
+        let remembers = |axes: &Range<usize>| {
+            sample.columns[axes.clone()]
+                .iter()
+                .any(|column| stride::has_memory(column))
+        };
         // One side with no memory breaks up the other's runs, unless whole rows are sent again.
         let is_series = || {
-            groups.ranges().iter().filter(|axes| remembers(axes)).count() >= groups.widths.len().min(2)
+            groups
+                .ranges()
+                .iter()
+                .filter(|axes| remembers(axes))
+                .count()
+                >= groups.widths.len().min(2)
                 || stride::rows_repeat(&sample.views(), 1)
         };
         if self.query.estimator.is_some() || !is_series() {
             return 1;
         }
-        let sides = groups.margins().into_iter().filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
-        let mut stride = stride::choose(&sample.views(), &sides.map(|margin| margin.axes).collect::<Vec<_>>());
+        let sides = groups
+            .margins()
+            .into_iter()
+            .filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
+        let mut stride = stride::choose(
+            &sample.views(),
+            &sides.map(|margin| margin.axes).collect::<Vec<_>>(),
+        );
         while stride > 1 && sample.len() / stride < 2 * self.row_limits().0 {
             stride /= 2;
         }

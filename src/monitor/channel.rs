@@ -9,8 +9,9 @@ use crate::sample::Column;
 
 /// A channel with fewer readings than this is not watched.
 pub(super) const MIN_READINGS: usize = 20;
-/// With fewer effective rows than this, the reference has not shown where a channel's level settles.
-/// The figure is high because a short reference flatters a slow channel: even a straight line has three.
+/// With fewer effective rows than this, the reference has not shown where a channel's level
+/// settles. The figure is high because a short reference flatters a slow channel: even a straight
+/// line has three.
 pub(super) const SETTLED_ROWS: f64 = 40.0;
 /// Chance gives a steadier trend than this to under one settled channel in a thousand.
 const STEADY_TREND: f64 = 2.0;
@@ -48,18 +49,28 @@ impl Channel {
     pub fn of(column: &Column, rows: usize, is_label: bool) -> Self {
         let origin = column.origin(0..rows);
         let values = present(column.centered(0..rows, origin).iter().copied());
-        let runs: Vec<f64> = values.chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
+        let runs: Vec<f64> = values
+            .chunk_by(|a, b| a == b)
+            .map(|run| run.len() as f64)
+            .collect();
         // In units of the largest reading, no sum can overflow.
-        let unit = values.iter().fold(f64::MIN_POSITIVE, |unit, value| value.abs().max(unit));
+        let unit = values
+            .iter()
+            .fold(f64::MIN_POSITIVE, |unit, value| value.abs().max(unit));
         let shrunk: Vec<f64> = values.iter().map(|value| value / unit).collect();
         let center = mean(shrunk.iter().copied());
-        let spread = unit * mean(shrunk.iter().map(|value| (value - center).powi(2))).sqrt().min(1.0);
+        let spread = unit
+            * mean(shrunk.iter().map(|value| (value - center).powi(2)))
+                .sqrt()
+                .min(1.0);
         let (nature, mean, scale) = match values[..] {
             _ if is_label => (Nature::Labels, 0.0, 1.0),
             _ if values.len() < MIN_READINGS => (Nature::Empty, 0.0, 1.0),
-            [first, ..] if runs.len() == 1 || spread == 0.0 => {
-                (Nature::Constant, first, CONSTANT_TOLERANCE * if first.is_normal() { first.abs() } else { 1.0 })
-            }
+            [first, ..] if runs.len() == 1 || spread == 0.0 => (
+                Nature::Constant,
+                first,
+                CONSTANT_TOLERANCE * if first.is_normal() { first.abs() } else { 1.0 },
+            ),
             _ => (Nature::Varying, center * unit, spread),
         };
         Self {
@@ -69,9 +80,21 @@ impl Channel {
             scale,
             readings: values.len() as u64,
             distinct: distinct(&values) as u64,
-            effective_rows: if nature == Nature::Varying { effective_rows(&shrunk) } else { 0.0 },
-            trend: if nature == Nature::Varying { trend(&shrunk) } else { 0.0 },
-            hold: if runs.is_empty() { 0 } else { median(&runs) as u64 },
+            effective_rows: if nature == Nature::Varying {
+                effective_rows(&shrunk)
+            } else {
+                0.0
+            },
+            trend: if nature == Nature::Varying {
+                trend(&shrunk)
+            } else {
+                0.0
+            },
+            hold: if runs.is_empty() {
+                0
+            } else {
+                median(&runs) as u64
+            },
             longest_run: runs.iter().copied().fold(0.0, f64::max) as u64,
         }
     }
@@ -93,10 +116,18 @@ impl Channel {
         self.trend > STEADY_TREND
     }
 
-    /// The standard scores of some rows: NaN where a reading is missing, or the channel is not watched.
+    /// The standard scores of some rows: NaN where a reading is missing, or the channel is not
+    /// watched.
     pub fn standardize(&self, column: &Column, rows: std::ops::Range<usize>, scores: &mut [f64]) {
-        let scale = if self.is_watched() { self.scale } else { f64::NAN };
-        for (score, value) in scores.iter_mut().zip(column.centered(rows, self.origin).iter()) {
+        let scale = if self.is_watched() {
+            self.scale
+        } else {
+            f64::NAN
+        };
+        for (score, value) in scores
+            .iter_mut()
+            .zip(column.centered(rows, self.origin).iter())
+        {
             *score = ((value - self.mean) / scale).clamp(-FARTHEST, FARTHEST);
         }
     }

@@ -8,7 +8,10 @@ const REMEMBERED_STEPS: usize = 9;
 
 /// A row's time, if it has one. `times` may be empty.
 pub(super) fn time_of(times: &[i64], row: usize) -> Option<i64> {
-    times.get(row).copied().filter(|&time| time != crate::sample::Batch::NO_TIME)
+    times
+        .get(row)
+        .copied()
+        .filter(|&time| time != crate::sample::Batch::NO_TIME)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,9 +24,12 @@ pub(super) struct Clock {
 impl Clock {
     /// Moves to a row's time, and says whether the row is cut off from the one before.
     ///
-    /// A step back is a gap too. Dropping such rows would let one timestamp far in the future blind the monitor.
+    /// A step back is a gap too. Dropping such rows would let one timestamp far in the future blind
+    /// the monitor.
     pub fn is_gap(&mut self, time: i64, max_gap: Option<u64>) -> bool {
-        let Some(before) = self.latest.replace(time).filter(|&before| before != time) else { return false };
+        let Some(before) = self.latest.replace(time).filter(|&before| before != time) else {
+            return false;
+        };
         if time < before {
             return true;
         }

@@ -14,10 +14,12 @@ use crate::runtime::checkpoint;
 
 /// The earlier rows that predict a reading.
 pub(super) const LAGS: usize = 3;
-/// What is left of a noiseless channel is rounding error, which must not be magnified into evidence.
+/// What is left of a noiseless channel is rounding error, which must not be magnified into
+/// evidence.
 const LEAST_STEP: f64 = 1e-6;
 
-/// All in standard scores. A *step* is the part of a reading that the channel's past does not predict.
+/// All in standard scores. A *step* is the part of a reading that the channel's past does not
+/// predict.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Dynamics {
     pub means: Vec<f64>,
@@ -30,8 +32,15 @@ pub(super) struct Dynamics {
 
 impl Dynamics {
     /// Fits to the rows outside `held_out`.
-    pub fn fit(reference: &Reference, channels: &[Channel], members: &Members, held_out: Range<usize>) -> Self {
-        let rows: Vec<usize> = (0..held_out.start).chain(held_out.end..reference.rows()).collect();
+    pub fn fit(
+        reference: &Reference,
+        channels: &[Channel],
+        members: &Members,
+        held_out: Range<usize>,
+    ) -> Self {
+        let rows: Vec<usize> = (0..held_out.start)
+            .chain(held_out.end..reference.rows())
+            .collect();
         let mut levels = reference.scores.select_columns(&rows);
         let mut steps = levels.clone();
         let (mut means, mut step_sizes) = (Vec::new(), Vec::new());
@@ -39,8 +48,11 @@ impl Dynamics {
         for (j, channel) in channels.iter().enumerate() {
             checkpoint();
             let center = mean(levels.row(j).iter().copied());
-            let centered =
-                |&row: &usize| reference.lagged(j, row).map(|(now, past)| (now - center, past.add_scalar(-center)));
+            let centered = |&row: &usize| {
+                reference
+                    .lagged(j, row)
+                    .map(|(now, past)| (now - center, past.add_scalar(-center)))
+            };
             let weights = autoregression(rows.iter().filter_map(centered), channel.wanders());
             let step = |row| centered(row).map_or(f64::NAN, |(now, past)| now - weights.dot(&past));
             let own = DMatrix::from_iterator(1, rows.len(), rows.iter().map(step));
@@ -49,15 +61,33 @@ impl Dynamics {
             levels.row_mut(j).add_scalar_mut(-center);
             means.push(center);
             step_sizes.push(size);
-            coefficients.iter_mut().zip(&weights).for_each(|(lag, &weight)| lag.push(weight));
+            coefficients
+                .iter_mut()
+                .zip(&weights)
+                .for_each(|(lag, &weight)| lag.push(weight));
         }
-        let (levels, steps) = (Precision::fit(&levels, &members.levels), Precision::fit(&steps, &members.steps));
-        Self { means, coefficients, step_sizes, levels, steps }
+        let (levels, steps) = (
+            Precision::fit(&levels, &members.levels),
+            Precision::fit(&steps, &members.steps),
+        );
+        Self {
+            means,
+            coefficients,
+            step_sizes,
+            levels,
+            steps,
+        }
     }
 
     /// Writes a row's centered levels and its steps. `past` is the rows before it, newest first.
     #[inline(always)]
-    pub fn predict(&self, row: &[f64], past: &[Vec<f64>; LAGS], levels: &mut [f64], steps: &mut [f64]) {
+    pub fn predict(
+        &self,
+        row: &[f64],
+        past: &[Vec<f64>; LAGS],
+        levels: &mut [f64],
+        steps: &mut [f64],
+    ) {
         let width = row.len();
         let (means, sizes) = (&self.means[..width], &self.step_sizes[..width]);
         let (levels, steps) = (&mut levels[..width], &mut steps[..width]);
@@ -81,20 +111,39 @@ impl Dynamics {
     }
 
     pub fn is_intact(&self, width: usize) -> bool {
-        self.coefficients.iter().chain([&self.means, &self.step_sizes]).all(|values| values.len() == width)
+        self.coefficients
+            .iter()
+            .chain([&self.means, &self.step_sizes])
+            .all(|values| values.len() == width)
             && self.levels.is_intact(width)
             && self.steps.is_intact(width)
     }
 }
 
-/// Least squares. A wandering channel's coefficients must sum to 1, so that its steps do not depend on its level.
-fn autoregression(rows: impl Iterator<Item = (f64, SVector<f64, LAGS>)>, wanders: bool) -> SVector<f64, LAGS> {
-    let (mut gram, mut moments) = (SMatrix::<f64, LAGS, LAGS>::identity() * 1e-6, SVector::zeros());
+/// Least squares. A wandering channel's coefficients must sum to 1, so that its steps do not depend
+/// on its level.
+fn autoregression(
+    rows: impl Iterator<Item = (f64, SVector<f64, LAGS>)>,
+    wanders: bool,
+) -> SVector<f64, LAGS> {
+    let (mut gram, mut moments) = (
+        SMatrix::<f64, LAGS, LAGS>::identity() * 1e-6,
+        SVector::zeros(),
+    );
     for (now, past) in rows {
         gram += past * past.transpose();
         moments += past * now;
     }
-    let Some(factor) = gram.cholesky() else { return SVector::zeros() };
-    let (free, toward_sum) = (factor.solve(&moments), factor.solve(&SVector::<f64, LAGS>::repeat(1.0)));
-    if wanders { free + toward_sum * ((1.0 - free.sum()) / toward_sum.sum()) } else { free }
+    let Some(factor) = gram.cholesky() else {
+        return SVector::zeros();
+    };
+    let (free, toward_sum) = (
+        factor.solve(&moments),
+        factor.solve(&SVector::<f64, LAGS>::repeat(1.0)),
+    );
+    if wanders {
+        free + toward_sum * ((1.0 - free.sum()) / toward_sum.sum())
+    } else {
+        free
+    }
 }

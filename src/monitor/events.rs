@@ -81,7 +81,8 @@ pub(super) struct Episode {
     pub latest: Moment,
     score: f64,
     alarms: f64,
-    /// For each gauge over the rows in alarm: the sum of its scores, the highest, and its average then.
+    /// For each gauge over the rows in alarm: the sum of its scores, the highest, and its average
+    /// then.
     sums: Vec<f64>,
     peaks: Vec<f64>,
     averages: Vec<f64>,
@@ -91,7 +92,17 @@ impl Episode {
     pub fn new(number: u64, start: Moment, baseline: &Baseline) -> Self {
         let zeros = vec![0.0; baseline.model.surprises().end];
         let (sums, peaks, averages) = (zeros.clone(), zeros.clone(), zeros);
-        Self { number, start, peak: start, latest: start, score: 0.0, alarms: 0.0, sums, peaks, averages }
+        Self {
+            number,
+            start,
+            peak: start,
+            latest: start,
+            score: 0.0,
+            alarms: 0.0,
+            sums,
+            peaks,
+            averages,
+        }
     }
 
     #[inline(always)]
@@ -103,13 +114,23 @@ impl Episode {
         // A link is scored by its surprise, but described by its miss, which is in the block after.
         let links = baseline.model.surprises();
         for (gauges, shown) in [(0..links.start, 0), (links.clone(), links.end)] {
-            let (scores, free) = (&readings.scores[gauges.clone()], &readings.free[shown..][..gauges.len()]);
-            let (sums, peaks) = (&mut self.sums[gauges.clone()], &mut self.peaks[gauges.clone()]);
+            let (scores, free) = (
+                &readings.scores[gauges.clone()],
+                &readings.free[shown..][..gauges.len()],
+            );
+            let (sums, peaks) = (
+                &mut self.sums[gauges.clone()],
+                &mut self.peaks[gauges.clone()],
+            );
             let averages = &mut self.averages[gauges];
             for gauge in 0..scores.len() {
                 let is_peak = scores[gauge] > peaks[gauge];
                 sums[gauge] += scores[gauge];
-                averages[gauge] = if is_peak { free[gauge] } else { averages[gauge] };
+                averages[gauge] = if is_peak {
+                    free[gauge]
+                } else {
+                    averages[gauge]
+                };
                 peaks[gauge] = if is_peak { scores[gauge] } else { peaks[gauge] };
             }
         }
@@ -120,7 +141,13 @@ impl Episode {
         let weights = self.weights(baseline);
         let accuse = |channel: usize| {
             let (symptom, gauge) = self.account(model, channel);
-            (model.gauges_of(channel).map(|(_, gauge)| weights[gauge]).sum(), self.finding(baseline, symptom, gauge))
+            (
+                model
+                    .gauges_of(channel)
+                    .map(|(_, gauge)| weights[gauge])
+                    .sum(),
+                self.finding(baseline, symptom, gauge),
+            )
         };
         let mut channels: Vec<(f64, Finding)> = (0..model.width()).map(accuse).collect();
         let mut pairs = Vec::new();
@@ -134,8 +161,12 @@ impl Episode {
             }
             pairs.push((weights[gauge], finding));
         }
-        // When only the joint gauges passed their limits, the nearest channels are still the best lead.
-        let highest = channels.iter().map(|(_, finding)| finding.score).fold(0.0, f64::max);
+        // When only the joint gauges passed their limits, the nearest channels are still the best
+        // lead.
+        let highest = channels
+            .iter()
+            .map(|(_, finding)| finding.score)
+            .fold(0.0, f64::max);
         let least = if highest > 1.0 { 1.0 } else { 0.8 * highest };
         Event {
             number: self.number,
@@ -149,51 +180,95 @@ impl Episode {
         }
     }
 
-    /// The plainest symptom that passed its limit and is not dwarfed by another: a shifted channel is also badly
-    /// predicted, but "level" says more. If none passed, the nearest.
+    /// The plainest symptom that passed its limit and is not dwarfed by another: a shifted channel
+    /// is also badly predicted, but "level" says more. If none passed, the nearest.
     fn account(&self, model: &Model, channel: usize) -> (Symptom, usize) {
         use Symptom::*;
         let gauges = [Stuck, Level, Drift, Jump, Noise, Relation, Coupling]
             .map(|symptom| (symptom, model.gauges_for(symptom).start + channel));
         let (alone, with_others) = gauges.split_at(5);
         let plainest = |gauges: &[(Symptom, usize)]| {
-            let mut passed = gauges.iter().copied().filter(|&(_, gauge)| self.peaks[gauge] > 1.0);
-            let largest = passed.clone().map(|(_, gauge)| self.sums[gauge]).fold(0.0, f64::max);
+            let mut passed = gauges
+                .iter()
+                .copied()
+                .filter(|&(_, gauge)| self.peaks[gauge] > 1.0);
+            let largest = passed
+                .clone()
+                .map(|(_, gauge)| self.sums[gauge])
+                .fold(0.0, f64::max);
             passed.find(|&(_, gauge)| 3.0 * self.sums[gauge] >= largest)
         };
-        let nearest =
-            || gauges.into_iter().fold(gauges[0], |a, b| if self.peaks[b.1] > self.peaks[a.1] { b } else { a });
-        plainest(alone).or_else(|| plainest(with_others)).unwrap_or_else(nearest)
+        let nearest = || {
+            gauges.into_iter().fold(gauges[0], |a, b| {
+                if self.peaks[b.1] > self.peaks[a.1] {
+                    b
+                } else {
+                    a
+                }
+            })
+        };
+        plainest(alone)
+            .or_else(|| plainest(with_others))
+            .unwrap_or_else(nearest)
     }
 
-    /// How much each gauge counts against its channel. Large scores are damped, since a faulty channel is the one
-    /// that many gauges point at.
+    /// How much each gauge counts against its channel. Large scores are damped, since a faulty
+    /// channel is the one that many gauges point at.
     fn weights(&self, Baseline { model, gauges, .. }: &Baseline) -> Vec<f64> {
-        let mut weights: Vec<f64> = self.sums.iter().map(|sum| (sum / self.alarms).powi(2).ln_1p()).collect();
-        // One bad channel makes its partners miss too. The likeliest culprit misses by the most of its own standard
-        // deviations, whatever its limit, and it explains much of the others' misses.
-        let miss =
-            |&gauge: &usize| gauges.limits[gauge].center + gauges.limits[gauge].above * self.sums[gauge] / self.alarms;
+        let mut weights: Vec<f64> = self
+            .sums
+            .iter()
+            .map(|sum| (sum / self.alarms).powi(2).ln_1p())
+            .collect();
+        // One bad channel makes its partners miss too. The likeliest culprit misses by the most of
+        // its own standard deviations, whatever its limit, and it explains much of the others'
+        // misses.
+        let miss = |&gauge: &usize| {
+            gauges.limits[gauge].center
+                + gauges.limits[gauge].above * self.sums[gauge] / self.alarms
+        };
         for symptom in [Symptom::Relation, Symptom::Coupling] {
-            let block = model.gauges_for(symptom).filter(|&gauge| gauges.limits[gauge].is_watched());
-            let Some(worst) = block.clone().max_by(|a, b| miss(a).total_cmp(&miss(b))) else { continue };
-            block.filter(|&gauge| gauge != worst).for_each(|gauge| weights[gauge] /= 2.0);
+            let block = model
+                .gauges_for(symptom)
+                .filter(|&gauge| gauges.limits[gauge].is_watched());
+            let Some(worst) = block.clone().max_by(|a, b| miss(a).total_cmp(&miss(b))) else {
+                continue;
+            };
+            block
+                .filter(|&gauge| gauge != worst)
+                .for_each(|gauge| weights[gauge] /= 2.0);
         }
         weights
     }
 
     fn finding(&self, baseline: &Baseline, symptom: Symptom, gauge: usize) -> Finding {
         let (model, links) = (&baseline.model, baseline.model.surprises());
-        let (channel, source, shown) = match gauge.checked_sub(links.start).map(|place| &model.links.links[place]) {
+        let (channel, source, shown) = match gauge
+            .checked_sub(links.start)
+            .map(|place| &model.links.links[place])
+        {
             Some(link) => (link.target, Some(link.source), gauge + links.len()),
             None => (gauge % model.width(), None, gauge),
         };
         let own = &baseline.channels[channel];
-        let unit = model.unit(symptom, channel).map_or(1.0, |unit| unit * own.scale);
-        let zero = if matches!(symptom, Symptom::Level | Symptom::Drift) { own.origin + own.mean } else { 0.0 };
+        let unit = model
+            .unit(symptom, channel)
+            .map_or(1.0, |unit| unit * own.scale);
+        let zero = if matches!(symptom, Symptom::Level | Symptom::Drift) {
+            own.origin + own.mean
+        } else {
+            0.0
+        };
         let expected = zero + unit * baseline.gauges.limits[shown].center;
         let observed = expected + unit * self.averages[gauge];
-        Finding { channel, source, symptom, score: self.peaks[gauge], expected, observed }
+        Finding {
+            channel,
+            source,
+            symptom,
+            score: self.peaks[gauge],
+            expected,
+            observed,
+        }
     }
 
     pub fn nbytes(&self) -> usize {
@@ -201,7 +276,9 @@ impl Episode {
     }
 
     pub fn is_intact(&self, baseline: &Baseline) -> bool {
-        [&self.sums, &self.peaks, &self.averages].iter().all(|values| values.len() == baseline.model.surprises().end)
+        [&self.sums, &self.peaks, &self.averages]
+            .iter()
+            .all(|values| values.len() == baseline.model.surprises().end)
     }
 }
 
@@ -209,5 +286,9 @@ impl Episode {
 fn ranked(mut findings: Vec<(f64, Finding)>, least: f64) -> Vec<Finding> {
     findings.retain(|(_, finding)| finding.score > least);
     findings.sort_by(|a, b| b.0.total_cmp(&a.0));
-    findings.iter().take(MOST_BLAMED).map(|(_, finding)| finding.clone()).collect()
+    findings
+        .iter()
+        .take(MOST_BLAMED)
+        .map(|(_, finding)| finding.clone())
+        .collect()
 }

@@ -20,7 +20,12 @@ pub(super) struct Limit {
 }
 
 impl Limit {
-    pub const UNWATCHED: Self = Self { center: 0.0, below: f64::INFINITY, above: f64::INFINITY, span: 1.0 };
+    pub const UNWATCHED: Self = Self {
+        center: 0.0,
+        below: f64::INFINITY,
+        above: f64::INFINITY,
+        span: 1.0,
+    };
 
     pub fn is_watched(&self) -> bool {
         self.above.is_finite()
@@ -58,8 +63,9 @@ pub(super) struct Gauges {
 
 /// Each gauge's averages, as distances from its center, padded to a multiple of eight.
 ///
-/// A plain average would ring for many windows after a large fault. So the alarm follows one that is *tethered* just
-/// past the limit, and falls back promptly. The *free* one gives the size, and rejoins it when the alarm ends.
+/// A plain average would ring for many windows after a large fault. So the alarm follows one that
+/// is *tethered* just past the limit, and falls back promptly. The *free* one gives the size, and
+/// rejoins it when the alarm ends.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Readings {
     tethered: Vec<f64>,
@@ -71,7 +77,11 @@ pub(super) struct Readings {
 impl Readings {
     pub fn new(gauges: usize) -> Self {
         let zeros = vec![0.0; gauges.next_multiple_of(LANES)];
-        Self { tethered: zeros.clone(), free: zeros.clone(), scores: zeros }
+        Self {
+            tethered: zeros.clone(),
+            free: zeros.clone(),
+            scores: zeros,
+        }
     }
 
     pub fn nbytes(&self) -> usize {
@@ -79,7 +89,9 @@ impl Readings {
     }
 
     pub fn is_intact(&self, gauges: usize) -> bool {
-        [&self.tethered, &self.free, &self.scores].iter().all(|values| values.len() == gauges.next_multiple_of(LANES))
+        [&self.tethered, &self.free, &self.scores]
+            .iter()
+            .all(|values| values.len() == gauges.next_multiple_of(LANES))
     }
 }
 
@@ -87,7 +99,11 @@ impl Gauges {
     pub fn new(limits: Vec<Limit>, window: usize) -> Self {
         let mut banks = vec![Bank::default(); limits.len().div_ceil(LANES)];
         for (place, limit) in limits.iter().enumerate() {
-            let (bank, lane, rate) = (&mut banks[place / LANES], place % LANES, Limit::rate(limit.span));
+            let (bank, lane, rate) = (
+                &mut banks[place / LANES],
+                place % LANES,
+                Limit::rate(limit.span),
+            );
             (bank.center[lane], bank.rate[lane]) = (limit.center, rate);
             (bank.down[lane], bank.up[lane]) = (-limit.below.recip(), limit.above.recip());
             bank.tether[lane] = (rate * RELEASE * window as f64).exp();
@@ -106,15 +122,25 @@ impl Gauges {
         for (place, bank) in self.banks.iter().enumerate() {
             let (rate, tether) = (load(simd, &bank.rate, 0.0), load(simd, &bank.tether, 0.0));
             let (down, up) = (load(simd, &bank.down, 0.0), load(simd, &bank.up, 0.0));
-            let value = load(simd, &evidence[place * LANES..], f64::NAN) - load(simd, &bank.center, 0.0);
-            let (old_near, old_far) = (load(simd, &tethered[place], 0.0), load(simd, &free[place], 0.0));
+            let value =
+                load(simd, &evidence[place * LANES..], f64::NAN) - load(simd, &bank.center, 0.0);
+            let (old_near, old_far) = (
+                load(simd, &tethered[place], 0.0),
+                load(simd, &free[place], 0.0),
+            );
             let keep = f64x8::splat(simd, 1.0) - rate;
 
             let near = old_near * keep + value * rate;
             let near_score = (near * up).max(near * down);
-            let far = near_score.simd_gt(1.0).select(old_far * keep + value * rate, near);
+            let far = near_score
+                .simd_gt(1.0)
+                .select(old_far * keep + value * rate, near);
             let strains = near_score.simd_gt(tether);
-            let near = if strains.any_true() { strains.select(near * tether / near_score, near) } else { near };
+            let near = if strains.any_true() {
+                strains.select(near * tether / near_score, near)
+            } else {
+                near
+            };
 
             let is_present = value.simd_eq(value);
             let score = is_present.select(near_score.max((far * up).max(far * down)), zero);

@@ -46,11 +46,20 @@ impl Intake {
         page: &mut Page,
     ) {
         let (width, gauges) = (columns.len(), baseline.model.gauges());
-        let (mut chunk, mut row, mut scratch) = (vec![[0.0; CHUNK]; width], vec![0.0; width], Scratch::new(width));
+        let (mut chunk, mut row, mut scratch) = (
+            vec![[0.0; CHUNK]; width],
+            vec![0.0; width],
+            Scratch::new(width),
+        );
         page.arrivals.clear();
         page.evidence.resize(rows.len() * gauges, 0.0);
-        for (start, evidence) in rows.clone().step_by(CHUNK).zip(page.evidence.chunks_mut(CHUNK * gauges)) {
-            for ((channel, column), scores) in baseline.channels.iter().zip(columns).zip(&mut chunk) {
+        for (start, evidence) in rows
+            .clone()
+            .step_by(CHUNK)
+            .zip(page.evidence.chunks_mut(CHUNK * gauges))
+        {
+            for ((channel, column), scores) in baseline.channels.iter().zip(columns).zip(&mut chunk)
+            {
                 channel.standardize(column, start..rows.end.min(start + CHUNK), scores);
             }
             vectorized!(simd => for (place, evidence) in evidence.chunks_exact_mut(gauges).enumerate() {

@@ -12,7 +12,8 @@ const LEAST_CYCLES: usize = 4;
 /// A cycle's autocorrelation falls below minus this. A control loop that rings does not reach it.
 const REBOUND: f64 = 0.65;
 
-/// Sums over the autocorrelations of a series, up to the first that is not positive. Each is 1 for independent rows.
+/// Sums over the autocorrelations of a series, up to the first that is not positive. Each is 1 for
+/// independent rows.
 #[derive(Clone, Copy)]
 pub(super) struct Memory {
     /// The rows that tell as much about the mean as one independent row.
@@ -47,9 +48,15 @@ fn deviations(series: &[f64]) -> DVector<f64> {
 pub(super) fn variation(series: &[f64]) -> (f64, Memory) {
     let (len, deviations) = (series.len(), deviations(series));
     let (energy, mut lag) = (deviations.norm_squared(), 1);
-    let mut memory = Memory { of_mean: 1.0, of_variance: 1.0 };
+    let mut memory = Memory {
+        of_mean: 1.0,
+        of_variance: 1.0,
+    };
     while lag < len && energy > 0.0 {
-        let correlation = deviations.rows(lag, len - lag).dot(&deviations.rows(0, len - lag)) / energy;
+        let correlation = deviations
+            .rows(lag, len - lag)
+            .dot(&deviations.rows(0, len - lag))
+            / energy;
         if correlation <= 0.0 {
             break;
         }
@@ -67,31 +74,43 @@ pub(super) fn effective_rows(series: &[f64]) -> f64 {
     series.len() as f64 / variation(series).1.of_mean
 }
 
-/// The effective rows if the series were a first-order autoregression. Where that holds this is the steadier
-/// figure: a slow series can look quick by chance at long lags, but not from one row to the next.
+/// The effective rows if the series were a first-order autoregression. Where that holds this is the
+/// steadier figure: a slow series can look quick by chance at long lags, but not from one row to
+/// the next.
 pub(super) fn effective_rows_by_steps(series: &[f64]) -> f64 {
     let steps = mean(series.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)));
     let correlation = 1.0 - steps / (2.0 * variation(series).0.powi(2));
     series.len() as f64 * (1.0 - correlation) / (1.0 + correlation).max(1.0)
 }
 
-/// How steadily a series rises or falls: the spread of a line through the means of its parts, over their spread about
-/// that line. Noise and quick cycles average out of those means, so they do not hide a small trend.
+/// How steadily a series rises or falls: the spread of a line through the means of its parts, over
+/// their spread about that line. Noise and quick cycles average out of those means, so they do not
+/// hide a small trend.
 pub(super) fn trend(series: &[f64]) -> f64 {
     let bound = |part: usize| part * series.len() / TREND_PARTS;
-    let levels: [f64; TREND_PARTS] = from_fn(|part| mean(series[bound(part)..bound(part + 1)].iter().copied()));
-    let (levels, times) = (deviations(&levels), deviations(&from_fn::<_, TREND_PARTS, _>(|part| part as f64)));
+    let levels: [f64; TREND_PARTS] =
+        from_fn(|part| mean(series[bound(part)..bound(part + 1)].iter().copied()));
+    let (levels, times) = (
+        deviations(&levels),
+        deviations(&from_fn::<_, TREND_PARTS, _>(|part| part as f64)),
+    );
     let line = &times * (times.dot(&levels) / times.norm_squared());
     line.norm() / (levels - line).norm().max(f64::EPSILON)
 }
 
-/// Whether most of a series is one cycle. Its autocorrelation then reaches zero at a quarter of the period, and is
-/// well below zero at half.
+/// Whether most of a series is one cycle. Its autocorrelation then reaches zero at a quarter of the
+/// period, and is well below zero at half.
 pub(super) fn cycles(series: &[f64]) -> bool {
     let (len, deviations) = (series.len(), deviations(series));
-    let covariance = |lag: usize| deviations.rows(lag, len - lag).dot(&deviations.rows(0, len - lag));
-    let mut lags = successors(Some(1), |lag| Some(lag + 1 + lag / 16)).take_while(|lag| 4 * LEAST_CYCLES * lag <= len);
-    lags.find(|&lag| covariance(lag) <= 0.0).is_some_and(|quarter| covariance(2 * quarter) < -REBOUND * covariance(0))
+    let covariance = |lag: usize| {
+        deviations
+            .rows(lag, len - lag)
+            .dot(&deviations.rows(0, len - lag))
+    };
+    let mut lags = successors(Some(1), |lag| Some(lag + 1 + lag / 16))
+        .take_while(|lag| 4 * LEAST_CYCLES * lag <= len);
+    lags.find(|&lag| covariance(lag) <= 0.0)
+        .is_some_and(|quarter| covariance(2 * quarter) < -REBOUND * covariance(0))
 }
 
 #[cfg(test)]
@@ -113,7 +132,11 @@ mod tests {
 
     #[test]
     fn a_cycle_and_a_trend_are_told_apart() {
-        let wave = |slope: f64| (0..2000).map(|row| (row as f64 / 7.0).sin() + slope * row as f64).collect::<Vec<_>>();
+        let wave = |slope: f64| {
+            (0..2000)
+                .map(|row| (row as f64 / 7.0).sin() + slope * row as f64)
+                .collect::<Vec<_>>()
+        };
         assert!(cycles(&wave(0.0)) && trend(&wave(0.0)) < 1.0);
         assert!(trend(&wave(0.0005)) > 2.0);
         assert!(!cycles(&wave(0.01)));

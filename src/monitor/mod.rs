@@ -1,7 +1,9 @@
-//! Alarms on a table of sensors, with thresholds learnt from healthy rows. `docs/monitoring.md` gives the method.
+//! Alarms on a table of sensors, with thresholds learnt from healthy rows. `docs/monitoring.md`
+//! gives the method.
 //!
-//! A frozen model turns each row into *evidence*, such as how far a channel is from its prediction. A *gauge*
-//! averages one kind of evidence and scores it against its limits. The row's score is that of its highest gauge.
+//! A frozen model turns each row into *evidence*, such as how far a channel is from its prediction.
+//! A *gauge* averages one kind of evidence and scores it against its limits. The row's score is
+//! that of its highest gauge.
 
 mod calibrate;
 mod channel;

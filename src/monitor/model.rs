@@ -10,8 +10,8 @@ use super::links::Links;
 use super::precision::Workspace;
 use crate::numeric::lanes::*;
 
-/// The evidence of a row is a block for each of these with a value for each channel; then the two joint values; then
-/// each link's surprise; then each link's miss, which is only reported.
+/// The evidence of a row is a block for each of these with a value for each channel; then the two
+/// joint values; then each link's surprise; then each link's miss, which is only reported.
 pub(super) const PER_CHANNEL: [Symptom; 7] = [
     Symptom::Level,
     Symptom::Drift,
@@ -34,7 +34,8 @@ pub(super) struct Model {
 pub(super) struct Past {
     /// Newest first.
     rows: [Vec<f64>; LAGS],
-    /// Each channel's latest reading, and how many times running it has come. Missing rows do not break a run.
+    /// Each channel's latest reading, and how many times running it has come. Missing rows do not
+    /// break a run.
     latest: Vec<f64>,
     runs: Vec<f64>,
 }
@@ -48,14 +49,22 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn new(width: usize) -> Self {
-        Self { levels: vec![0.0; width], steps: vec![0.0; width], work: Workspace::new(width) }
+        Self {
+            levels: vec![0.0; width],
+            steps: vec![0.0; width],
+            work: Workspace::new(width),
+        }
     }
 }
 
 impl Past {
     pub fn new(width: usize) -> Self {
         let unknown = vec![f64::NAN; width];
-        Self { rows: std::array::from_fn(|_| unknown.clone()), latest: unknown, runs: vec![0.0; width] }
+        Self {
+            rows: std::array::from_fn(|_| unknown.clone()),
+            latest: unknown,
+            runs: vec![0.0; width],
+        }
     }
 
     /// Whether the channel was present in the newest row.
@@ -69,10 +78,17 @@ impl Past {
 
     #[inline(always)]
     fn push(&mut self, row: &[f64], lengths: &mut [f64]) {
-        let (latest, runs, lengths) =
-            (&mut self.latest[..row.len()], &mut self.runs[..row.len()], &mut lengths[..row.len()]);
+        let (latest, runs, lengths) = (
+            &mut self.latest[..row.len()],
+            &mut self.runs[..row.len()],
+            &mut lengths[..row.len()],
+        );
         for j in 0..row.len() {
-            let run = if row[j] == latest[j] { runs[j] + 1.0 } else { 1.0 };
+            let run = if row[j] == latest[j] {
+                runs[j] + 1.0
+            } else {
+                1.0
+            };
             let is_missing = row[j].is_nan();
             lengths[j] = if is_missing { f64::NAN } else { run };
             runs[j] = if is_missing { runs[j] } else { run };
@@ -89,7 +105,10 @@ impl Past {
     }
 
     pub fn is_intact(&self, width: usize) -> bool {
-        self.rows.iter().chain([&self.latest, &self.runs]).all(|values| values.len() == width)
+        self.rows
+            .iter()
+            .chain([&self.latest, &self.runs])
+            .all(|values| values.len() == width)
     }
 }
 
@@ -111,19 +130,37 @@ impl Model {
 
     /// The gauges of one channel by itself, with their places in the evidence.
     pub fn gauges_of(&self, channel: usize) -> impl Iterator<Item = (Symptom, usize)> + use<> {
-        PER_CHANNEL.into_iter().zip((channel..).step_by(self.width()))
+        PER_CHANNEL
+            .into_iter()
+            .zip((channel..).step_by(self.width()))
     }
 
     /// The places of every channel's gauge for one symptom.
     pub fn gauges_for(&self, symptom: Symptom) -> Range<usize> {
-        let start = PER_CHANNEL.iter().take_while(|&&other| other != symptom).count() * self.width();
+        let start = PER_CHANNEL
+            .iter()
+            .take_while(|&&other| other != symptom)
+            .count()
+            * self.width();
         start..start + self.width()
     }
 
-    /// Works out the evidence of a row of standard scores, NaN where there is none. The row then joins the past.
+    /// Works out the evidence of a row of standard scores, NaN where there is none. The row then
+    /// joins the past.
     #[inline(always)]
-    pub fn examine<S: Simd>(&self, simd: S, row: &[f64], past: &mut Past, scratch: &mut Scratch, evidence: &mut [f64]) {
-        let Scratch { levels, steps, work } = scratch;
+    pub fn examine<S: Simd>(
+        &self,
+        simd: S,
+        row: &[f64],
+        past: &mut Past,
+        scratch: &mut Scratch,
+        evidence: &mut [f64],
+    ) {
+        let Scratch {
+            levels,
+            steps,
+            work,
+        } = scratch;
         let (level, rest) = evidence.split_at_mut(row.len());
         let (drift, rest) = rest.split_at_mut(row.len());
         let (noise, rest) = rest.split_at_mut(row.len());
@@ -147,9 +184,15 @@ impl Model {
         self.links.evidence(simd, row, surprises, misses);
     }
 
-    /// What one unit of a channel's evidence is in its standard deviations, or `None` if the evidence counts rows.
+    /// What one unit of a channel's evidence is in its standard deviations, or `None` if the
+    /// evidence counts rows.
     pub fn unit(&self, symptom: Symptom, channel: usize) -> Option<f64> {
-        let Dynamics { step_sizes, levels, steps, .. } = &self.dynamics;
+        let Dynamics {
+            step_sizes,
+            levels,
+            steps,
+            ..
+        } = &self.dynamics;
         match symptom {
             Symptom::Level | Symptom::Drift | Symptom::Link => Some(1.0),
             Symptom::Noise | Symptom::Jump => Some(step_sizes[channel]),

@@ -19,7 +19,8 @@ struct Line([f64; LANES]);
 /// The inverse of a covariance matrix. Channels that are not members have zero rows and columns.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Precision {
-    /// Strips of eight rows, one after another, each by columns. Both sides are padded to a multiple of eight.
+    /// Strips of eight rows, one after another, each by columns. Both sides are padded to a
+    /// multiple of eight.
     strips: Vec<Line>,
     /// Each channel's standard deviation given the others, or NaN if it is not a member.
     pub spreads: Vec<f64>,
@@ -35,12 +36,17 @@ pub(super) struct Workspace {
 impl Workspace {
     pub fn new(width: usize) -> Self {
         let zeros = vec![0.0; width.next_multiple_of(LANES)];
-        Self { row: zeros.clone(), product: zeros, missing: Vec::new() }
+        Self {
+            row: zeros.clone(),
+            product: zeros,
+            missing: Vec::new(),
+        }
     }
 }
 
 impl Precision {
-    /// Fits to centered rows, which are the columns of `rows`. There is no model of fewer than two members.
+    /// Fits to centered rows, which are the columns of `rows`. There is no model of fewer than two
+    /// members.
     pub fn fit(rows: &DMatrix<f64>, members: &[usize]) -> Self {
         let mut filled = rows.map(|value| if value.is_nan() { 0.0 } else { value });
         let mut precision = Self::of_complete(&filled, members);
@@ -51,7 +57,9 @@ impl Precision {
             for &row in &gappy {
                 checkpoint();
                 vectorized!(simd => precision.complete(simd, rows.column(row).as_slice(), &mut work));
-                filled.column_mut(row).copy_from_slice(&work.row[..rows.nrows()]);
+                filled
+                    .column_mut(row)
+                    .copy_from_slice(&work.row[..rows.nrows()]);
             }
             precision = Self::of_complete(&filled, members);
         }
@@ -61,7 +69,10 @@ impl Precision {
     fn of_complete(rows: &DMatrix<f64>, members: &[usize]) -> Self {
         checkpoint();
         let padded = rows.nrows().next_multiple_of(LANES);
-        let (mut strips, mut spreads) = (vec![Line::default(); padded * padded / LANES], vec![f64::NAN; rows.nrows()]);
+        let (mut strips, mut spreads) = (
+            vec![Line::default(); padded * padded / LANES],
+            vec![f64::NAN; rows.nrows()],
+        );
         let chosen = rows.select_rows(members);
         let covariance = &chosen * chosen.transpose() / rows.ncols() as f64;
         let ridged = covariance + DMatrix::identity(members.len(), members.len()) * RIDGE;
@@ -77,10 +88,17 @@ impl Precision {
         Self { strips, spreads }
     }
 
-    /// Writes each member's distance from what the others imply, in its standard deviations, and returns Hotelling's
-    /// T². A missing member is taken to be just what the others imply, so it neither raises nor hides an alarm.
+    /// Writes each member's distance from what the others imply, in its standard deviations, and
+    /// returns Hotelling's T². A missing member is taken to be just what the others imply, so it
+    /// neither raises nor hides an alarm.
     #[inline(always)]
-    pub fn misses<S: Simd>(&self, simd: S, row: &[f64], misses: &mut [f64], work: &mut Workspace) -> f64 {
+    pub fn misses<S: Simd>(
+        &self,
+        simd: S,
+        row: &[f64],
+        misses: &mut [f64],
+        work: &mut Workspace,
+    ) -> f64 {
         if !self.complete(simd, row, work) {
             misses.fill(f64::NAN);
             return f64::NAN;
@@ -100,7 +118,8 @@ impl Precision {
         sum.to_array().iter().sum::<f64>() + work.missing.len() as f64
     }
 
-    /// Fills in the row's missing members and multiplies it by the matrix. Fails if no member is present.
+    /// Fills in the row's missing members and multiplies it by the matrix. Fails if no member is
+    /// present.
     #[inline(always)]
     fn complete<S: Simd>(&self, simd: S, row: &[f64], work: &mut Workspace) -> bool {
         let (spreads, copy) = (&self.spreads[..row.len()], &mut work.row[..row.len()]);
@@ -117,28 +136,53 @@ impl Precision {
         }
         self.multiply(simd, work);
         if missing > 0 {
-            work.missing.extend((0..row.len()).filter(|&channel| row[channel].is_nan() && !spreads[channel].is_nan()));
+            work.missing.extend(
+                (0..row.len())
+                    .filter(|&channel| row[channel].is_nan() && !spreads[channel].is_nan()),
+            );
             if !self.fill(work) {
                 return false;
             }
             let strips = self.strips.chunks_exact(work.row.len());
-            for (output, strip) in work.product.as_chunks_mut::<LANES>().0.iter_mut().zip(strips) {
+            for (output, strip) in work
+                .product
+                .as_chunks_mut::<LANES>()
+                .0
+                .iter_mut()
+                .zip(strips)
+            {
                 for &channel in &work.missing {
-                    *output =
-                        (load(simd, output, 0.0) + load(simd, &strip[channel].0, 0.0) * work.row[channel]).to_array();
+                    *output = (load(simd, output, 0.0)
+                        + load(simd, &strip[channel].0, 0.0) * work.row[channel])
+                        .to_array();
                 }
             }
         }
         true
     }
 
-    /// Sets the missing values to their conditional means, which make their entries of the product zero.
-    fn fill(&self, Workspace { row, product, missing }: &mut Workspace) -> bool {
-        let entry = |i: usize, j: usize| self.strips[missing[i] / LANES * row.len() + missing[j]].0[missing[i] % LANES];
-        let Some(factor) = DMatrix::from_fn(missing.len(), missing.len(), entry).cholesky() else { return false };
+    /// Sets the missing values to their conditional means, which make their entries of the product
+    /// zero.
+    fn fill(
+        &self,
+        Workspace {
+            row,
+            product,
+            missing,
+        }: &mut Workspace,
+    ) -> bool {
+        let entry = |i: usize, j: usize| {
+            self.strips[missing[i] / LANES * row.len() + missing[j]].0[missing[i] % LANES]
+        };
+        let Some(factor) = DMatrix::from_fn(missing.len(), missing.len(), entry).cholesky() else {
+            return false;
+        };
         let mut values = DVector::from_fn(missing.len(), |i, _| -product[missing[i]]);
         factor.solve_mut(&mut values);
-        missing.iter().zip(&values).for_each(|(&channel, &value)| row[channel] = value);
+        missing
+            .iter()
+            .zip(&values)
+            .for_each(|(&channel, &value)| row[channel] = value);
         true
     }
 
@@ -146,7 +190,10 @@ impl Precision {
     fn multiply<S: Simd>(&self, simd: S, work: &mut Workspace) {
         let outputs = work.product.as_chunks_mut::<LANES>().0;
         let inputs = &work.row.as_chunks::<4>().0[..self.spreads.len().div_ceil(4)];
-        for (output, strip) in outputs.iter_mut().zip(self.strips.chunks_exact(work.row.len())) {
+        for (output, strip) in outputs
+            .iter_mut()
+            .zip(self.strips.chunks_exact(work.row.len()))
+        {
             // Four sums, so that no addition waits for the one before.
             let mut sums = [f64x8::splat(simd, 0.0); 4];
             for (columns, values) in strip.as_chunks::<4>().0.iter().zip(inputs) {
@@ -163,10 +210,20 @@ impl Precision {
         let padded = rows.nrows().next_multiple_of(LANES);
         let weights = &self.strips[channel / LANES * padded..];
         let residual = |row: &[f64]| {
-            let terms = row.iter().zip(weights).map(|(value, weights)| value * weights.0[channel % LANES]);
-            if row[channel].is_nan() { f64::NAN } else { terms.filter(|term| !term.is_nan()).sum() }
+            let terms = row
+                .iter()
+                .zip(weights)
+                .map(|(value, weights)| value * weights.0[channel % LANES]);
+            if row[channel].is_nan() {
+                f64::NAN
+            } else {
+                terms.filter(|term| !term.is_nan()).sum()
+            }
         };
-        rows.as_slice().chunks_exact(rows.nrows()).map(residual).collect()
+        rows.as_slice()
+            .chunks_exact(rows.nrows())
+            .map(residual)
+            .collect()
     }
 
     pub fn nbytes(&self) -> usize {
@@ -174,6 +231,7 @@ impl Precision {
     }
 
     pub fn is_intact(&self, width: usize) -> bool {
-        self.spreads.len() == width && self.strips.len() * LANES == width.next_multiple_of(LANES).pow(2)
+        self.spreads.len() == width
+            && self.strips.len() * LANES == width.next_multiple_of(LANES).pow(2)
     }
 }

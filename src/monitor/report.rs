@@ -19,7 +19,8 @@ pub struct FitReport {
     pub rows: u64,
     /// The rows that the window and the false-alarm rate call for.
     pub rows_needed: u64,
-    /// The share of the last fifth of the reference in alarm, for a monitor fitted to the rest. NaN if it has no reading.
+    /// The share of the last fifth of the reference in alarm, for a monitor fitted to the rest. NaN
+    /// if it has no reading.
     pub held_out_rate: f64,
     /// Each channel.
     pub channels: Vec<ChannelReport>,
@@ -55,11 +56,24 @@ pub struct LinkReport {
 
 impl FitReport {
     pub(super) fn new(baseline: &Baseline, rows: u64, held_out_rate: f64) -> Self {
-        let Baseline { options, channels, model, gauges } = baseline;
-        let watched_links =
-            model.links.links.iter().zip(model.surprises()).filter(|(_, gauge)| gauges.limits[*gauge].is_watched());
+        let Baseline {
+            options,
+            channels,
+            model,
+            gauges,
+        } = baseline;
+        let watched_links = model
+            .links
+            .links
+            .iter()
+            .zip(model.surprises())
+            .filter(|(_, gauge)| gauges.limits[*gauge].is_watched());
         let links: Vec<LinkReport> = watched_links
-            .map(|(link, _)| LinkReport { source: link.source, target: link.target, information: link.gain })
+            .map(|(link, _)| LinkReport {
+                source: link.source,
+                target: link.target,
+                information: link.gain,
+            })
             .collect();
         let describe = |place: usize| {
             let channel = &channels[place];
@@ -68,21 +82,35 @@ impl FitReport {
                 ("empty", channel.nature == Nature::Empty),
                 ("constant", channel.nature == Nature::Constant),
                 ("held", channel.varies() && channel.hold > 1),
-                ("tied", channel.varies() && channel.distinct < channel.readings / channel.hold.max(1) / 2),
+                (
+                    "tied",
+                    channel.varies()
+                        && channel.distinct < channel.readings / channel.hold.max(1) / 2,
+                ),
                 ("wandering", channel.wanders()),
             ];
-            let own = model.gauges_of(place).filter(|&(_, gauge)| gauges.limits[gauge].is_watched());
-            let is_linked = links.iter().any(|link| [link.source, link.target].contains(&place));
+            let own = model
+                .gauges_of(place)
+                .filter(|&(_, gauge)| gauges.limits[gauge].is_watched());
+            let is_linked = links
+                .iter()
+                .any(|link| [link.source, link.target].contains(&place));
             ChannelReport {
                 readings: channel.readings,
                 effective_rows: channel.effective_rows,
                 longest_run: channel.longest_run,
-                traits: traits.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect(),
-                watched: own.map(|(symptom, _)| symptom).chain(is_linked.then_some(Symptom::Link)).collect(),
+                traits: traits
+                    .into_iter()
+                    .filter_map(|(name, applies)| applies.then_some(name))
+                    .collect(),
+                watched: own
+                    .map(|(symptom, _)| symptom)
+                    .chain(is_linked.then_some(Symptom::Link))
+                    .collect(),
             }
         };
-        let rows_needed =
-            ((ENOUGH_ALARMS / options.false_alarm_rate).round() as u64).max((ENOUGH_WINDOWS * options.window) as u64);
+        let rows_needed = ((ENOUGH_ALARMS / options.false_alarm_rate).round() as u64)
+            .max((ENOUGH_WINDOWS * options.window) as u64);
         Self {
             options: *options,
             rows,

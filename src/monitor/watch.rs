@@ -15,7 +15,8 @@ use crate::numeric::lanes::vectorized;
 use crate::runtime::parallel;
 use crate::sample::Column;
 
-/// The evidence on one page: enough to be worth handing to another thread, and little enough to stay in its cache.
+/// The evidence on one page: enough to be worth handing to another thread, and little enough to
+/// stay in its cache.
 const PAGE_VALUES: usize = 1 << 15;
 
 /// The verdict on one row. Where several apply, it is the last of them here.
@@ -100,21 +101,49 @@ impl Watch {
             readings: Readings::new(baseline.model.gauges()),
             episode: None,
         };
-        Self { intake: Intake { clock: Clock::default(), past: Past::new(baseline.channels.len()) }, judge }
+        Self {
+            intake: Intake {
+                clock: Clock::default(),
+                past: Past::new(baseline.channels.len()),
+            },
+            judge,
+        }
     }
 
     /// Takes some rows of validated columns. `times` may be empty.
-    pub fn scan(&mut self, baseline: &Baseline, columns: &[Column], times: &[i64], rows: Range<usize>) -> Scan {
+    pub fn scan(
+        &mut self,
+        baseline: &Baseline,
+        columns: &[Column],
+        times: &[i64],
+        rows: Range<usize>,
+    ) -> Scan {
         let Self { intake, judge } = self;
-        let (scores, states) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        let mut scan = Scan { start: judge.seen, scores, states, events: Vec::new() };
+        let (scores, states) = (
+            Vec::with_capacity(rows.len()),
+            Vec::with_capacity(rows.len()),
+        );
+        let mut scan = Scan {
+            start: judge.seen,
+            scores,
+            states,
+            events: Vec::new(),
+        };
         // Each half must take the rows in order, but one page can be judged while the next is read.
         let (mut ready, mut next) = (Page::default(), Page::default());
         let size = PAGE_VALUES.div_ceil(baseline.model.gauges());
         for start in rows.clone().step_by(size) {
             parallel::join(
                 true,
-                || intake.read(baseline, columns, times, start..rows.end.min(start + size), &mut next),
+                || {
+                    intake.read(
+                        baseline,
+                        columns,
+                        times,
+                        start..rows.end.min(start + size),
+                        &mut next,
+                    )
+                },
                 || judge.read(baseline, &ready, &mut scan),
             );
             std::mem::swap(&mut ready, &mut next);
@@ -131,8 +160,15 @@ impl Watch {
     pub fn status(&self, baseline: &Baseline) -> Status {
         let Self { intake, judge } = self;
         let highest = |channel: usize| {
-            let scores = baseline.model.gauges_of(channel).map(|(_, gauge)| judge.readings.scores[gauge].abs());
-            if intake.past.has_reading(channel) { scores.fold(0.0, f64::max) } else { f64::NAN }
+            let scores = baseline
+                .model
+                .gauges_of(channel)
+                .map(|(_, gauge)| judge.readings.scores[gauge].abs());
+            if intake.past.has_reading(channel) {
+                scores.fold(0.0, f64::max)
+            } else {
+                f64::NAN
+            }
         };
         Status {
             state: judge.state,
@@ -153,19 +189,36 @@ impl Watch {
     }
 
     pub fn is_intact(&self, baseline: &Baseline) -> bool {
-        let Judge { seen, rows, events, gaps, readings, episode, .. } = &self.judge;
+        let Judge {
+            seen,
+            rows,
+            events,
+            gaps,
+            readings,
+            episode,
+            ..
+        } = &self.judge;
         *seen < 1 << 62
             && rows.iter().chain([events, gaps]).all(|count| count <= seen)
             && self.intake.past.is_intact(baseline.channels.len())
             && readings.is_intact(baseline.model.gauges())
-            && episode.as_ref().is_none_or(|episode| episode.is_intact(baseline) && episode.latest.0 < *seen)
+            && episode
+                .as_ref()
+                .is_none_or(|episode| episode.is_intact(baseline) && episode.latest.0 < *seen)
     }
 }
 
 impl Judge {
     fn read(&mut self, baseline: &Baseline, page: &Page, scan: &mut Scan) {
-        let watched = baseline.channels.iter().filter(|channel| channel.is_watched()).count();
-        let rows = page.arrivals.iter().zip(page.evidence.chunks_exact(baseline.model.gauges()));
+        let watched = baseline
+            .channels
+            .iter()
+            .filter(|channel| channel.is_watched())
+            .count();
+        let rows = page
+            .arrivals
+            .iter()
+            .zip(page.evidence.chunks_exact(baseline.model.gauges()));
         vectorized!(simd => for (arrival, evidence) in rows {
             self.score = baseline.gauges.read(simd, evidence, &mut self.readings);
             self.decide(arrival, watched);
@@ -202,8 +255,13 @@ impl Judge {
     #[inline(always)]
     fn follow_event(&mut self, baseline: &Baseline, time: Option<i64>) -> Option<Event> {
         if self.state != State::Alarm {
-            let is_over = |episode: &mut Episode| self.seen - episode.latest.0 >= baseline.options.window as u64 / 2;
-            return self.episode.take_if(is_over).map(|episode| episode.event(baseline, true));
+            let is_over = |episode: &mut Episode| {
+                self.seen - episode.latest.0 >= baseline.options.window as u64 / 2
+            };
+            return self
+                .episode
+                .take_if(is_over)
+                .map(|episode| episode.event(baseline, true));
         }
         let episode = self.episode.get_or_insert_with(|| {
             self.events += 1;
@@ -214,6 +272,8 @@ impl Judge {
     }
 
     fn open_event(&self, baseline: &Baseline) -> Option<Event> {
-        self.episode.as_ref().map(|episode| episode.event(baseline, false))
+        self.episode
+            .as_ref()
+            .map(|episode| episode.event(baseline, false))
     }
 }

@@ -38,15 +38,20 @@ impl Points {
     pub fn nbytes(&self) -> usize {
         match &self.0 {
             Index::Line(sorted) => sorted.nbytes(),
-            Index::Space(tree, single) => tree.nbytes() * if single.get().is_some() { 2 } else { 1 },
+            Index::Space(tree, single) => {
+                tree.nbytes() * if single.get().is_some() { 2 } else { 1 }
+            }
         }
     }
 
-    /// Packet after packet of nearby queries, their least squared distances: so many `ranks` of them.
+    /// Packet after packet of nearby queries, their least squared distances: so many `ranks` of
+    /// them.
     pub fn nearest_to_packets(&self, queries: &[[f64; LANES]], ranks: usize) -> Runs {
         match &self.0 {
             Index::Line(sorted) => line::nearest(sorted, queries, ranks),
-            Index::Space(tree, _) => Search::foreign(queries).nearest::<SquaredEuclidean>(tree, ranks),
+            Index::Space(tree, _) => {
+                Search::foreign(queries).nearest::<SquaredEuclidean>(tree, ranks)
+            }
         }
     }
 
@@ -59,6 +64,9 @@ impl Points {
             return index.nearest(query, count);
         }
         let packet: Vec<_> = query.iter().map(|&value| [value; LANES]).collect();
-        self.nearest_to_packets(&packet, count).iter().map(|rank| rank[0]).collect()
+        self.nearest_to_packets(&packet, count)
+            .iter()
+            .map(|rank| rank[0])
+            .collect()
     }
 }

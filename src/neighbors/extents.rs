@@ -5,15 +5,22 @@ use super::search::Search;
 use super::tree::BoxTree;
 use crate::numeric::lanes::*;
 
-/// Fills `extents` with, for each axis, the greatest difference from a query to a point within its `radius`.
-pub(super) fn extents(tree: &BoxTree, search: Search, radius: &[f64; LANES], extents: &mut [[f64; LANES]]) {
+/// Fills `extents` with, for each axis, the greatest difference from a query to a point within its
+/// `radius`.
+pub(super) fn extents(
+    tree: &BoxTree,
+    search: Search,
+    radius: &[f64; LANES],
+    extents: &mut [[f64; LANES]],
+) {
     let queries = search.queries;
     extents.fill([0.0; LANES]);
     vectorized!(simd => {
         let radius = f64x8::load_array_ref(simd, radius);
         let mut pending = tree.walk();
         while let Some(node) = pending.pop() {
-            // Only a box that could add to an extent is opened, so duplicates do not take quadratic time.
+            // Only a box that could add to an extent is opened, so duplicates do not take quadratic
+            // time.
             let mut could_add = mask64x8::splat(simd, false);
             for ((query, extent), &[low, high]) in queries.iter().zip(&*extents).zip(tree.bounds(node)) {
                 let query = f64x8::load_array_ref(simd, query);

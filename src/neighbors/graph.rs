@@ -1,4 +1,5 @@
-//! Generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári): entropy and divergence from edge lengths.
+//! Generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári): entropy and divergence from
+//! edge lengths.
 
 use statrs::function::gamma::ln_gamma;
 
@@ -31,7 +32,8 @@ pub(crate) struct Reference {
     pub shares_rows: bool,
 }
 
-/// The exact sum of the edges' lengths to the power p = d (1 - alpha), or of their logarithms if alpha is 1.
+/// The exact sum of the edges' lengths to the power p = d (1 - alpha), or of their logarithms if
+/// alpha is 1.
 #[derive(Clone, Default)]
 pub(crate) struct LengthSum {
     logarithms: i128,
@@ -40,7 +42,8 @@ pub(crate) struct LengthSum {
     unbounded: [i64; 2],
 }
 
-/// For each eight points, rank after rank, the squared distances to their neighbors in the sample and in any reference.
+/// For each eight points, rank after rank, the squared distances to their neighbors in the sample
+/// and in any reference.
 struct Found {
     own: Runs,
     foreign: Option<Runs>,
@@ -60,8 +63,8 @@ impl Graph {
         self.neighbors[self.neighbors.len() - 1]
     }
 
-    /// Adds `sign` times the edges of the first `count` of eight points. `squares` gives their squared distances to
-    /// the neighbor at a rank from 0: in the sample, and in any reference.
+    /// Adds `sign` times the edges of the first `count` of eight points. `squares` gives their
+    /// squared distances to the neighbor at a rank from 0: in the sample, and in any reference.
     #[inline(always)]
     fn add_eight<S: Simd>(
         &self,
@@ -71,9 +74,17 @@ impl Graph {
         count: usize,
         sign: i64,
     ) {
-        let (one, counted) = (f64x8::splat(simd, 1.0), mask64x8::from_bitmask(simd, (1 << count) - 1));
-        let power = if self.alpha == 1.0 { 1.0 } else { self.width as f64 * (1.0 - self.alpha) / 2.0 };
-        // One logarithm serves all of a point's edges. Their exponents are summed apart, so the product is finite.
+        let (one, counted) = (
+            f64x8::splat(simd, 1.0),
+            mask64x8::from_bitmask(simd, (1 << count) - 1),
+        );
+        let power = if self.alpha == 1.0 {
+            1.0
+        } else {
+            self.width as f64 * (1.0 - self.alpha) / 2.0
+        };
+        // One logarithm serves all of a point's edges. Their exponents are summed apart, so the
+        // product is finite.
         let (mut product, mut exponents) = (one, i64x8::splat(simd, 0));
         for neighbor in &self.neighbors {
             let (own, foreign) = squares(neighbor - 1);
@@ -85,15 +96,22 @@ impl Graph {
             let (is_zero, is_infinite) = (ratio.simd_eq(0.0), ratio.simd_eq(f64::INFINITY));
             let is_bounded = !(is_zero | is_infinite);
             if !is_bounded.all_true() {
-                sum.unbounded[usize::from(power < 0.0)] += sign * i64::from(is_zero.to_bitmask().count_ones());
-                sum.unbounded[usize::from(power > 0.0)] += sign * i64::from(is_infinite.to_bitmask().count_ones());
+                sum.unbounded[usize::from(power < 0.0)] +=
+                    sign * i64::from(is_zero.to_bitmask().count_ones());
+                sum.unbounded[usize::from(power > 0.0)] +=
+                    sign * i64::from(is_infinite.to_bitmask().count_ones());
             }
             let ratio = is_bounded.select(ratio, one);
             if self.alpha == 1.0 {
                 let (factor, exponent) = parts(ratio);
                 (product, exponents) = (product * factor, exponents + exponent);
             } else {
-                sum.powers.add(simd, log2(simd, ratio) * power, (counted & is_bounded).to_bitmask(), sign);
+                sum.powers.add(
+                    simd,
+                    log2(simd, ratio) * power,
+                    (counted & is_bounded).to_bitmask(),
+                    sign,
+                );
             }
         }
         if self.alpha == 1.0 {
@@ -101,17 +119,25 @@ impl Graph {
         }
     }
 
-    /// Adds `sign` times the edges of one point, given its squared distances to its nearest neighbors in the
-    /// sample and, unless empty, in the reference.
+    /// Adds `sign` times the edges of one point, given its squared distances to its nearest
+    /// neighbors in the sample and, unless empty, in the reference.
     pub fn add_edges(&self, sum: &mut LengthSum, own: &[f64], foreign: &[f64], sign: i64) {
-        let squares = |rank: usize| ([own[rank]; LANES], foreign.get(rank).map(|&square| [square; LANES]));
+        let squares = |rank: usize| {
+            (
+                [own[rank]; LANES],
+                foreign.get(rank).map(|&square| [square; LANES]),
+            )
+        };
         vectorized!(simd => self.add_eight(simd, sum, squares, 1, sign));
     }
 
     /// The sum for the first `count` points.
     fn sum_of(&self, found: &Found, count: usize) -> LengthSum {
-        let (mut sum, ranks, foreign) =
-            (LengthSum::default(), self.farthest(), found.foreign.as_deref().unwrap_or_default());
+        let (mut sum, ranks, foreign) = (
+            LengthSum::default(),
+            self.farthest(),
+            found.foreign.as_deref().unwrap_or_default(),
+        );
         vectorized!(simd => for (packet, own) in found.own.chunks(ranks).enumerate() {
             let squares = |rank: usize| (own[rank], foreign.get(packet * ranks + rank).copied());
             self.add_eight(simd, &mut sum, squares, LANES.min(count - packet * LANES), 1);
@@ -148,10 +174,20 @@ impl Graph {
             for (point, &row) in rows.iter().enumerate() {
                 distances.clear();
                 for found in [&found.own].into_iter().chain(&found.foreign) {
-                    distances
-                        .extend(found.iter().skip(point / LANES * ranks).take(ranks).map(|rank| rank[point % LANES]));
+                    distances.extend(
+                        found
+                            .iter()
+                            .skip(point / LANES * ranks)
+                            .take(ranks)
+                            .map(|rank| rank[point % LANES]),
+                    );
                 }
-                visit(&mut state, row as usize, &distances[..ranks], &distances[ranks..]);
+                visit(
+                    &mut state,
+                    row as usize,
+                    &distances[..ranks],
+                    &distances[ranks..],
+                );
             }
             state
         })
@@ -160,20 +196,28 @@ impl Graph {
     pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
         let parts = match columns {
             [column] => self.sums_on_line(&ascending(column), reference),
-            _ => self.search(columns, reference, |rows, found| self.sum_of(found, rows.len())),
+            _ => self.search(columns, reference, |rows, found| {
+                self.sum_of(found, rows.len())
+            }),
         };
-        parts.into_iter().fold(LengthSum::default(), LengthSum::absorb)
+        parts
+            .into_iter()
+            .fold(LengthSum::default(), LengthSum::absorb)
     }
 
     fn sums_on_line(&self, ascending: &[f64], reference: Option<&Reference>) -> Vec<LengthSum> {
         parallel::map_ranges(ascending.len(), 1 << 10, |places| {
             let foreign = reference.map(|reference| {
                 let mut queries = vec![[0.0; LANES]; places.len().div_ceil(LANES)];
-                queries.as_flattened_mut()[..places.len()].copy_from_slice(&ascending[places.clone()]);
+                queries.as_flattened_mut()[..places.len()]
+                    .copy_from_slice(&ascending[places.clone()]);
                 reference.nearest(&queries, self.farthest())
             });
             self.sum_of(
-                &Found { own: line::nearest_others(ascending, places.clone(), self.farthest()), foreign },
+                &Found {
+                    own: line::nearest_others(ascending, places.clone(), self.farthest()),
+                    foreign,
+                },
                 places.len(),
             )
         })
@@ -184,37 +228,64 @@ impl Graph {
     }
 
     pub fn divergence(&self, sample: &[&[f64]], reference: &[&[f64]], shares_rows: bool) -> f64 {
-        let indexed = Reference { points: Points::new(reference), shares_rows };
-        self.value(&self.sum(sample, Some(&indexed)), sample[0].len(), Some(reference[0].len()))
+        let indexed = Reference {
+            points: Points::new(reference),
+            shares_rows,
+        };
+        self.value(
+            &self.sum(sample, Some(&indexed)),
+            sample[0].len(),
+            Some(reference[0].len()),
+        )
     }
 
     /// Each row's share of the Shannon [`Graph::value`], whose mean is that value.
     pub fn local(&self, columns: &[&[f64]], reference: Option<&Reference>) -> Vec<f64> {
-        let (rows, reference_rows) = (columns[0].len(), reference.map(|reference| reference.points.len()));
-        super::in_row_order(self.scan(columns, reference, |part: &mut Vec<_>, row, own, foreign| {
-            let mut sum = LengthSum::default();
-            self.add_edges(&mut sum, own, foreign, 1);
-            part.push((row as u32, self.value_of_some(&sum, 1, rows, reference_rows)));
-        }))
+        let (rows, reference_rows) = (
+            columns[0].len(),
+            reference.map(|reference| reference.points.len()),
+        );
+        super::in_row_order(self.scan(
+            columns,
+            reference,
+            |part: &mut Vec<_>, row, own, foreign| {
+                let mut sum = LengthSum::default();
+                self.add_edges(&mut sum, own, foreign, 1);
+                part.push((
+                    row as u32,
+                    self.value_of_some(&sum, 1, rows, reference_rows),
+                ));
+            },
+        ))
     }
 
-    /// The entropy of `rows` rows with this sum, or their divergence from a reference of so many rows.
+    /// The entropy of `rows` rows with this sum, or their divergence from a reference of so many
+    /// rows.
     pub fn value(&self, sum: &LengthSum, rows: usize, reference_rows: Option<usize>) -> f64 {
         self.value_of_some(sum, rows, rows, reference_rows)
     }
 
-    fn value_of_some(&self, sum: &LengthSum, summed: usize, rows: usize, reference_rows: Option<usize>) -> f64 {
+    fn value_of_some(
+        &self,
+        sum: &LengthSum,
+        summed: usize,
+        rows: usize,
+        reference_rows: Option<usize>,
+    ) -> f64 {
         let (order, edges) = (1.0 - self.alpha, (summed * self.neighbors.len()) as f64);
         let mean_log_volume = || match sum.unbounded {
-            [0, 0] => from_fixed(sum.logarithms) * std::f64::consts::LN_2 / 2.0 * self.width as f64 / edges,
+            [0, 0] => {
+                from_fixed(sum.logarithms) * std::f64::consts::LN_2 / 2.0 * self.width as f64
+                    / edges
+            }
             [0, _] => f64::INFINITY,
             _ => f64::NEG_INFINITY,
         };
         let log_rows = (rows as f64).ln();
         match reference_rows {
             None if order == 0.0 => {
-                let mean_digamma =
-                    self.neighbors.iter().map(|&k| digamma(k)).sum::<f64>() / self.neighbors.len() as f64;
+                let mean_digamma = self.neighbors.iter().map(|&k| digamma(k)).sum::<f64>()
+                    / self.neighbors.len() as f64;
                 mean_log_volume() + self.log_ball() + digamma(rows) - mean_digamma
             }
             None => (self.log_total(sum) - self.log_gamma() - self.alpha * log_rows) / order,
@@ -223,8 +294,13 @@ impl Graph {
                 if order == 0.0 {
                     return log_sizes - mean_log_volume();
                 }
-                // Póczos and Schneider: the mean of a ratio of two independent gamma variables to a power.
-                let expected: f64 = self.neighbors.iter().map(|&k| moment(k, order) * moment(k, -order)).sum();
+                // Póczos and Schneider: the mean of a ratio of two independent gamma variables to a
+                // power.
+                let expected: f64 = self
+                    .neighbors
+                    .iter()
+                    .map(|&k| moment(k, order) * moment(k, -order))
+                    .sum();
                 log_sizes - (self.log_total(sum) - log_rows - expected.ln()) / order
             }
         }
@@ -232,13 +308,22 @@ impl Graph {
 
     /// The logarithm of L, the sum of the powers.
     pub fn log_total(&self, sum: &LengthSum) -> f64 {
-        if sum.unbounded[1] > 0 { f64::INFINITY } else { sum.powers.log() }
+        if sum.unbounded[1] > 0 {
+            f64::INFINITY
+        } else {
+            sum.powers.log()
+        }
     }
 
     /// The logarithm of gamma, the limit of L / n^alpha on the unit cube.
     pub fn log_gamma(&self) -> f64 {
         let order = 1.0 - self.alpha;
-        self.neighbors.iter().map(|&k| moment(k, order)).sum::<f64>().ln() - order * self.log_ball()
+        self.neighbors
+            .iter()
+            .map(|&k| moment(k, order))
+            .sum::<f64>()
+            .ln()
+            - order * self.log_ball()
     }
 
     /// The logarithm of the volume of the unit ball.
@@ -273,7 +358,8 @@ impl Reference {
     }
 }
 
-/// The mean of a gamma variable of shape `k`, such as the mass of the ball to the k-th neighbor, to a power.
+/// The mean of a gamma variable of shape `k`, such as the mass of the ball to the k-th neighbor, to
+/// a power.
 fn moment(k: usize, power: f64) -> f64 {
     (ln_gamma(k as f64 + power) - ln_gamma(k as f64)).exp()
 }

@@ -1,4 +1,5 @@
-//! The estimators of Kraskov, Stögbauer and Grassberger, with conditions (Frenzel and Pompe) and a Theiler window.
+//! The estimators of Kraskov, Stögbauer and Grassberger, with conditions (Frenzel and Pompe) and a
+//! Theiler window.
 
 use std::ops::Range;
 
@@ -27,13 +28,23 @@ pub(crate) struct Formula {
 
 impl Formula {
     pub fn new(groups: &Groups, boxes: bool, theiler: u64) -> Self {
-        Self { groups: groups.clone(), margins: groups.margins(), boxes, theiler, digamma: &DIGAMMA }
+        Self {
+            groups: groups.clone(),
+            margins: groups.margins(),
+            boxes,
+            theiler,
+            digamma: &DIGAMMA,
+        }
     }
 
     /// What a row with so many `others` in a margin of this weight subtracts, in fixed point.
     #[inline(always)]
     pub fn term(&self, weight: i64, others: usize) -> i64 {
-        let inverse = if self.boxes && self.groups.given > 0 && weight > 0 { 1.0 / others.max(1) as f64 } else { 0.0 };
+        let inverse = if self.boxes && self.groups.given > 0 && weight > 0 {
+            1.0 / others.max(1) as f64
+        } else {
+            0.0
+        };
         weight * (self.log_count(others) - to_fixed(inverse))
     }
 
@@ -45,17 +56,30 @@ impl Formula {
 
     /// The estimate from `rows` rows, given the sum of the terms of `summed` of them.
     pub fn value(&self, k: usize, rows: usize, terms: i128, summed: usize) -> f64 {
-        let faces = if self.boxes { self.groups.widths.len() - usize::from(self.groups.given == 0) } else { 0 };
+        let faces = if self.boxes {
+            self.groups.widths.len() - usize::from(self.groups.given == 0)
+        } else {
+            0
+        };
         digamma(k) - faces as f64 / k as f64 + self.groups.total_weight() * digamma(rows)
             - from_fixed(terms) / summed as f64
     }
 
-    /// Turns each axis's extent into the open radius of its group, which then includes the farthest neighbor.
+    /// Turns each axis's extent into the open radius of its group, which then includes the farthest
+    /// neighbor.
     pub fn widen_to_groups<const N: usize>(&self, extents: &mut [[f64; N]]) {
         let mut rest = extents;
         for &width in self.groups.widths.iter().chain([&self.groups.given]) {
-            let group = rest.split_off_mut(..width).expect("there is an extent for each axis");
-            let radii = std::array::from_fn(|lane| group.iter().map(|axis| axis[lane]).fold(0.0, f64::max).next_up());
+            let group = rest
+                .split_off_mut(..width)
+                .expect("there is an extent for each axis");
+            let radii = std::array::from_fn(|lane| {
+                group
+                    .iter()
+                    .map(|axis| axis[lane])
+                    .fold(0.0, f64::max)
+                    .next_up()
+            });
             group.fill(radii);
         }
     }
@@ -87,12 +111,24 @@ pub(crate) struct Ksg<'a> {
 impl<'a> Ksg<'a> {
     pub fn new(formula: &'a Formula, sample: &'a Sample<'a>) -> Self {
         let (columns, numbers) = (sample.views(), &*sample.numbers);
-        let (joint, counter) =
-            parallel::join(true, || BoxTree::new(&columns), || MarginCounter::new(sample, &formula.margins));
+        let (joint, counter) = parallel::join(
+            true,
+            || BoxTree::new(&columns),
+            || MarginCounter::new(sample, &formula.margins),
+        );
         let numbered = |leaf| std::array::from_fn(|lane| numbers[joint.row(leaf, lane)] as f64);
-        let theiler = (formula.theiler > 0)
-            .then(|| Theiler { numbers: (0..joint.leaves()).map(numbered).collect(), window: formula.theiler as f64 });
-        Self { formula, columns, numbers, joint, counter, theiler }
+        let theiler = (formula.theiler > 0).then(|| Theiler {
+            numbers: (0..joint.leaves()).map(numbered).collect(),
+            window: formula.theiler as f64,
+        });
+        Self {
+            formula,
+            columns,
+            numbers,
+            joint,
+            counter,
+            theiler,
+        }
     }
 
     /// The estimate for each of the ascending `ks`.
@@ -102,15 +138,18 @@ impl<'a> Ksg<'a> {
             || vec![0i128; ks.len()],
             |sums, found| {
                 for (margin, others) in self.formula.margins.iter().zip(found.others) {
-                    let terms =
-                        others[..found.rows.len()].iter().map(|&others| self.formula.term(margin.weight, others));
+                    let terms = others[..found.rows.len()]
+                        .iter()
+                        .map(|&others| self.formula.term(margin.weight, others));
                     sums[found.rung] += i128::from(terms.sum::<i64>());
                 }
             },
         );
         let rows = self.joint.len();
-        let value =
-            |(rung, &k): (usize, &usize)| self.formula.value(k, rows, sums.iter().map(|sums| sums[rung]).sum(), rows);
+        let value = |(rung, &k): (usize, &usize)| {
+            self.formula
+                .value(k, rows, sums.iter().map(|sums| sums[rung]).sum(), rows)
+        };
         ks.iter().enumerate().map(value).collect()
     }
 
@@ -119,14 +158,20 @@ impl<'a> Ksg<'a> {
         let parts = self.scan(&[k], Vec::new, |part, found| {
             for (lane, &row) in found.rows.iter().enumerate() {
                 let margins = self.formula.margins.iter().zip(found.others);
-                let terms: i64 = margins.map(|(margin, others)| self.formula.term(margin.weight, others[lane])).sum();
-                part.push((row, self.formula.value(k, self.joint.len(), terms.into(), 1)));
+                let terms: i64 = margins
+                    .map(|(margin, others)| self.formula.term(margin.weight, others[lane]))
+                    .sum();
+                part.push((
+                    row,
+                    self.formula.value(k, self.joint.len(), terms.into(), 1),
+                ));
             }
         });
         super::in_row_order(parts)
     }
 
-    /// Visits every row's neighborhood at each of the ascending `ks`, and returns the state of each task.
+    /// Visits every row's neighborhood at each of the ascending `ks`, and returns the state of each
+    /// task.
     pub fn scan<T: Send>(
         &self,
         ks: &[usize],
@@ -136,33 +181,60 @@ impl<'a> Ksg<'a> {
         let (width, margins) = (self.columns.len(), &self.formula.margins);
         self.joint.map_leaves(|leaves| {
             let (queries, ranks) = (self.joint.queries(leaves.clone()), ks[ks.len() - 1]);
-            let search = Search { theiler: self.theiler.as_ref(), ..Search::own(&queries, leaves.start) };
+            let search = Search {
+                theiler: self.theiler.as_ref(),
+                ..Search::own(&queries, leaves.start)
+            };
             let (distances, mut state) = (search.nearest::<MaxNorm>(&self.joint, ranks), start());
-            let (mut reaches, mut spans) = (vec![[0.0; LANES]; PACKETS * width], vec![Spans::default(); width]);
+            let (mut reaches, mut spans) = (
+                vec![[0.0; LANES]; PACKETS * width],
+                vec![Spans::default(); width],
+            );
             let mut intervals = vec![[[0.0; 2]; RANGES]; width];
-            let (mut counts, mut others) = (vec![[0; RANGES]; margins.len()], vec![[0; LANES]; margins.len()]);
+            let (mut counts, mut others) = (
+                vec![[0; RANGES]; margins.len()],
+                vec![[0; LANES]; margins.len()],
+            );
             // A packet is one leaf's balls at one k. As many as fit are counted together.
-            let packets: Vec<_> =
-                (0..leaves.len()).flat_map(|leaf| (0..ks.len()).map(move |rung| (leaf, rung))).collect();
+            let packets: Vec<_> = (0..leaves.len())
+                .flat_map(|leaf| (0..ks.len()).map(move |rung| (leaf, rung)))
+                .collect();
             let radius = |leaf: usize, rung: usize| &distances[leaf * ranks + ks[rung] - 1];
             for packets in packets.chunks(PACKETS) {
-                for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks_mut(width)).enumerate() {
+                for (packet, (&(leaf, rung), reach)) in
+                    packets.iter().zip(reaches.chunks_mut(width)).enumerate()
+                {
                     let search = search.packet(leaf, width);
                     self.find_reach(search, radius(leaf, rung), reach);
-                    for ((intervals, centers), radii) in intervals.iter_mut().zip(search.queries).zip(&*reach) {
+                    for ((intervals, centers), radii) in
+                        intervals.iter_mut().zip(search.queries).zip(&*reach)
+                    {
                         intervals.as_chunks_mut::<LANES>().0[packet] =
                             std::array::from_fn(|lane| [centers[lane], radii[lane]]);
                     }
                 }
                 self.counter.locate(&intervals, packets.len(), &mut spans);
                 self.counter.count(&spans, packets.len(), &mut counts);
-                for (packet, (&(leaf, rung), reach)) in packets.iter().zip(reaches.chunks(width)).enumerate() {
-                    let rows = self.joint.rows(leaves.start + leaf..leaves.start + leaf + 1);
+                for (packet, (&(leaf, rung), reach)) in
+                    packets.iter().zip(reaches.chunks(width)).enumerate()
+                {
+                    let rows = self
+                        .joint
+                        .rows(leaves.start + leaf..leaves.start + leaf + 1);
                     for ((margin, counts), others) in margins.iter().zip(&counts).zip(&mut others) {
                         *others = counts.as_chunks().0[packet].map(|count| count as usize);
                         self.leave_out_own(margin, rows, reach, others);
                     }
-                    visit(&mut state, Neighborhoods { rung, rows, radius: radius(leaf, rung), reach, others: &others });
+                    visit(
+                        &mut state,
+                        Neighborhoods {
+                            rung,
+                            rows,
+                            radius: radius(leaf, rung),
+                            reach,
+                            others: &others,
+                        },
+                    );
                 }
             }
             state
@@ -178,10 +250,18 @@ impl<'a> Ksg<'a> {
     }
 
     /// Takes from each count the row itself, and the rows in its Theiler window.
-    fn leave_out_own(&self, margin: &Margin, rows: &[u32], reach: &[[f64; LANES]], counts: &mut [usize; LANES]) {
+    fn leave_out_own(
+        &self,
+        margin: &Margin,
+        rows: &[u32],
+        reach: &[[f64; LANES]],
+        counts: &mut [usize; LANES],
+    ) {
         if self.formula.theiler == 0 {
             // A ball of no radius is empty, and any other holds its center.
-            return counts.iter_mut().for_each(|count| *count = count.saturating_sub(1));
+            return counts
+                .iter_mut()
+                .for_each(|count| *count = count.saturating_sub(1));
         }
         vectorized!(simd => for (lane, &row) in rows.iter().enumerate() {
             let window = self.window_around(row as usize);
@@ -199,30 +279,42 @@ impl<'a> Ksg<'a> {
     #[inline(always)]
     fn window_around(&self, row: usize) -> Range<usize> {
         let (theiler, numbers) = (self.formula.theiler, self.numbers);
-        let near = row.saturating_sub(theiler as usize)..numbers.len().min(row + theiler as usize + 1);
+        let near =
+            row.saturating_sub(theiler as usize)..numbers.len().min(row + theiler as usize + 1);
         if numbers[numbers.len() - 1] - numbers[0] < numbers.len() as u64 {
             // No row was dropped.
             return near;
         }
-        let place = |limit: u64| near.start + numbers[near.clone()].partition_point(|&other| other < limit);
+        let place =
+            |limit: u64| near.start + numbers[near.clone()].partition_point(|&other| other < limit);
         place(numbers[row].saturating_sub(theiler))..place(numbers[row] + theiler + 1)
     }
 }
 
-/// For each of the ascending `ks`, the mean log of the max-norm distance to the k-th neighbor. An entropy is the
-/// number of columns times this, plus a constant.
+/// For each of the ascending `ks`, the mean log of the max-norm distance to the k-th neighbor. An
+/// entropy is the number of columns times this, plus a constant.
 pub(crate) fn mean_log_radii(columns: &[&[f64]], ks: &[usize]) -> Vec<f64> {
     let tree = BoxTree::new(columns);
     let parts = tree.map_leaves(|leaves| {
-        let (queries, ranks, mut sums) = (tree.queries(leaves.clone()), ks[ks.len() - 1], vec![0.0; ks.len()]);
+        let (queries, ranks, mut sums) = (
+            tree.queries(leaves.clone()),
+            ks[ks.len() - 1],
+            vec![0.0; ks.len()],
+        );
         let distances = Search::own(&queries, leaves.start).nearest::<MaxNorm>(&tree, ranks);
         for (distances, rows) in distances.chunks(ranks).zip(tree.rows(leaves).chunks(LANES)) {
             for (sum, &k) in sums.iter_mut().zip(ks) {
                 // The columns are of order 1, so one logarithm can serve the whole leaf.
-                *sum += distances[k - 1][..rows.len()].iter().map(|radius| radius.max(1e-30)).product::<f64>().ln();
+                *sum += distances[k - 1][..rows.len()]
+                    .iter()
+                    .map(|radius| radius.max(1e-30))
+                    .product::<f64>()
+                    .ln();
             }
         }
         sums
     });
-    (0..ks.len()).map(|rung| parts.iter().map(|sums| sums[rung]).sum::<f64>() / tree.len() as f64).collect()
+    (0..ks.len())
+        .map(|rung| parts.iter().map(|sums| sums[rung]).sum::<f64>() / tree.len() as f64)
+        .collect()
 }

@@ -6,7 +6,8 @@ use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
 use crate::numeric::search::Sorted;
 
-/// For each eight of the values at some `places`, their least squared distances to the others: so many `ranks`.
+/// For each eight of the values at some `places`, their least squared distances to the others: so
+/// many `ranks`.
 pub(super) fn nearest_others(ascending: &[f64], places: Range<usize>, ranks: usize) -> Runs {
     let mut nearest = Runs::filled(places.len().div_ceil(LANES) * ranks, 0.0);
     vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
@@ -41,7 +42,8 @@ pub(super) fn nearest(sorted: &Sorted, queries: &[[f64; LANES]], ranks: usize) -
     nearest
 }
 
-/// `below` and `above` give the differences to the values that are so many steps beyond the nearest on their side.
+/// `below` and `above` give the differences to the values that are so many steps beyond the nearest
+/// on their side.
 #[inline(always)]
 fn merge<S: Simd>(
     simd: S,
@@ -53,7 +55,8 @@ fn merge<S: Simd>(
         let difference = below(step);
         (difference * difference).store_array(rank);
     }
-    // A value that is so many steps above has as many nearer ones, so its insertion starts at that rank.
+    // A value that is so many steps above has as many nearer ones, so its insertion starts at that
+    // rank.
     for step in 0..nearest.len() {
         let difference = above(step);
         let mut distance = difference * difference;
@@ -79,6 +82,10 @@ fn gather<S: Simd>(simd: S, values: &[f64], places: [usize; LANES]) -> f64x8<S> 
 fn run_from<S: Simd>(simd: S, values: &[f64], first: usize) -> f64x8<S> {
     match values.get(first..).and_then(<[f64]>::first_chunk) {
         Some(run) => f64x8::load_array_ref(simd, run),
-        None => gather(simd, values, std::array::from_fn(|lane| first.wrapping_add(lane))),
+        None => gather(
+            simd,
+            values,
+            std::array::from_fn(|lane| first.wrapping_add(lane)),
+        ),
     }
 }

@@ -1,4 +1,5 @@
-//! Counting the rows in a ball on each margin of a sample, each by the quickest index for its number of axes.
+//! Counting the rows in a ball on each margin of a sample, each by the quickest index for its
+//! number of axes.
 
 use std::borrow::Cow;
 
@@ -25,23 +26,39 @@ impl<'a> MarginCounter<'a> {
     pub fn new(sample: &Sample<'a>, margins: &'a [Margin]) -> Self {
         let rank = |axis: usize| {
             let sorted = sample.sorted(axis);
-            let is_in_plane = margins.iter().any(|margin| margin.axes.len() == 2 && margin.axes.contains(&axis));
-            (if is_in_plane { sorted.distinct_ranks(&sample.columns[axis]) } else { Vec::new() }, sorted)
+            let is_in_plane = margins
+                .iter()
+                .any(|margin| margin.axes.len() == 2 && margin.axes.contains(&axis));
+            (
+                if is_in_plane {
+                    sorted.distinct_ranks(&sample.columns[axis])
+                } else {
+                    Vec::new()
+                },
+                sorted,
+            )
         };
-        let (ranks, sorted): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), rank).into_iter().unzip();
+        let (ranks, sorted): (Vec<_>, Vec<_>) =
+            parallel::map(0..sample.width(), rank).into_iter().unzip();
         let index = |margin: &'a Margin| match margin.axes[..] {
             [axis] => Index::Line(axis),
             [across, up] => Index::Plane([across, up], Plane::new(&ranks[across], &ranks[up])),
             _ => {
                 let scales: Vec<&Sorted> = margin.axes.iter().map(|&axis| &*sorted[axis]).collect();
-                Index::Space(&margin.axes, Space::new(&sample.project(&margin.axes).views(), &scales))
+                Index::Space(
+                    &margin.axes,
+                    Space::new(&sample.project(&margin.axes).views(), &scales),
+                )
             }
         };
-        Self { indexes: parallel::map(margins, index), sorted }
+        Self {
+            indexes: parallel::map(margins, index),
+            sorted,
+        }
     }
 
-    /// Finds the spans of some open balls, given each one's center and radius axis by axis. Margins that share an
-    /// axis share this search.
+    /// Finds the spans of some open balls, given each one's center and radius axis by axis. Margins
+    /// that share an axis share this search.
     pub fn locate(&self, intervals: &[[[f64; 2]; RANGES]], packets: usize, spans: &mut [Spans]) {
         vectorized!(simd => for ((spans, sorted), intervals) in spans.iter_mut().zip(&self.sorted).zip(intervals) {
             spans.set_around(simd, sorted, &intervals[..packets * LANES]);
@@ -53,7 +70,9 @@ impl<'a> MarginCounter<'a> {
         for (index, counts) in self.indexes.iter().zip(counts) {
             match index {
                 &Index::Line(axis) => {
-                    *counts = std::array::from_fn(|ball| spans[axis].ends[ball] - spans[axis].starts[ball])
+                    *counts = std::array::from_fn(|ball| {
+                        spans[axis].ends[ball] - spans[axis].starts[ball]
+                    })
                 }
                 &Index::Plane([across, up], ref plane) => vectorized!(simd => {
                     for (packet, counts) in counts.as_chunks_mut().0[..packets].iter_mut().enumerate() {
@@ -61,7 +80,10 @@ impl<'a> MarginCounter<'a> {
                     }
                 }),
                 Index::Space(axes, space) => {
-                    *counts = space.count(&axes.iter().map(|&axis| &spans[axis]).collect::<Vec<_>>(), packets * LANES);
+                    *counts = space.count(
+                        &axes.iter().map(|&axis| &spans[axis]).collect::<Vec<_>>(),
+                        packets * LANES,
+                    );
                 }
             }
         }

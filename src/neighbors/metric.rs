@@ -5,8 +5,9 @@ use crate::numeric::lanes::*;
 /// Axes between two looks at whether a leaf is already out of reach.
 const AXES_AT_ONCE: usize = 6;
 
-/// A way to add up the differences on each axis. Every distance in this crate is made by one of these, axis by
-/// axis in order, so that a stream's incremental distances equal the one-shot ones to the bit.
+/// A way to add up the differences on each axis. Every distance in this crate is made by one of
+/// these, axis by axis in order, so that a stream's incremental distances equal the one-shot ones
+/// to the bit.
 pub(crate) trait Metric: Copy + Send + Sync {
     fn extend<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V;
 
@@ -57,7 +58,11 @@ impl Metric for SquaredEuclidean {
 
 /// From each query to the nearest corner of a box.
 #[inline(always)]
-pub(super) fn gap<S: Simd, M: Metric>(simd: S, queries: &[[f64; LANES]], bounds: &[[f64; 2]]) -> f64x8<S> {
+pub(super) fn gap<S: Simd, M: Metric>(
+    simd: S,
+    queries: &[[f64; LANES]],
+    bounds: &[[f64; 2]],
+) -> f64x8<S> {
     let mut gap = f64x8::splat(simd, 0.0);
     for (query, &[low, high]) in queries.iter().zip(bounds) {
         let query = f64x8::load_array_ref(simd, query);
@@ -82,7 +87,12 @@ pub(super) fn distances<S: Simd, M: Metric>(
         }
         if axis + 1 == queries.len() || axis % AXES_AT_ONCE == AXES_AT_ONCE - 1 {
             let [a, b, c, d, e, f, g, h] = distances;
-            if a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h))).simd_lt(radius).all_false() {
+            if a.min(b)
+                .min(c.min(d))
+                .min(e.min(f).min(g.min(h)))
+                .simd_lt(radius)
+                .all_false()
+            {
                 return None;
             }
         }

@@ -1,7 +1,7 @@
 //! Neighbor searches, range counts, and the estimators made of them.
 //!
-//! Searches: `line` on one axis, `search` on a `tree` in a few, and `sieve` in many. Counts: `margins` turns balls
-//! into `spans` of ranks, and counts those in a `plane` or a `space`.
+//! Searches: `line` on one axis, `search` on a `tree` in a few, and `sieve` in many. Counts:
+//! `margins` turns balls into `spans` of ranks, and counts those in a `plane` or a `space`.
 
 pub(crate) mod euclidean;
 mod extents;
@@ -23,6 +23,9 @@ mod tree;
 /// Values that tasks found in tree order, each with its row.
 fn in_row_order(parts: Vec<Vec<(u32, f64)>>) -> Vec<f64> {
     let mut values = vec![0.0; parts.iter().map(Vec::len).sum()];
-    parts.into_iter().flatten().for_each(|(row, value)| values[row as usize] = value);
+    parts
+        .into_iter()
+        .flatten()
+        .for_each(|(row, value)| values[row as usize] = value);
     values
 }

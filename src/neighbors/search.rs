@@ -28,12 +28,20 @@ pub(crate) struct Theiler {
 impl<'a> Search<'a> {
     /// For queries that are not points of the tree.
     pub fn foreign(queries: &'a [[f64; LANES]]) -> Self {
-        Self { queries, own_leaf: None, theiler: None }
+        Self {
+            queries,
+            own_leaf: None,
+            theiler: None,
+        }
     }
 
     /// For the [`BoxTree::queries`] from leaf `first` on.
     pub fn own(queries: &'a [[f64; LANES]], first: usize) -> Self {
-        Self { queries, own_leaf: Some(first), theiler: None }
+        Self {
+            queries,
+            own_leaf: Some(first),
+            theiler: None,
+        }
     }
 
     /// The same search for only one of its packets.
@@ -46,17 +54,22 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Packet after packet, each query's least distances in ascending order: so many `ranks` of them.
+    /// Packet after packet, each query's least distances in ascending order: so many `ranks` of
+    /// them.
     pub fn nearest<M: Metric>(self, tree: &BoxTree, ranks: usize) -> Runs {
         let (width, packets) = (tree.width(), self.queries.len() / tree.width());
         let mut nearest = Runs::filled(packets * ranks, f64::INFINITY);
-        if let Some(sieve) = tree.sieve().filter(|_| (2..=BLOCK_LEAVES).contains(&packets)) {
+        if let Some(sieve) = tree
+            .sieve()
+            .filter(|_| (2..=BLOCK_LEAVES).contains(&packets))
+        {
             vectorized!(simd => sieve.search::<_, M>(simd, tree, self, &mut nearest));
             return nearest;
         }
         vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
             match width {
-                // With a constant width the queries stay in registers, and the loops over axes are unrolled.
+                // With a constant width the queries stay in registers, and the loops over axes are
+                // unrolled.
                 2 => walk::<_, M>(simd, tree, self.packet(packet, 2), nearest),
                 3 => walk::<_, M>(simd, tree, self.packet(packet, 3), nearest),
                 4 => walk::<_, M>(simd, tree, self.packet(packet, 4), nearest),
@@ -80,7 +93,9 @@ impl<'a> Search<'a> {
     /// Makes infinite the distances from one packet to those points of a leaf that do not count.
     #[inline(always)]
     pub(super) fn exclude<S: Simd>(self, simd: S, leaf: usize, distances: &mut [f64x8<S>; LANES]) {
-        let (Some(own), infinity) = (self.own_leaf, f64x8::splat(simd, f64::INFINITY)) else { return };
+        let (Some(own), infinity) = (self.own_leaf, f64x8::splat(simd, f64::INFINITY)) else {
+            return;
+        };
         if let Some(Theiler { numbers, window }) = self.theiler {
             for (distance, &number) in distances.iter_mut().zip(&numbers[leaf]) {
                 let apart = (f64x8::load_array_ref(simd, &numbers[own]) - number).abs();
@@ -97,7 +112,9 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub(super) fn excludes(self, lane: usize, leaf: usize, point: usize) -> bool {
         self.own_leaf.is_some_and(|own| match self.theiler {
-            Some(Theiler { numbers, window }) => (numbers[own][lane] - numbers[leaf][point]).abs() <= *window,
+            Some(Theiler { numbers, window }) => {
+                (numbers[own][lane] - numbers[leaf][point]).abs() <= *window
+            }
             None => (own, lane) == (leaf, point),
         })
     }
@@ -121,7 +138,10 @@ fn walk<S: Simd, M: Metric>(simd: S, tree: &BoxTree, search: Search, nearest: &m
         pending.push(near);
     }
     while let Some(node) = pending.pop() {
-        if gap::<S, M>(simd, search.queries, &tree.bounds(node)[..width]).simd_lt(radius).all_false() {
+        if gap::<S, M>(simd, search.queries, &tree.bounds(node)[..width])
+            .simd_lt(radius)
+            .all_false()
+        {
             continue;
         }
         if node.leaves().len() > scanned_leaves {
@@ -134,7 +154,8 @@ fn walk<S: Simd, M: Metric>(simd: S, tree: &BoxTree, search: Search, nearest: &m
     }
 }
 
-/// Offers every point of some leaves to one packet, whose farthest neighbors are at `radius`. Returns the new radius.
+/// Offers every point of some leaves to one packet, whose farthest neighbors are at `radius`.
+/// Returns the new radius.
 #[inline(always)]
 pub(super) fn scan<S: Simd, M: Metric>(
     simd: S,

@@ -1,7 +1,9 @@
-//! Neighbor searches in many dimensions, where boxes prune little and most of the time goes on distances.
+//! Neighbor searches in many dimensions, where boxes prune little and most of the time goes on
+//! distances.
 //!
-//! The queries of a block share one walk. Each scans only the blocks that it reaches, in single precision and with
-//! a margin for the rounding. The few points that pass are measured exactly, so the result is exact.
+//! The queries of a block share one walk. Each scans only the blocks that it reaches, in single
+//! precision and with a margin for the rounding. The few points that pass are measured exactly, so
+//! the result is exact.
 
 use fearless_simd::f32x16;
 
@@ -34,14 +36,26 @@ impl Sieve {
     pub fn new(points: &[[f64; LANES]], width: usize) -> Self {
         let leaves = points.len() / width;
         let probes = || points.chunks(width).step_by(leaves.div_ceil(32));
-        let origins: Vec<f64> =
-            (0..width).map(|axis| median(&probes().map(|leaf| leaf[axis][0]).collect::<Vec<_>>())).collect();
+        let origins: Vec<f64> = (0..width)
+            .map(|axis| median(&probes().map(|leaf| leaf[axis][0]).collect::<Vec<_>>()))
+            .collect();
         let reach = |leaf: &[[f64; LANES]]| {
-            leaf.iter().zip(&origins).map(|(run, origin)| (run[0] - origin).abs()).fold(0.0, f64::max)
+            leaf.iter()
+                .zip(&origins)
+                .map(|(run, origin)| (run[0] - origin).abs())
+                .fold(0.0, f64::max)
         };
         let typical = median(&probes().map(reach).collect::<Vec<_>>());
-        let scale = if typical > 0.0 { typical.clamp(1e-100, 1e100).recip() } else { 1.0 };
-        let mut sieve = Self { origins, scale, runs: Vec::new() };
+        let scale = if typical > 0.0 {
+            typical.clamp(1e-100, 1e100).recip()
+        } else {
+            1.0
+        };
+        let mut sieve = Self {
+            origins,
+            scale,
+            runs: Vec::new(),
+        };
         let mut runs = vec![Run([0.0; BLOCK]); leaves.div_ceil(BLOCK_LEAVES) * width];
         for (leaf, points) in points.chunks(width).enumerate() {
             for (axis, values) in points.iter().enumerate() {
@@ -64,19 +78,35 @@ impl Sieve {
 
     /// The most that a rough distance can be, if the exact one is within `radius`.
     #[inline(always)]
-    fn limit<S: Simd, M: Metric>(&self, simd: S, radius: f64x8<S>, rounding: f64x8<S>) -> [f32; LANES] {
+    fn limit<S: Simd, M: Metric>(
+        &self,
+        simd: S,
+        radius: f64x8<S>,
+        rounding: f64x8<S>,
+    ) -> [f32; LANES] {
         // The factor covers the arithmetic on 256 axes several times over.
-        let limit = M::extend(f64x8::splat(simd, 0.0), M::length(radius) * (self.scale * 1.0001) + rounding);
+        let limit = M::extend(
+            f64x8::splat(simd, 0.0),
+            M::length(radius) * (self.scale * 1.0001) + rounding,
+        );
         limit.to_array().map(|limit| limit as f32)
     }
 
-    /// For each of two queries, a bit for each point of a block, set if it is within the query's limit. One query
-    /// alone would leave the processor waiting on its sums.
+    /// For each of two queries, a bit for each point of a block, set if it is within the query's
+    /// limit. One query alone would leave the processor waiting on its sums.
     #[inline(always)]
-    fn passing<S: Simd, M: Metric>(&self, simd: S, block: usize, queries: [(&[f32], f32); 2]) -> [u64; 2] {
+    fn passing<S: Simd, M: Metric>(
+        &self,
+        simd: S,
+        block: usize,
+        queries: [(&[f32], f32); 2],
+    ) -> [u64; 2] {
         let [(first, _), (second, _)] = queries;
         let mut distances = [[f32x16::splat(simd, 0.0); BLOCK / 16]; 2];
-        for (run, (&first, &second)) in self.runs[block * first.len()..].iter().zip(first.iter().zip(second)) {
+        for (run, (&first, &second)) in self.runs[block * first.len()..]
+            .iter()
+            .zip(first.iter().zip(second))
+        {
             for (part, points) in run.0.as_chunks().0.iter().enumerate() {
                 let points = f32x16::load_array_ref(simd, points);
                 distances[0][part] = M::extend_roughly(distances[0][part], points - first);
@@ -94,7 +124,13 @@ impl Sieve {
 
     /// Answers a search with up to a block of queries.
     #[inline(always)]
-    pub fn search<S: Simd, M: Metric>(&self, simd: S, tree: &BoxTree, search: Search, nearest: &mut [[f64; LANES]]) {
+    pub fn search<S: Simd, M: Metric>(
+        &self,
+        simd: S,
+        tree: &BoxTree,
+        search: Search,
+        nearest: &mut [[f64; LANES]],
+    ) {
         let width = self.origins.len();
         let ranks = nearest.len() / (search.queries.len() / width);
         let mut pending = Pending::of((tree.root(), u64::MAX));
@@ -106,7 +142,14 @@ impl Sieve {
         let mut packets = Vec::with_capacity(BLOCK_LEAVES);
         for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
             let search = search.packet(packet, width);
-            scan::<S, M>(simd, tree, home.leaves(), search, f64x8::splat(simd, f64::INFINITY), nearest);
+            scan::<S, M>(
+                simd,
+                tree,
+                home.leaves(),
+                search,
+                f64x8::splat(simd, f64::INFINITY),
+                nearest,
+            );
             packets.push(Packet::new::<M>(simd, self, search, nearest));
         }
         while let Some((node, open)) = pending.pop() {
@@ -114,7 +157,10 @@ impl Sieve {
             for (place, packet) in packets.iter().enumerate() {
                 if (open >> (place * LANES)) as u8 != 0 {
                     let gap = gap::<S, M>(simd, packet.search.queries, tree.bounds(node));
-                    reaching |= gap.simd_lt(f64x8::load_array_ref(simd, &packet.radii)).to_bitmask() << (place * LANES);
+                    reaching |= gap
+                        .simd_lt(f64x8::load_array_ref(simd, &packet.radii))
+                        .to_bitmask()
+                        << (place * LANES);
                 }
             }
             if reaching != 0 && node.leaves().len() > BLOCK_LEAVES {
@@ -142,7 +188,10 @@ impl Sieve {
         queries: u64,
         packets: &mut [Packet<S>],
     ) {
-        let (width, real) = (self.origins.len(), u64::MAX >> (BLOCK - tree.rows(first..first + BLOCK_LEAVES).len()));
+        let (width, real) = (
+            self.origins.len(),
+            u64::MAX >> (BLOCK - tree.rows(first..first + BLOCK_LEAVES).len()),
+        );
         // Sifting for every query first keeps that loop free of branches that cannot be predicted.
         let (mut passing, mut served) = ([0; BLOCK], 0);
         let mut waiting = set_bits(queries);
@@ -152,19 +201,32 @@ impl Sieve {
                 packets[pair[0] / LANES].rough(pair[0] % LANES, width),
                 packets[pair[1] / LANES].rough(pair[1] % LANES, width),
             ];
-            for (query, points) in pair.into_iter().zip(self.passing::<S, M>(simd, first / BLOCK_LEAVES, rough)) {
+            for (query, points) in
+                pair.into_iter()
+                    .zip(self.passing::<S, M>(simd, first / BLOCK_LEAVES, rough))
+            {
                 passing[query] = real & points;
                 served |= u64::from(real & points != 0) << query;
             }
         }
         for query in set_bits(served) {
             for point in set_bits(passing[query]) {
-                packets[query / LANES].offer::<M>(simd, tree, query % LANES, first + point / LANES, point % LANES);
+                packets[query / LANES].offer::<M>(
+                    simd,
+                    tree,
+                    query % LANES,
+                    first + point / LANES,
+                    point % LANES,
+                );
             }
         }
         for (place, packet) in packets.iter_mut().enumerate() {
             if (served >> (place * LANES)) as u8 != 0 {
-                packet.limits = self.limit::<S, M>(simd, f64x8::load_array_ref(simd, &packet.radii), packet.rounding);
+                packet.limits = self.limit::<S, M>(
+                    simd,
+                    f64x8::load_array_ref(simd, &packet.radii),
+                    packet.rounding,
+                );
             }
         }
     }
@@ -195,8 +257,17 @@ struct Packet<'a, S: Simd> {
 
 impl<'a, S: Simd> Packet<'a, S> {
     #[inline(always)]
-    fn new<M: Metric>(simd: S, sieve: &Sieve, search: Search<'a>, nearest: &[[f64; LANES]]) -> Self {
-        let (width, ranks, vectors) = (search.queries.len(), nearest.len(), nearest.len().div_ceil(LANES));
+    fn new<M: Metric>(
+        simd: S,
+        sieve: &Sieve,
+        search: Search<'a>,
+        nearest: &[[f64; LANES]],
+    ) -> Self {
+        let (width, ranks, vectors) = (
+            search.queries.len(),
+            nearest.len(),
+            nearest.len().div_ceil(LANES),
+        );
         let (mut rough, mut size) = (vec![0.0; LANES * width], [0.0; LANES]);
         let mut least = Runs::filled(LANES * vectors, f64::INFINITY);
         for lane in 0..LANES {
@@ -209,10 +280,19 @@ impl<'a, S: Simd> Packet<'a, S> {
             }
         }
         // The floor keeps a limit's square from vanishing.
-        let rounding = f64x8::load_array(simd, size) * (2.0 * f64::from(f32::EPSILON)) + LARGEST.recip();
+        let rounding =
+            f64x8::load_array(simd, size) * (2.0 * f64::from(f32::EPSILON)) + LARGEST.recip();
         let radii = nearest[ranks - 1];
         let limits = sieve.limit::<S, M>(simd, f64x8::load_array(simd, radii), rounding);
-        Self { search, rough, rounding, radii, limits, ranks, least }
+        Self {
+            search,
+            rough,
+            rounding,
+            radii,
+            limits,
+            ranks,
+            least,
+        }
     }
 
     /// A query's rough coordinates, and its limit.
@@ -228,7 +308,14 @@ impl<'a, S: Simd> Packet<'a, S> {
 
     /// Measures one point exactly from one query, and keeps the distance if it is among the least.
     #[inline(always)]
-    fn offer<M: Metric>(&mut self, simd: S, tree: &BoxTree, lane: usize, leaf: usize, point: usize) {
+    fn offer<M: Metric>(
+        &mut self,
+        simd: S,
+        tree: &BoxTree,
+        lane: usize,
+        leaf: usize,
+        point: usize,
+    ) {
         if self.search.excludes(lane, leaf, point) {
             return;
         }
@@ -240,7 +327,8 @@ impl<'a, S: Simd> Packet<'a, S> {
         let (vectors, mut before) = (self.ranks.div_ceil(LANES), f64x8::splat(simd, 0.0));
         for least in &mut self.least[lane * vectors..][..vectors] {
             let held = f64x8::load_array_ref(simd, least);
-            held.min(before.slide::<{ LANES - 1 }>(held).max(distance)).store_array(least);
+            held.min(before.slide::<{ LANES - 1 }>(held).max(distance))
+                .store_array(least);
             before = held;
         }
         self.radii[lane] = self.distance(lane, self.ranks - 1);

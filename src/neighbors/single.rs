@@ -31,9 +31,13 @@ impl<const WIDTH: usize> SingleSearch for ImmutableKdTree<f64, WIDTH> {
 /// An index of the tree's points, or `None` if they have too many axes.
 pub(super) fn index(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
     fn build<const WIDTH: usize>(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
-        let point = |point: usize| std::array::from_fn(|axis| tree.leaf(point / LANES)[axis][point % LANES]);
+        let point = |point: usize| {
+            std::array::from_fn(|axis| tree.leaf(point / LANES)[axis][point % LANES])
+        };
         let points: Vec<[f64; WIDTH]> = (0..tree.len()).map(point).collect();
-        Some(Box::new(ImmutableKdTree::<f64, WIDTH>::new_from_slice(&points).ok()?))
+        Some(Box::new(
+            ImmutableKdTree::<f64, WIDTH>::new_from_slice(&points).ok()?,
+        ))
     }
     match tree.leaf(0).len() {
         2 => build::<2>(tree),

@@ -1,7 +1,7 @@
 //! Counting the points in boxes of any dimension, by a kd-tree over their ranks.
 //!
-//! Many nearby boxes share one walk. A subtree that a box covers is added whole, and a leaf is scanned only for the
-//! boxes that cut it.
+//! Many nearby boxes share one walk. A subtree that a box covers is added whole, and a leaf is
+//! scanned only for the boxes that cut it.
 
 use fearless_simd::{SimdIntElement, mask32x16, u16x32, u32x16};
 
@@ -24,13 +24,17 @@ pub(crate) enum Space {
 impl Space {
     /// Ranks each column among the values of its `scale`.
     pub fn new(columns: &[&[f64]], scales: &[&Sorted]) -> Self {
-        match scales.iter().all(|scale| scale.values().len() < usize::from(u16::MAX)) {
+        match scales
+            .iter()
+            .all(|scale| scale.values().len() < usize::from(u16::MAX))
+        {
             true => Self::Narrow(RankTree::new(columns, scales)),
             false => Self::Wide(RankTree::new(columns, scales)),
         }
     }
 
-    /// How many points are in each of the first `count` boxes, which have these spans on the tree's axes.
+    /// How many points are in each of the first `count` boxes, which have these spans on the tree's
+    /// axes.
     pub fn count(&self, spans: &[&Spans], count: usize) -> [u32; RANGES] {
         match self {
             Self::Narrow(tree) => vectorized!(simd => tree.count(simd, spans, count)),
@@ -79,20 +83,35 @@ impl<R: Rank> RankTree<R> {
         let (width, len) = (columns.len(), columns[0].len());
         let leaves = len.div_ceil(LEAF);
         let runs = vec![Run([R::of(u32::MAX); LEAF]); leaves * width];
-        let mut tree = Self { len, runs, bounds: vec![[0; 2]; (2 * leaves - 1) * width] };
-        Self::grow(Arena::new(columns).block(), scales, &mut tree.runs, &mut tree.bounds);
+        let mut tree = Self {
+            len,
+            runs,
+            bounds: vec![[0; 2]; (2 * leaves - 1) * width],
+        };
+        Self::grow(
+            Arena::new(columns).block(),
+            scales,
+            &mut tree.runs,
+            &mut tree.bounds,
+        );
         tree
     }
 
     fn grow(block: Block, scales: &[&Sorted], runs: &mut [Run<R>], bounds: &mut [[u32; 2]]) {
-        let (width, large, half) = (scales.len(), block.is_large(), left_leaves(block.len().div_ceil(LEAF)));
+        let (width, large, half) = (
+            scales.len(),
+            block.is_large(),
+            left_leaves(block.len().div_ceil(LEAF)),
+        );
         let (own, bounds) = bounds.split_at_mut(width);
         if half == 0 {
             for (axis, (run, own)) in runs.iter_mut().zip(own).enumerate() {
                 let (mut point, mut range) = (0, [u32::MAX, 0]);
                 scales[axis].visit_places(block.column(axis), |rank| {
-                    (run.0[point], range) =
-                        (R::of(rank as u32), [range[0].min(rank as u32), range[1].max(rank as u32)]);
+                    (run.0[point], range) = (
+                        R::of(rank as u32),
+                        [range[0].min(rank as u32), range[1].max(rank as u32)],
+                    );
                     point += 1;
                 });
                 *own = range;
@@ -101,7 +120,10 @@ impl<R: Rank> RankTree<R> {
         }
         let extents = extents(&block, width);
         let (_, left, right) = split(block, &extents, half * LEAF);
-        let (runs, bounds) = (runs.split_at_mut(half * width), bounds.split_at_mut((2 * half - 1) * width));
+        let (runs, bounds) = (
+            runs.split_at_mut(half * width),
+            bounds.split_at_mut((2 * half - 1) * width),
+        );
         parallel::join(
             large,
             || Self::grow(left, scales, runs.0, bounds.0),
@@ -116,7 +138,10 @@ impl<R: Rank> RankTree<R> {
     fn count<S: Simd>(&self, simd: S, spans: &[&Spans], count: usize) -> [u32; RANGES] {
         let (width, mut counts) = (spans.len(), [0; RANGES]);
         // With each node go the boxes that are still open there, one bit for each.
-        let mut pending = Pending::of((Node::root(self.len.div_ceil(LEAF)), u64::MAX >> (RANGES - count)));
+        let mut pending = Pending::of((
+            Node::root(self.len.div_ceil(LEAF)),
+            u64::MAX >> (RANGES - count),
+        ));
         while let Some((node, open)) = pending.pop() {
             let leaves = node.leaves();
             let points = self.len.min(leaves.end * LEAF) - leaves.start * LEAF;
@@ -130,7 +155,12 @@ impl<R: Rank> RankTree<R> {
             }
             while cutting != 0 {
                 let range = cutting.trailing_zeros() as usize % RANGES;
-                counts[range] += scan(simd, &self.runs[leaves.start * width..][..width], spans, range);
+                counts[range] += scan(
+                    simd,
+                    &self.runs[leaves.start * width..][..width],
+                    spans,
+                    range,
+                );
                 cutting &= cutting - 1;
             }
         }
@@ -138,7 +168,8 @@ impl<R: Rank> RankTree<R> {
     }
 }
 
-/// Adds a node's points to the counts of the open boxes that cover it, and returns those that cut it.
+/// Adds a node's points to the counts of the open boxes that cover it, and returns those that cut
+/// it.
 #[inline(always)]
 fn sift<S: Simd>(
     simd: S,
@@ -151,7 +182,13 @@ fn sift<S: Simd>(
 ) -> u64 {
     const AT_ONCE: usize = 16;
     let mut cutting = 0;
-    for (part, counts) in counts.as_chunks_mut::<AT_ONCE>().0.iter_mut().enumerate().take(count.div_ceil(AT_ONCE)) {
+    for (part, counts) in counts
+        .as_chunks_mut::<AT_ONCE>()
+        .0
+        .iter_mut()
+        .enumerate()
+        .take(count.div_ceil(AT_ONCE))
+    {
         let mut meeting = mask32x16::from_bitmask(simd, open >> (part * AT_ONCE));
         let mut covering = meeting;
         for (spans, &[low, high]) in spans.iter().zip(bounds) {
@@ -173,7 +210,10 @@ fn scan<S: Simd, R: Rank>(simd: S, leaf: &[Run<R>], spans: &[&Spans], range: usi
     let lanes = R::Vector::<S>::LEN;
     let mut inside = [<R::Vector<S> as SimdBase<S>>::Mask::splat(simd, true); LEAF / 16];
     for (run, spans) in leaf.iter().zip(spans) {
-        let (start, len) = (R::of(spans.starts[range]), R::of(spans.ends[range] - spans.starts[range]));
+        let (start, len) = (
+            R::of(spans.starts[range]),
+            R::of(spans.ends[range] - spans.starts[range]),
+        );
         let (start, len) = (R::Vector::splat(simd, start), R::Vector::splat(simd, len));
         for (inside, ranks) in inside.iter_mut().zip(run.0.chunks_exact(lanes)) {
             // A rank below the start wraps round, so one comparison tests both ends.

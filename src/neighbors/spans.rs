@@ -1,6 +1,7 @@
 //! Intervals of ranks: the form in which ranges are counted.
 //!
-//! A value's rank is how many of an axis's sorted values are below it. Ranks are exact, and narrower than floats.
+//! A value's rank is how many of an axis's sorted values are below it. Ranks are exact, and
+//! narrower than floats.
 
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
@@ -19,13 +20,16 @@ pub(crate) struct Spans {
 
 impl Default for Spans {
     fn default() -> Self {
-        Self { starts: [0; RANGES], ends: [0; RANGES] }
+        Self {
+            starts: [0; RANGES],
+            ends: [0; RANGES],
+        }
     }
 }
 
 impl Spans {
-    /// Makes the first ranges the open intervals with these centers and radii. They are tested by differences, as a
-    /// search finds its radii, because a center plus a radius would be rounded.
+    /// Makes the first ranges the open intervals with these centers and radii. They are tested by
+    /// differences, as a search finds its radii, because a center plus a radius would be rounded.
     #[inline(always)]
     pub fn set_around<S: Simd>(&mut self, simd: S, sorted: &Sorted, intervals: &[[f64; 2]]) {
         *self = Self::default();
@@ -52,7 +56,10 @@ impl Spans {
     /// The starts of one packet, and then its ends.
     #[inline(always)]
     pub fn packet(&self, packet: usize) -> [usize; 2 * LANES] {
-        let (starts, ends) = (&self.starts.as_chunks::<LANES>().0[packet], &self.ends.as_chunks::<LANES>().0[packet]);
+        let (starts, ends) = (
+            &self.starts.as_chunks::<LANES>().0[packet],
+            &self.ends.as_chunks::<LANES>().0[packet],
+        );
         std::array::from_fn(|i| if i < LANES { starts[i] } else { ends[i - LANES] } as usize)
     }
 }

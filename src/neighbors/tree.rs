@@ -1,6 +1,7 @@
 //! A kd-tree that keeps the bounding box of every node and answers eight queries at a time.
 //!
-//! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector register.
+//! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector
+//! register.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -41,7 +42,11 @@ pub(crate) struct Node {
 impl Node {
     #[inline(always)]
     pub fn root(leaves: usize) -> Self {
-        Self { index: 0, first: 0, end: leaves as u32 }
+        Self {
+            index: 0,
+            first: 0,
+            end: leaves as u32,
+        }
     }
 
     /// Its place in preorder.
@@ -59,16 +64,29 @@ impl Node {
     pub fn children(self) -> (Node, Node) {
         let half = left_leaves(self.leaves().len()) as u32;
         (
-            Node { index: self.index + 1, end: self.first + half, ..self },
-            Node { index: self.index + 2 * half, first: self.first + half, ..self },
+            Node {
+                index: self.index + 1,
+                end: self.first + half,
+                ..self
+            },
+            Node {
+                index: self.index + 2 * half,
+                first: self.first + half,
+                ..self
+            },
         )
     }
 }
 
-/// How many of a node's leaves are in its left child: about half, in whole blocks if there are several.
+/// How many of a node's leaves are in its left child: about half, in whole blocks if there are
+/// several.
 #[inline(always)]
 pub(super) fn left_leaves(leaves: usize) -> usize {
-    if leaves > BLOCK_LEAVES { (leaves + BLOCK_LEAVES - 1) / (2 * BLOCK_LEAVES) * BLOCK_LEAVES } else { leaves / 2 }
+    if leaves > BLOCK_LEAVES {
+        (leaves + BLOCK_LEAVES - 1) / (2 * BLOCK_LEAVES) * BLOCK_LEAVES
+    } else {
+        leaves / 2
+    }
 }
 
 /// The nodes that a walk has yet to visit.
@@ -80,7 +98,10 @@ pub(crate) struct Pending<T = Node> {
 impl<T: Copy> Pending<T> {
     #[inline(always)]
     pub fn of(root: T) -> Self {
-        Self { nodes: [root; 32], len: 1 }
+        Self {
+            nodes: [root; 32],
+            len: 1,
+        }
     }
 
     #[inline(always)]
@@ -108,8 +129,15 @@ impl BoxTree {
             axes: vec![0; 2 * leaves - 1],
             sieve: None,
         };
-        grow(Arena::numbered(columns).block(), &mut tree.points, &mut tree.rows, &mut tree.boxes, &mut tree.axes);
-        tree.sieve = (width >= SIEVED.0 && len >= SIEVED.1).then(|| Sieve::new(&tree.points, width));
+        grow(
+            Arena::numbered(columns).block(),
+            &mut tree.points,
+            &mut tree.rows,
+            &mut tree.boxes,
+            &mut tree.axes,
+        );
+        tree.sieve =
+            (width >= SIEVED.0 && len >= SIEVED.1).then(|| Sieve::new(&tree.points, width));
         tree
     }
 
@@ -144,7 +172,8 @@ impl BoxTree {
 
     /// The points of some leaves as queries. A short leaf repeats its last point.
     pub fn queries(&self, leaves: Range<usize>) -> Cow<'_, [[f64; LANES]]> {
-        let mut queries = Cow::Borrowed(&self.points[leaves.start * self.width..leaves.end * self.width]);
+        let mut queries =
+            Cow::Borrowed(&self.points[leaves.start * self.width..leaves.end * self.width]);
         let used = self.rows(leaves.end - 1..leaves.end).len();
         if used < LANES {
             for run in queries.to_mut().iter_mut().rev().take(self.width) {
@@ -161,7 +190,15 @@ impl BoxTree {
 
     /// Shares out the leaves among tasks, each short enough to notice an interrupt.
     pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-        parallel::map_ranges(self.leaves(), if self.sieve.is_some() { BLOCK_LEAVES } else { 32 }, task)
+        parallel::map_ranges(
+            self.leaves(),
+            if self.sieve.is_some() {
+                BLOCK_LEAVES
+            } else {
+                32
+            },
+            task,
+        )
     }
 
     /// The input rows of the points in some leaves.
@@ -196,7 +233,13 @@ impl BoxTree {
 }
 
 /// Fills in the subtree for `block`, whose last column holds the input rows.
-fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut [[f64; 2]], axes: &mut [u16]) {
+fn grow(
+    block: Block,
+    points: &mut [[f64; LANES]],
+    rows: &mut [u32],
+    boxes: &mut [[f64; 2]],
+    axes: &mut [u16],
+) {
     let (width, len, large) = (block.width() - 1, block.len(), block.is_large());
     let (bounds, boxes) = boxes.split_at_mut(width);
     vectorized!(simd => for (axis, bound) in bounds.iter_mut().enumerate() {
@@ -204,16 +247,30 @@ fn grow(block: Block, points: &mut [[f64; LANES]], rows: &mut [u32], boxes: &mut
     });
     if len <= LANES {
         for (axis, run) in points.iter_mut().enumerate() {
-            *run = std::array::from_fn(|lane| block.column(axis).get(lane).copied().unwrap_or(f64::INFINITY));
+            *run = std::array::from_fn(|lane| {
+                block
+                    .column(axis)
+                    .get(lane)
+                    .copied()
+                    .unwrap_or(f64::INFINITY)
+            });
         }
-        rows.iter_mut().zip(block.column(width)).for_each(|(row, &value)| *row = value as u32);
+        rows.iter_mut()
+            .zip(block.column(width))
+            .for_each(|(row, &value)| *row = value as u32);
         return;
     }
     let half = left_leaves(len.div_ceil(LANES));
     let (axis, left, right) = split(block, bounds, half * LANES);
     axes[0] = axis as u16;
-    let (points, rows) = (points.split_at_mut(half * width), rows.split_at_mut(half * LANES));
-    let (boxes, axes) = (boxes.split_at_mut((2 * half - 1) * width), axes[1..].split_at_mut(2 * half - 1));
+    let (points, rows) = (
+        points.split_at_mut(half * width),
+        rows.split_at_mut(half * LANES),
+    );
+    let (boxes, axes) = (
+        boxes.split_at_mut((2 * half - 1) * width),
+        axes[1..].split_at_mut(2 * half - 1),
+    );
     parallel::join(
         large,
         || grow(left, points.0, rows.0, boxes.0, axes.0),

@@ -28,12 +28,20 @@ impl Arena {
         let (len, width) = (columns[0].len(), columns.len() + usize::from(numbered));
         let fill = || {
             let mut values = Vec::with_capacity(len * width);
-            columns.iter().for_each(|column| values.extend_from_slice(column));
+            columns
+                .iter()
+                .for_each(|column| values.extend_from_slice(column));
             values.extend((0..len * width - values.len()).map(|row| row as i64 as f64));
             values
         };
-        let (values, spare) = parallel::join(len * width >= PARALLEL_VALUES << 6, fill, || vec![0.0; len * width]);
-        Self { values, spare, width }
+        let (values, spare) = parallel::join(len * width >= PARALLEL_VALUES << 6, fill, || {
+            vec![0.0; len * width]
+        });
+        Self {
+            values,
+            spare,
+            width,
+        }
     }
 
     pub fn block(&mut self) -> Block<'_> {
@@ -46,8 +54,8 @@ impl Arena {
     }
 }
 
-/// Some rows, stored column after column, with as much spare room again. A split writes both halves into the
-/// spare room and swaps the two, so each half is contiguous and soon fits the cache.
+/// Some rows, stored column after column, with as much spare room again. A split writes both halves
+/// into the spare room and swaps the two, so each half is contiguous and soon fits the cache.
 pub(crate) struct Block<'a> {
     values: &'a mut [f64],
     spare: &'a mut [f64],
@@ -73,7 +81,11 @@ impl<'a> Block<'a> {
     }
 
     pub fn order_statistic(&mut self, axis: usize, rank: usize) -> Pivot {
-        order_statistic(&self.values[axis * self.len..][..self.len], rank, self.spare)
+        order_statistic(
+            &self.values[axis * self.len..][..self.len],
+            rank,
+            self.spare,
+        )
     }
 
     /// Splits into the rows that are at most `cut` on `axis`, and the rest.
@@ -82,21 +94,33 @@ impl<'a> Block<'a> {
         self.split_marked(marks)
     }
 
-    /// Splits into the `count` rows with the least `keys`, or else the least values on `axis`, and the rest. `pivot`
-    /// is the order statistic of those at `count`.
-    pub fn split_least(self, keys: Option<&[f64]>, axis: usize, pivot: Pivot, count: usize) -> (Block<'a>, Block<'a>) {
-        let marks =
-            vectorized!(simd => mark(simd, keys.unwrap_or(self.column(axis)), pivot.value, count - pivot.below));
+    /// Splits into the `count` rows with the least `keys`, or else the least values on `axis`, and
+    /// the rest. `pivot` is the order statistic of those at `count`.
+    pub fn split_least(
+        self,
+        keys: Option<&[f64]>,
+        axis: usize,
+        pivot: Pivot,
+        count: usize,
+    ) -> (Block<'a>, Block<'a>) {
+        let marks = vectorized!(simd => mark(simd, keys.unwrap_or(self.column(axis)), pivot.value, count - pivot.below));
         self.split_marked(marks)
     }
 
     fn split_marked(self, (masks, left_len): (Vec<u8>, usize)) -> (Block<'a>, Block<'a>) {
-        let Block { values, spare, width, len } = self;
+        let Block {
+            values,
+            spare,
+            width,
+            len,
+        } = self;
         let (left, right) = spare.split_at_mut(left_len * width);
         if values.len() >= PARALLEL_VALUES << 6 && width > 1 {
             let (first, second) = values.split_at(width / 2 * len);
-            let (left, right) =
-                (left.split_at_mut(width / 2 * left_len), right.split_at_mut(width / 2 * (len - left_len)));
+            let (left, right) = (
+                left.split_at_mut(width / 2 * left_len),
+                right.split_at_mut(width / 2 * (len - left_len)),
+            );
             parallel::join(
                 true,
                 || vectorized!(simd => scatter(simd, first, len, &masks, left.0, right.0)),
@@ -107,13 +131,24 @@ impl<'a> Block<'a> {
         }
         let (left_spare, right_spare) = values.split_at_mut(left.len());
         (
-            Block { values: left, spare: left_spare, width, len: left_len },
-            Block { values: right, spare: right_spare, width, len: len - left_len },
+            Block {
+                values: left,
+                spare: left_spare,
+                width,
+                len: left_len,
+            },
+            Block {
+                values: right,
+                spare: right_spare,
+                width,
+                len: len - left_len,
+            },
         )
     }
 }
 
-/// One bit a row, set for the rows below `cut` and the first `ties` that equal it, and their number.
+/// One bit a row, set for the rows below `cut` and the first `ties` that equal it, and their
+/// number.
 #[simd]
 fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usize) {
     let mut masks = vec![0; keys.len().div_ceil(LANES)];
@@ -136,30 +171,49 @@ fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usiz
 
 /// Copies the marked rows to `left` and the others to `right`, column after column.
 #[simd]
-fn scatter<S: Simd>(simd: S, values: &[f64], len: usize, masks: &[u8], left: &mut [f64], right: &mut [f64]) {
+fn scatter<S: Simd>(
+    simd: S,
+    values: &[f64],
+    len: usize,
+    masks: &[u8],
+    left: &mut [f64],
+    right: &mut [f64],
+) {
     let (mut left_end, mut right_end) = (0, 0);
     for column in values.chunks_exact(len.max(1)) {
         let (chunks, tail) = column.as_chunks::<LANES>();
         for (chunk, &mask) in chunks.iter().zip(masks) {
-            let (chunk, mask) = (f64x8::load_array_ref(simd, chunk), mask64x8::from_bitmask(simd, mask.into()));
+            let (chunk, mask) = (
+                f64x8::load_array_ref(simd, chunk),
+                mask64x8::from_bitmask(simd, mask.into()),
+            );
             left_end = store_selected(chunk, mask, left, left_end);
             right_end = store_selected(chunk, !mask, right, right_end);
         }
         if !tail.is_empty() {
             let (chunk, mask) = (load(simd, tail, 0.0), u64::from(masks[chunks.len()]));
             left_end = store_selected(chunk, mask64x8::from_bitmask(simd, mask), left, left_end);
-            right_end =
-                store_selected(chunk, mask64x8::from_bitmask(simd, mask ^ ((1 << tail.len()) - 1)), right, right_end);
+            right_end = store_selected(
+                chunk,
+                mask64x8::from_bitmask(simd, mask ^ ((1 << tail.len()) - 1)),
+                right,
+                right_end,
+            );
         }
     }
 }
 
-/// For each of the ascending `limits`, how many values are at most that. Quicker than sorting the values.
+/// For each of the ascending `limits`, how many values are at most that. Quicker than sorting the
+/// values.
 pub(crate) fn count_through(values: &[f64], limits: &[f64]) -> Vec<usize> {
     fn fill(block: Block, limits: &[f64], passed: usize, counts: &mut [usize]) {
         if limits.len() <= 4 || block.len() * limits.len() <= 2048 {
             for (limits, counts) in limits.chunks(2).zip(counts.chunks_mut(2)) {
-                let (first, last) = count_below(block.column(0), limits[0].next_up(), limits[limits.len() - 1]);
+                let (first, last) = count_below(
+                    block.column(0),
+                    limits[0].next_up(),
+                    limits[limits.len() - 1],
+                );
                 counts[0] = passed + first;
                 counts[counts.len() - 1] = passed + last;
             }
@@ -170,7 +224,12 @@ pub(crate) fn count_through(values: &[f64], limits: &[f64]) -> Vec<usize> {
         let through = passed + left.len();
         counts[middle] = through;
         fill(left, &limits[..middle], passed, &mut counts[..middle]);
-        fill(right, &limits[middle + 1..], through, &mut counts[middle + 1..]);
+        fill(
+            right,
+            &limits[middle + 1..],
+            through,
+            &mut counts[middle + 1..],
+        );
     }
     // Parts that fit the cache, unless they would have too few values for each limit.
     let parts = parallel::map(values.chunks((32 * limits.len()).max(1 << 15)), |part| {
@@ -178,5 +237,7 @@ pub(crate) fn count_through(values: &[f64], limits: &[f64]) -> Vec<usize> {
         fill(Arena::new(&[part]).block(), limits, 0, &mut counts);
         counts
     });
-    (0..limits.len()).map(|limit| parts.iter().map(|counts| counts[limit]).sum()).collect()
+    (0..limits.len())
+        .map(|limit| parts.iter().map(|counts| counts[limit]).sum())
+        .collect()
 }

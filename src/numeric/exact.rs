@@ -1,4 +1,5 @@
-//! Sums that do not depend on the order of their terms, and from which a term can be taken back without a trace.
+//! Sums that do not depend on the order of their terms, and from which a term can be taken back
+//! without a trace.
 
 use super::lanes::*;
 use super::powers::exp2_parts;
@@ -16,7 +17,8 @@ pub(crate) fn to_fixed(value: f64) -> i64 {
 /// The sum of eight such values and eight whole numbers under 2^19, in the same units.
 #[inline(always)]
 pub(crate) fn fixed_sum<S: Simd>(values: f64x8<S>, wholes: i64x8<S>) -> i64 {
-    ((values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64 + (wholes << 40)).reduce_sum()
+    ((values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64 + (wholes << 40))
+        .reduce_sum()
 }
 
 pub(crate) fn from_fixed(sum: i128) -> f64 {
@@ -26,7 +28,8 @@ pub(crate) fn from_fixed(sum: i128) -> f64 {
 /// A sum of positive terms that are given by their logarithms, so that none can overflow.
 #[derive(Clone, Default)]
 pub(crate) struct PowerSum {
-    /// Bin i sums the terms from about 2^(32 (`first` + i)) to 2^32 times that, in units of 2^-51 of the former.
+    /// Bin i sums the terms from about 2^(32 (`first` + i)) to 2^32 times that, in units of 2^-51
+    /// of the former.
     bins: Vec<i128>,
     first: i64,
 }
@@ -40,19 +43,26 @@ impl PowerSum {
         let mantissas = ((factors + 2.0).bitcast::<i64x8<S>>() - 2f64.to_bits() as i64).to_array();
         for (lane, whole) in wholes.to_array().into_iter().enumerate() {
             if lanes >> lane & 1 == 1 {
-                *self.bin(whole >> 5) += i128::from(sign * mantissas[lane]) * i128::from(1i64 << (whole & 31));
+                *self.bin(whole >> 5) +=
+                    i128::from(sign * mantissas[lane]) * i128::from(1i64 << (whole & 31));
             }
         }
     }
 
     pub fn absorb(&mut self, other: &PowerSum) {
-        (other.first..).zip(&other.bins).for_each(|(index, sum)| *self.bin(index) += sum);
+        (other.first..)
+            .zip(&other.bins)
+            .for_each(|(index, sum)| *self.bin(index) += sum);
     }
 
     /// The natural logarithm of the sum.
     pub fn log(&self) -> f64 {
-        let Some(top) = self.bins.iter().rposition(|&sum| sum != 0) else { return f64::NEG_INFINITY };
-        let scaled = self.bins[..=top].iter().fold(0.0, |lower, &sum| lower / (1u64 << 32) as f64 + sum as f64);
+        let Some(top) = self.bins.iter().rposition(|&sum| sum != 0) else {
+            return f64::NEG_INFINITY;
+        };
+        let scaled = self.bins[..=top]
+            .iter()
+            .fold(0.0, |lower, &sum| lower / (1u64 << 32) as f64 + sum as f64);
         scaled.ln() + (32 * (self.first + top as i64) - 51) as f64 * std::f64::consts::LN_2
     }
 
@@ -69,10 +79,12 @@ impl PowerSum {
         if self.bins.is_empty() {
             self.first = index;
         } else if index < self.first {
-            self.bins.splice(..0, std::iter::repeat_n(0, (self.first - index) as usize));
+            self.bins
+                .splice(..0, std::iter::repeat_n(0, (self.first - index) as usize));
             self.first = index;
         }
-        self.bins.resize(self.bins.len().max((index - self.first) as usize + 1), 0);
+        self.bins
+            .resize(self.bins.len().max((index - self.first) as usize + 1), 0);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Eight-lane vector primitives, compiled for each instruction set and chosen at run time.
 //!
-//! Only code that is inlined into [`vectorized`] or a `#[simd]` function gets those instructions, so kernels use
-//! plain loops in place of iterator adapters.
+//! Only code that is inlined into [`vectorized`] or a `#[simd]` function gets those instructions,
+//! so kernels use plain loops in place of iterator adapters.
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd::{f64x8, i64x8, mask64x8};
@@ -24,11 +24,15 @@ pub(crate) use vectorized;
 pub(crate) fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> f64x8<S> {
     match values.first_chunk() {
         Some(chunk) => f64x8::load_array_ref(simd, chunk),
-        None => f64x8::load_array(simd, std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(padding))),
+        None => f64x8::load_array(
+            simd,
+            std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(padding)),
+        ),
     }
 }
 
-/// Runs a body on each eight values, the last of them padded. The loop over whole chunks has no bounds checks.
+/// Runs a body on each eight values, the last of them padded. The loop over whole chunks has no
+/// bounds checks.
 macro_rules! for_chunks {
     ($simd:expr, $values:expr, $padding:expr, |$chunk:ident| $body:block) => {{
         let (chunks, tail) = $values.as_chunks::<LANES>();
@@ -50,12 +54,20 @@ pub(crate) fn tally<S: Simd>(counts: i64x8<S>, mask: mask64x8<S>) -> i64x8<S> {
     mask.select(counts + 1, counts)
 }
 
-/// Writes the selected lanes to `output` from `at`, and returns where they end. Up to seven further values are
-/// overwritten.
+/// Writes the selected lanes to `output` from `at`, and returns where they end. Up to seven further
+/// values are overwritten.
 #[inline(always)]
-pub(crate) fn store_selected<S: Simd>(values: f64x8<S>, mask: mask64x8<S>, output: &mut [f64], at: usize) -> usize {
+pub(crate) fn store_selected<S: Simd>(
+    values: f64x8<S>,
+    mask: mask64x8<S>,
+    output: &mut [f64],
+    at: usize,
+) -> usize {
     // The merging form avoids a false dependency that slows the zeroing one on AMD processors.
-    let (packed, end) = (values.compress_merge(mask, values), at + mask.to_bitmask().count_ones() as usize);
+    let (packed, end) = (
+        values.compress_merge(mask, values),
+        at + mask.to_bitmask().count_ones() as usize,
+    );
     match output.get_mut(at..at + LANES) {
         Some(room) => packed.store_slice(room),
         None => store_last(packed.to_array(), &mut output[at..end]),
@@ -75,7 +87,10 @@ pub(crate) fn extent(values: &[f64]) -> (f64, f64) {
 
 #[inline(always)]
 pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
-    let (mut low, mut high) = (f64x8::splat(simd, f64::INFINITY), f64x8::splat(simd, f64::NEG_INFINITY));
+    let (mut low, mut high) = (
+        f64x8::splat(simd, f64::INFINITY),
+        f64x8::splat(simd, f64::NEG_INFINITY),
+    );
     for_chunks!(simd, values, values[0], |chunk| {
         (low, high) = (low.min(chunk), high.max(chunk));
     });
@@ -86,17 +101,29 @@ pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
 pub(crate) fn count_below(values: &[f64], low: f64, high: f64) -> (usize, usize) {
     if values.len() > 1 << 17 {
         let (first, second) = values.split_at(values.len() / 2);
-        let (first, second) = parallel::join(true, || count_below(first, low, high), || count_below(second, low, high));
+        let (first, second) = parallel::join(
+            true,
+            || count_below(first, low, high),
+            || count_below(second, low, high),
+        );
         return (first.0 + second.0, first.1 + second.1);
     }
     vectorized!(simd => count_below_with(simd, values, low, high))
 }
 
 #[inline(always)]
-pub(crate) fn count_below_with<S: Simd>(simd: S, values: &[f64], low: f64, high: f64) -> (usize, usize) {
+pub(crate) fn count_below_with<S: Simd>(
+    simd: S,
+    values: &[f64],
+    low: f64,
+    high: f64,
+) -> (usize, usize) {
     let (mut below, mut through) = (i64x8::splat(simd, 0), i64x8::splat(simd, 0));
     for_chunks!(simd, values, f64::NAN, |chunk| {
-        (below, through) = (tally(below, chunk.simd_lt(low)), tally(through, chunk.simd_le(high)));
+        (below, through) = (
+            tally(below, chunk.simd_lt(low)),
+            tally(through, chunk.simd_le(high)),
+        );
     });
     (below.reduce_sum() as usize, through.reduce_sum() as usize)
 }
@@ -127,7 +154,9 @@ pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
             *sum += term(value);
         }
     });
-    sums.into_iter().chain(tail.iter().map(|&value| term(value))).sum()
+    sums.into_iter()
+        .chain(tail.iter().map(|&value| term(value)))
+        .sum()
 }
 
 /// Whether `test` holds for any value and the next.

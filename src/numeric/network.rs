@@ -1,29 +1,42 @@
 //! Bitonic sorting networks, on values held in vector registers.
 //!
-//! With `N` vectors, the value in lane l of vector v has the place l N + v. Most comparisons are then between whole
-//! vectors, and the first `N` places are a network that sorts each lane apart from the others.
+//! With `N` vectors, the value in lane l of vector v has the place l N + v. Most comparisons are
+//! then between whole vectors, and the first `N` places are a network that sorts each lane apart
+//! from the others.
 
 use super::lanes::*;
 
 /// Puts in order the values at each two places whose numbers differ in the bits of `MASK`.
 #[inline(always)]
-fn exchange<S: Simd, V: SimdFloat<S>, const N: usize, const MASK: usize>(simd: S, vectors: &mut [V; N]) {
+fn exchange<S: Simd, V: SimdFloat<S>, const N: usize, const MASK: usize>(
+    simd: S,
+    vectors: &mut [V; N],
+) {
     let (before, across_vectors, across_lanes) = (*vectors, MASK % N, MASK / N);
     for (index, vector) in vectors.iter_mut().enumerate() {
         let partner = before[index ^ across_vectors];
         if across_lanes == 0 {
-            *vector = if index < index ^ across_vectors { vector.min(partner) } else { vector.max(partner) };
+            *vector = if index < index ^ across_vectors {
+                vector.min(partner)
+            } else {
+                vector.max(partner)
+            };
         } else {
             let partner = V::from_fn(simd, |lane| partner[(lane ^ across_lanes) % V::LEN]);
-            let later_lanes = [0b1010_1010, 0b1100_1100, 0b1111_0000][across_lanes.ilog2() as usize % 3];
-            *vector = V::Mask::from_bitmask(simd, later_lanes).select(vector.max(partner), vector.min(partner));
+            let later_lanes =
+                [0b1010_1010, 0b1100_1100, 0b1111_0000][across_lanes.ilog2() as usize % 3];
+            *vector = V::Mask::from_bitmask(simd, later_lanes)
+                .select(vector.max(partner), vector.min(partner));
         }
     }
 }
 
 /// Merges sorted runs in pairs, into runs whose places go from 0 to `LAST`.
 #[inline(always)]
-fn merge_runs<S: Simd, V: SimdFloat<S>, const N: usize, const LAST: usize>(simd: S, vectors: &mut [V; N]) {
+fn merge_runs<S: Simd, V: SimdFloat<S>, const N: usize, const LAST: usize>(
+    simd: S,
+    vectors: &mut [V; N],
+) {
     macro_rules! halvings {
         ($($distance:literal)*) => { $(if 2 * $distance < LAST { exchange::<S, V, N, $distance>(simd, vectors) })* };
     }
@@ -41,9 +54,14 @@ fn sort_eights<S: Simd, V: SimdFloat<S>, const N: usize>(simd: S, vectors: &mut 
     merge_runs::<S, V, N, 7>(simd, vectors);
 }
 
-/// In each lane, keeps in the ascending `least` the least of its values and eight more. Returns the greatest kept.
+/// In each lane, keeps in the ascending `least` the least of its values and eight more. Returns the
+/// greatest kept.
 #[inline(always)]
-pub(crate) fn keep_least<S: Simd>(simd: S, more: [f64x8<S>; LANES], least: &mut [[f64; LANES]]) -> f64x8<S> {
+pub(crate) fn keep_least<S: Simd>(
+    simd: S,
+    more: [f64x8<S>; LANES],
+    least: &mut [[f64; LANES]],
+) -> f64x8<S> {
     let (runs, ranks) = least.as_chunks_mut::<LANES>();
     // As many lanes at a time as a register has, or the network would not fit in the registers.
     for part in 0..LANES / S::f64s::LEN {
@@ -55,11 +73,15 @@ pub(crate) fn keep_least<S: Simd>(simd: S, more: [f64x8<S>; LANES], least: &mut 
         if !runs.is_empty() {
             sort_eights(simd, &mut values);
         }
-        // Each rank keeps the least and passes the rest on. Whole runs of eight ranks do so by merging.
+        // Each rank keeps the least and passes the rest on. Whole runs of eight ranks do so by
+        // merging.
         for run in runs.iter_mut() {
             let mut both = [values[0]; 2 * LANES];
             for rank in 0..LANES {
-                (both[rank], both[LANES + rank]) = (S::f64s::from_slice(simd, &run[rank][lanes.clone()]), values[rank]);
+                (both[rank], both[LANES + rank]) = (
+                    S::f64s::from_slice(simd, &run[rank][lanes.clone()]),
+                    values[rank],
+                );
             }
             merge_runs::<S, _, _, 15>(simd, &mut both);
             for rank in 0..LANES {
@@ -96,7 +118,8 @@ pub(super) fn sort_few<S: Simd, const N: usize>(simd: S, values: &mut [f64]) {
     for _ in 0..N.ilog2() {
         let before = vectors;
         for pair in 0..N / 2 {
-            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[N / 2 + pair]);
+            (vectors[2 * pair], vectors[2 * pair + 1]) =
+                before[pair].interleave(before[N / 2 + pair]);
         }
     }
     for index in 0..N {

@@ -25,7 +25,9 @@ impl Random {
 
     #[inline(always)]
     pub fn bits(self, position: u64) -> u64 {
-        mix(self.0.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+        mix(self
+            .0
+            .wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
     }
 
     /// Uniform on the open unit interval.

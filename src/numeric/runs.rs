@@ -1,4 +1,5 @@
-//! Runs of eight floats that each fill one cache line. A load that straddles two lines costs double.
+//! Runs of eight floats that each fill one cache line. A load that straddles two lines costs
+//! double.
 
 use std::ops::{Deref, DerefMut};
 

@@ -5,11 +5,12 @@ use super::runs::Runs;
 use super::sort::sort;
 use crate::runtime::parallel;
 
-/// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and several
-/// searches advance together so that their loads overlap.
+/// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and
+/// several searches advance together so that their loads overlap.
 #[derive(Clone)]
 pub(crate) struct Sorted {
-    /// The levels, each of which ends in infinity. Each value of a level is the greatest of a node in the next.
+    /// The levels, each of which ends in infinity. Each value of a level is the greatest of a node
+    /// in the next.
     nodes: Runs,
     /// The node at which each level starts, from the root down.
     starts: Vec<usize>,
@@ -19,7 +20,11 @@ pub(crate) struct Sorted {
 impl Sorted {
     /// Sorts the values, of which none may be NaN.
     pub fn new(values: &[f64]) -> Self {
-        let lens = || std::iter::successors(Some(values.len()), |len| Some(len / LANES).filter(|&len| len > 0));
+        let lens = || {
+            std::iter::successors(Some(values.len()), |len| {
+                Some(len / LANES).filter(|&len| len > 0)
+            })
+        };
         let mut nodes = Runs::filled(lens().map(|len| len / LANES + 1).sum(), 0.0);
         let (flat, mut starts, mut start) = (nodes.as_flattened_mut(), Vec::new(), 0);
         flat[..values.len()].copy_from_slice(values);
@@ -27,11 +32,16 @@ impl Sorted {
         for len in lens() {
             let end = start + (len / LANES + 1) * LANES;
             flat[start + len..end].fill(f64::INFINITY);
-            (0..len / LANES).for_each(|node| flat[end + node] = flat[start + (node + 1) * LANES - 1]);
+            (0..len / LANES)
+                .for_each(|node| flat[end + node] = flat[start + (node + 1) * LANES - 1]);
             starts.insert(0, start / LANES);
             start = end;
         }
-        Self { nodes, starts, len: values.len() }
+        Self {
+            nodes,
+            starts,
+            len: values.len(),
+        }
     }
 
     pub fn values(&self) -> &[f64] {
@@ -42,8 +52,8 @@ impl Sorted {
         size_of_val(&self.nodes[..])
     }
 
-    /// For each search, how many leading values satisfy `before(search, values)`. Infinity must not. `places` must
-    /// start as zeros.
+    /// For each search, how many leading values satisfy `before(search, values)`. Infinity must
+    /// not. `places` must start as zeros.
     #[inline(always)]
     pub fn partition_points<S: Simd, T>(
         &self,
@@ -86,7 +96,11 @@ impl Sorted {
     }
 
     /// For each probe, a function of how many of the values are below it.
-    pub fn map_places<T: Send + Default + Clone>(&self, probes: &[f64], map: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    pub fn map_places<T: Send + Default + Clone>(
+        &self,
+        probes: &[f64],
+        map: impl Fn(usize) -> T + Sync,
+    ) -> Vec<T> {
         parallel::map_values(probes, |probes, output| {
             let mut next = 0;
             self.visit_places(probes, |place| {
@@ -119,9 +133,14 @@ mod tests {
         for len in [0, 1, 7, 8, 9, 63, 64, 65, 512, 700] {
             let values: Vec<f64> = (0..len).map(|i| f64::from(i / 3)).collect();
             let probes: Vec<f64> = (-2..len).map(|i| f64::from(i) / 2.0).collect();
-            let expected: Vec<usize> =
-                probes.iter().map(|probe| values.partition_point(|value| value < probe)).collect();
-            assert_eq!(Sorted::new(&values).map_places(&probes, |place| place), expected);
+            let expected: Vec<usize> = probes
+                .iter()
+                .map(|probe| values.partition_point(|value| value < probe))
+                .collect();
+            assert_eq!(
+                Sorted::new(&values).map_places(&probes, |place| place),
+                expected
+            );
         }
     }
 }

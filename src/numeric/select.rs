@@ -17,37 +17,66 @@ pub(crate) struct Pivot {
     pub through: usize,
 }
 
-/// The value at 0-based `rank` in sorted order. None may be NaN, and `scratch` must be as long as `values`.
+/// The value at 0-based `rank` in sorted order. None may be NaN, and `scratch` must be as long as
+/// `values`.
 pub(crate) fn order_statistic(values: &[f64], rank: usize, scratch: &mut [f64]) -> Pivot {
     if values.len() >= MANY {
-        // Two quantiles of a sample nearly always enclose the answer, so one pass discards most values.
-        let (count, margin) = (values.len().isqrt() * 2, values.len().isqrt().isqrt() * 3 / 2);
+        // Two quantiles of a sample nearly always enclose the answer, so one pass discards most
+        // values.
+        let (count, margin) = (
+            values.len().isqrt() * 2,
+            values.len().isqrt().isqrt() * 3 / 2,
+        );
         let (probes, spare) = scratch.split_at_mut(count);
         let step = values.len() / count;
-        probes.iter_mut().enumerate().for_each(|(i, probe)| *probe = values[i * step + (i * i) % 8]);
+        probes
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, probe)| *probe = values[i * step + (i * i) % 8]);
         let middle = rank / step;
         let low = middle
             .checked_sub(margin)
-            .map_or(f64::NEG_INFINITY, |rank| order_statistic(probes, rank.min(count - 1), spare).value);
-        let high =
-            if middle + margin < count { order_statistic(probes, middle + margin, spare).value } else { f64::INFINITY };
+            .map_or(f64::NEG_INFINITY, |rank| {
+                order_statistic(probes, rank.min(count - 1), spare).value
+            });
+        let high = if middle + margin < count {
+            order_statistic(probes, middle + margin, spare).value
+        } else {
+            f64::INFINITY
+        };
         let (below, kept) = vectorized!(simd => keep_between(simd, values, low, high, scratch));
         let (band, spare) = scratch.split_at_mut(kept);
         if (below..below + kept).contains(&rank) && kept <= spare.len() {
             let pivot = order_statistic(band, rank - below, spare);
-            return Pivot { below: below + pivot.below, through: below + pivot.through, ..pivot };
+            return Pivot {
+                below: below + pivot.below,
+                through: below + pivot.through,
+                ..pivot
+            };
         }
     }
     vectorized!(simd => quickselect(simd, values, rank, scratch))
 }
 
-/// Copies the values from `low` to `high`, and returns how many are below `low` and how many were copied.
+/// Copies the values from `low` to `high`, and returns how many are below `low` and how many were
+/// copied.
 #[simd]
-fn keep_between<S: Simd>(simd: S, values: &[f64], low: f64, high: f64, output: &mut [f64]) -> (usize, usize) {
+fn keep_between<S: Simd>(
+    simd: S,
+    values: &[f64],
+    low: f64,
+    high: f64,
+    output: &mut [f64],
+) -> (usize, usize) {
     let (mut below, mut kept) = (i64x8::splat(simd, 0), 0);
     for_chunks!(simd, values, f64::NAN, |chunk| {
         below = tally(below, chunk.simd_lt(low));
-        kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), output, kept);
+        kept = store_selected(
+            chunk,
+            chunk.simd_ge(low) & chunk.simd_le(high),
+            output,
+            kept,
+        );
     });
     (below.reduce_sum() as usize, kept)
 }
@@ -57,11 +86,18 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
     let (mut len, mut passed, mut round) = (values.len(), 0, 0);
     loop {
         let left = if round == 0 { values } else { &scratch[..len] };
-        let value =
-            if len <= FEW { by_counting(simd, left, rank - passed) } else { guess(simd, left, rank - passed, round) };
+        let value = if len <= FEW {
+            by_counting(simd, left, rank - passed)
+        } else {
+            guess(simd, left, rank - passed, round)
+        };
         let (below, through) = count_below_with(simd, left, value, value);
         if (passed + below..passed + through).contains(&rank) {
-            return Pivot { value, below: passed + below, through: passed + through };
+            return Pivot {
+                value,
+                below: passed + below,
+                through: passed + through,
+            };
         }
         let (low, high) = if rank < passed + below {
             (f64::NEG_INFINITY, value.next_down())
@@ -72,13 +108,24 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
         let mut kept = 0;
         if round == 0 {
             for_chunks!(simd, values, f64::NAN, |chunk| {
-                kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), scratch, kept);
+                kept = store_selected(
+                    chunk,
+                    chunk.simd_ge(low) & chunk.simd_le(high),
+                    scratch,
+                    kept,
+                );
             });
         } else {
-            // Filtering in place is safe: a store never reaches past the lanes that were just loaded.
+            // Filtering in place is safe: a store never reaches past the lanes that were just
+            // loaded.
             for start in (0..len).step_by(LANES) {
                 let chunk = load(simd, &scratch[start..len], f64::NAN);
-                kept = store_selected(chunk, chunk.simd_ge(low) & chunk.simd_le(high), scratch, kept);
+                kept = store_selected(
+                    chunk,
+                    chunk.simd_ge(low) & chunk.simd_le(high),
+                    scratch,
+                    kept,
+                );
             }
         }
         assert!(rank - passed < kept && kept < len, "a value is NaN");
@@ -86,12 +133,14 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
     }
 }
 
-/// The matching quantile of a few probes. Their places vary by round, so no periodic signal misleads them all.
+/// The matching quantile of a few probes. Their places vary by round, so no periodic signal
+/// misleads them all.
 #[inline(always)]
 pub(super) fn guess<S: Simd>(simd: S, values: &[f64], rank: usize, round: u64) -> f64 {
     let step = values.len() / LANES;
     let noise = super::random::mix(round + values.len() as u64).to_le_bytes();
-    let probes: [f64; LANES] = std::array::from_fn(|i| values[i * step + usize::from(noise[i]) * step / 256]);
+    let probes: [f64; LANES] =
+        std::array::from_fn(|i| values[i * step + usize::from(noise[i]) * step / 256]);
     by_counting(simd, &probes, rank * LANES / values.len())
 }
 
@@ -122,7 +171,10 @@ mod tests {
 
     #[test]
     fn order_statistics_match_a_sort() {
-        for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000, 20_000].into_iter().enumerate() {
+        for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000, 20_000]
+            .into_iter()
+            .enumerate()
+        {
             for levels in [2.0, 10.0, 1e9] {
                 let random = Random::new(seed as u64);
                 let value = |i| match random.branch(1).bits(i) % 16 {
@@ -136,8 +188,14 @@ mod tests {
                 for (rank, &value) in ascending.iter().enumerate().step_by(1 + values.len() / 200) {
                     let pivot = order_statistic(&values, rank, &mut vec![0.0; values.len()]);
                     assert_eq!(pivot.value, value);
-                    assert_eq!(pivot.below, values.iter().filter(|&&other| other < value).count());
-                    assert_eq!(pivot.through, values.iter().filter(|&&other| other <= value).count());
+                    assert_eq!(
+                        pivot.below,
+                        values.iter().filter(|&&other| other < value).count()
+                    );
+                    assert_eq!(
+                        pivot.through,
+                        values.iter().filter(|&&other| other <= value).count()
+                    );
                 }
             }
         }

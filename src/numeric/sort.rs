@@ -25,7 +25,11 @@ pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
 
 /// The same, with no copy if they are in order already.
 pub(crate) fn ascending(values: &[f64]) -> Cow<'_, [f64]> {
-    if is_ascending(values) { Cow::Borrowed(values) } else { Cow::Owned(sorted(values)) }
+    if is_ascending(values) {
+        Cow::Borrowed(values)
+    } else {
+        Cow::Owned(sorted(values))
+    }
 }
 
 /// The same in place. Negative zeros become zeros.
@@ -56,10 +60,15 @@ fn quicksort(values: &mut [f64], depth: u64) {
     }
     let (below, through) = vectorized!(simd => split(simd, values, depth));
     let (lower, upper) = values.split_at_mut(through);
-    parallel::join(len >= PARALLEL, || quicksort(&mut lower[..below], depth + 1), || quicksort(upper, depth + 1));
+    parallel::join(
+        len >= PARALLEL,
+        || quicksort(&mut lower[..below], depth + 1),
+        || quicksort(upper, depth + 1),
+    );
 }
 
-/// Partitions around a pivot, and returns the start and the end of a run that is then in its final place.
+/// Partitions around a pivot, and returns the start and the end of a run that is then in its final
+/// place.
 #[inline(always)]
 fn split<S: Simd>(simd: S, values: &mut [f64], depth: u64) -> (usize, usize) {
     let pivot = guess(simd, values, values.len() / 2, depth);
@@ -83,7 +92,11 @@ fn partition<S: Simd>(simd: S, values: &mut [f64], pivot: f64) -> usize {
     while next < last {
         let from_front = next - ends.0 <= ends.1 - last;
         let start = if from_front { next } else { last - STEP };
-        (next, last) = if from_front { (next + STEP, last) } else { (next, last - STEP) };
+        (next, last) = if from_front {
+            (next + STEP, last)
+        } else {
+            (next, last - STEP)
+        };
         let step: [f64; STEP] = *values[start..].first_chunk().expect("a whole step is left");
         for chunk in step.as_chunks().0 {
             ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
@@ -92,7 +105,10 @@ fn partition<S: Simd>(simd: S, values: &mut [f64], pivot: f64) -> usize {
     let (odd, chunks) = aside.as_rchunks();
     for &value in odd {
         (values[ends.0], values[ends.1 - 1]) = (value, value);
-        ends = (ends.0 + usize::from(value < pivot), ends.1 - usize::from(value >= pivot));
+        ends = (
+            ends.0 + usize::from(value < pivot),
+            ends.1 - usize::from(value >= pivot),
+        );
     }
     for chunk in chunks {
         ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
@@ -100,7 +116,8 @@ fn partition<S: Simd>(simd: S, values: &mut [f64], pivot: f64) -> usize {
     ends.0
 }
 
-/// Writes the lanes below `pivot` at the start of a gap and the others at its end, and returns the gap that is left.
+/// Writes the lanes below `pivot` at the start of a gap and the others at its end, and returns the
+/// gap that is left.
 #[inline(always)]
 fn store_apart<S: Simd>(
     chunk: f64x8<S>,

@@ -28,7 +28,9 @@ pub(crate) static DIGAMMA: LazyLock<CountTable> =
 pub(crate) static LOG: LazyLock<CountTable> = LazyLock::new(|| tabulate(f64::ln, [0.0; 2]));
 
 fn tabulate(function: fn(f64) -> f64, series: [f64; 2]) -> CountTable {
-    let values = std::iter::once(0.0).chain((1..TABULATED).map(|count| function(count as f64))).collect();
+    let values = std::iter::once(0.0)
+        .chain((1..TABULATED).map(|count| function(count as f64)))
+        .collect();
     CountTable { values, series }
 }
 

@@ -37,7 +37,8 @@ pub(crate) struct CellCounter {
 #[derive(Clone, Default)]
 struct Layout {
     router: Router,
-    /// A scalar margin counts the intervals between the edges of its shadows, and a vector margin each cell.
+    /// A scalar margin counts the intervals between the edges of its shadows, and a vector margin
+    /// each cell.
     margins: Vec<(Margin, Option<Shadows>)>,
     total_weight: f64,
     /// The log of each cell's share of the reference, or empty.
@@ -46,20 +47,31 @@ struct Layout {
 
 impl Layout {
     fn new(cuts: &Cuts, comparison: Comparison) -> Self {
-        let mut layout = Self { router: Router::new(cuts), total_weight: -1.0, ..Self::default() };
+        let mut layout = Self {
+            router: Router::new(cuts),
+            total_weight: -1.0,
+            ..Self::default()
+        };
         match comparison {
             Comparison::Margins(groups) => {
                 let bounds = cuts.bounds(groups.width());
-                let shadows =
-                    |axes: &[usize]| (axes.len() == 1).then(|| Shadows::new(&bounds, groups.width(), axes[0]));
-                layout.margins =
-                    groups.margins().into_iter().map(|margin| (margin.clone(), shadows(&margin.axes))).collect();
+                let shadows = |axes: &[usize]| {
+                    (axes.len() == 1).then(|| Shadows::new(&bounds, groups.width(), axes[0]))
+                };
+                layout.margins = groups
+                    .margins()
+                    .into_iter()
+                    .map(|margin| (margin.clone(), shadows(&margin.axes)))
+                    .collect();
                 layout.total_weight = groups.total_weight();
             }
             Comparison::Reference(columns) => {
                 let mut counts = vec![0; cuts.cells()];
                 layout.router.route(columns, |cell| counts[cell] += 1);
-                layout.reference = counts.iter().map(|&count| LOG.at(count) - LOG.at(columns[0].len())).collect();
+                layout.reference = counts
+                    .iter()
+                    .map(|&count| LOG.at(count) - LOG.at(columns[0].len()))
+                    .collect();
             }
             Comparison::Nothing => {}
         }
@@ -67,12 +79,19 @@ impl Layout {
     }
 
     fn zeros(&self, cells: usize) -> Vec<Vec<u64>> {
-        let margins =
-            self.margins.iter().map(|(_, shadows)| shadows.as_ref().map_or(cells, |s| s.edges.values().len() + 1));
-        std::iter::once(cells).chain(margins).map(|len| vec![0; len]).collect()
+        let margins = self.margins.iter().map(|(_, shadows)| {
+            shadows
+                .as_ref()
+                .map_or(cells, |s| s.edges.values().len() + 1)
+        });
+        std::iter::once(cells)
+            .chain(margins)
+            .map(|len| vec![0; len])
+            .collect()
     }
 
-    /// Adds `step` to the counts of each row: to all of them, or only to those that one descent finds.
+    /// Adds `step` to the counts of each row: to all of them, or only to those that one descent
+    /// finds.
     fn count(&self, columns: &[&[f64]], step: u64, counts: &mut [Vec<u64>], vectors_too: bool) {
         let add = |count: &mut u64| *count = count.wrapping_add(step);
         let cells = &mut counts[0][..];
@@ -97,15 +116,29 @@ impl CellCounter {
     pub fn new(mut cuts: Cuts, comparison: Comparison) -> Self {
         cuts.0.shrink_to_fit();
         let layout = Layout::new(&cuts, comparison);
-        Self { counts: layout.zeros(cuts.cells()), cuts, layout }
+        Self {
+            counts: layout.zeros(cuts.cells()),
+            cuts,
+            layout,
+        }
     }
 
     /// Checks a decoded counter and rebuilds what is not stored.
     pub fn restore(&mut self, comparison: Comparison, width: usize) -> Result<()> {
-        intact(self.cuts.is_intact(width) && self.counts.first().map(Vec::len) == Some(self.cuts.cells()), "cuts")?;
+        intact(
+            self.cuts.is_intact(width)
+                && self.counts.first().map(Vec::len) == Some(self.cuts.cells()),
+            "cuts",
+        )?;
         self.layout = Layout::new(&self.cuts, comparison);
         let expected = self.layout.zeros(self.cuts.cells());
-        intact(self.counts.iter().map(Vec::len).eq(expected.iter().map(Vec::len)), "cell counts")
+        intact(
+            self.counts
+                .iter()
+                .map(Vec::len)
+                .eq(expected.iter().map(Vec::len)),
+            "cell counts",
+        )
     }
 
     pub fn cell_counts(&self) -> &[u64] {
@@ -132,7 +165,10 @@ impl CellCounter {
         let parts = parallel::map_ranges(rows, CHUNK.max(4 * cells), |rows| {
             let mut counts = layout.zeros(cells);
             layout.count(
-                &columns.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                &columns
+                    .iter()
+                    .map(|column| &column[rows.clone()])
+                    .collect::<Vec<_>>(),
                 step,
                 &mut counts,
                 false,
@@ -141,15 +177,19 @@ impl CellCounter {
         });
         for part in parts {
             for (counts, part) in self.counts.iter_mut().zip(part) {
-                counts.iter_mut().zip(part).for_each(|(count, more)| *count = count.wrapping_add(more));
+                counts
+                    .iter_mut()
+                    .zip(part)
+                    .for_each(|(count, more)| *count = count.wrapping_add(more));
             }
         }
         // For many rows, range counting beats following each row into every cell of its shadow.
         for ((margin, shadows), counts) in layout.margins.iter().zip(&mut self.counts[1..]) {
             if shadows.is_none() {
                 let masses = masses(columns, &margin.axes, &self.cuts.bounds(columns.len()));
-                let add =
-                    |(count, mass): (&mut u64, usize)| *count = count.wrapping_add(step.wrapping_mul(mass as u64));
+                let add = |(count, mass): (&mut u64, usize)| {
+                    *count = count.wrapping_add(step.wrapping_mul(mass as u64))
+                };
                 counts.iter_mut().zip(masses).for_each(add);
             }
         }
@@ -157,10 +197,14 @@ impl CellCounter {
 
     /// Lets each row counted so far stand for `weight` rows.
     pub fn scale(&mut self, weight: f64) {
-        self.counts.iter_mut().flatten().for_each(|count| *count = (*count as f64 * weight).round() as u64);
+        self.counts
+            .iter_mut()
+            .flatten()
+            .for_each(|count| *count = (*count as f64 * weight).round() as u64);
     }
 
-    /// The plug-in estimate less its first-order bias, for counts whose variance is `dispersion` times their mean.
+    /// The plug-in estimate less its first-order bias, for counts whose variance is `dispersion`
+    /// times their mean.
     pub fn statistic(&self, dispersion: f64) -> f64 {
         // Digamma is the logarithm less the bias of Poisson counts.
         let (log, digamma) = (&*LOG, &*DIGAMMA);
@@ -173,7 +217,9 @@ impl CellCounter {
 
     fn mean_log_ratio(&self, log: impl Fn(usize) -> f64) -> f64 {
         let counts = self.cell_counts();
-        let total = counts.iter().fold(0u64, |total, &count| total.wrapping_add(count));
+        let total = counts
+            .iter()
+            .fold(0u64, |total, &count| total.wrapping_add(count));
         if total == 0 {
             return 0.0;
         }
@@ -199,7 +245,8 @@ impl CellCounter {
     }
 }
 
-/// The sum of each count times the value of its item, in four chains so that additions need not wait.
+/// The sum of each count times the value of its item, in four chains so that additions need not
+/// wait.
 #[inline(always)]
 fn weighted_sum<T>(counts: &[u64], items: &[T], value: impl Fn(&T) -> f64) -> f64 {
     let (mut sums, (counts, last_counts), (items, last_items)) =
@@ -209,6 +256,9 @@ fn weighted_sum<T>(counts: &[u64], items: &[T], value: impl Fn(&T) -> f64) -> f6
             sums[chain] += counts[chain] as i64 as f64 * value(&items[chain]);
         }
     }
-    let last = last_counts.iter().zip(last_items).map(|(&count, item)| count as f64 * value(item));
+    let last = last_counts
+        .iter()
+        .zip(last_items)
+        .map(|(&count, item)| count as f64 * value(item));
     sums.into_iter().chain(last).sum()
 }

@@ -40,14 +40,17 @@ impl Cuts {
     pub fn is_intact(&self, width: usize) -> bool {
         let still_open = |open: usize, node: &Option<Cut>| match node {
             _ if open == 0 => None,
-            Some(cut) => (usize::from(cut.axis) < width && cut.value.is_finite()).then_some(open + 1),
+            Some(cut) => {
+                (usize::from(cut.axis) < width && cut.value.is_finite()).then_some(open + 1)
+            }
             None => Some(open - 1),
         };
         self.0.iter().try_fold(1, still_open) == Some(0)
     }
 }
 
-/// A node whose children are at `left` and `left + 1`. A cell leads to itself, so descents need no branch.
+/// A node whose children are at `left` and `left + 1`. A cell leads to itself, so descents need no
+/// branch.
 #[derive(Clone, Copy)]
 struct Step {
     value: f64,
@@ -68,14 +71,28 @@ impl Router {
     pub const BYTES_PER_CELL: usize = 2 * (size_of::<Step>() + size_of::<u32>());
 
     pub fn new(cuts: &Cuts) -> Self {
-        let stay = |place: usize| Step { value: f64::INFINITY, left: place as u32, axis: 0 };
-        let mut router = Self { steps: (0..cuts.0.len()).map(stay).collect(), cells: vec![0; cuts.0.len()], depth: 0 };
+        let stay = |place: usize| Step {
+            value: f64::INFINITY,
+            left: place as u32,
+            axis: 0,
+        };
+        let mut router = Self {
+            steps: (0..cuts.0.len()).map(stay).collect(),
+            cells: vec![0; cuts.0.len()],
+            depth: 0,
+        };
         let (mut pending, mut free, mut cell) = (vec![(0, 0)], 1, 0);
         for node in &cuts.0 {
-            let Some((place, depth)) = pending.pop() else { break };
+            let Some((place, depth)) = pending.pop() else {
+                break;
+            };
             router.depth = router.depth.max(depth);
             if let Some(cut) = node {
-                router.steps[place] = Step { value: cut.value, left: free as u32, axis: cut.axis.into() };
+                router.steps[place] = Step {
+                    value: cut.value,
+                    left: free as u32,
+                    axis: cut.axis.into(),
+                };
                 pending.extend([(free + 1, depth + 1), (free, depth + 1)]);
                 free += 2;
             } else {
@@ -90,9 +107,13 @@ impl Router {
     pub fn cells(&self, columns: &[&[f64]]) -> Vec<usize> {
         let parts = parallel::map_ranges(columns[0].len(), 1 << 14, |rows| {
             let mut cells = Vec::with_capacity(rows.len());
-            self.route(&columns.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(), |cell| {
-                cells.push(cell)
-            });
+            self.route(
+                &columns
+                    .iter()
+                    .map(|column| &column[rows.clone()])
+                    .collect::<Vec<_>>(),
+                |cell| cells.push(cell),
+            );
             cells
         });
         parts.concat()
@@ -107,25 +128,36 @@ impl Router {
         let mut rows = vec![[0.0; TOGETHER]; columns.len()];
         for start in (0..len).step_by(TOGETHER) {
             for (run, column) in rows.iter_mut().zip(columns) {
-                *run = column[start..]
-                    .first_chunk()
-                    .copied()
-                    .unwrap_or_else(|| std::array::from_fn(|lane| column[(start + lane).min(len - 1)]));
+                *run = column[start..].first_chunk().copied().unwrap_or_else(|| {
+                    std::array::from_fn(|lane| column[(start + lane).min(len - 1)])
+                });
             }
             let mut places = [0; TOGETHER];
             for _ in 0..self.depth {
                 for (lane, place) in places.iter_mut().enumerate() {
                     let step = self.steps[*place];
-                    *place = step.left as usize + usize::from(rows[step.axis as usize][lane] > step.value);
+                    *place = step.left as usize
+                        + usize::from(rows[step.axis as usize][lane] > step.value);
                 }
             }
-            places.iter().take(len - start).for_each(|&place| visit(self.cells[place] as usize));
+            places
+                .iter()
+                .take(len - start)
+                .for_each(|&place| visit(self.cells[place] as usize));
         }
     }
 
-    /// Calls `visit`, for each row, with every cell that holds it when only the `watched` axes count.
-    pub fn route_margin(&self, columns: &[&[f64]], watched: &[usize], mut visit: impl FnMut(usize)) {
-        let is_watched: Vec<bool> = (0..columns.len()).map(|axis| watched.contains(&axis)).collect();
+    /// Calls `visit`, for each row, with every cell that holds it when only the `watched` axes
+    /// count.
+    pub fn route_margin(
+        &self,
+        columns: &[&[f64]],
+        watched: &[usize],
+        mut visit: impl FnMut(usize),
+    ) {
+        let is_watched: Vec<bool> = (0..columns.len())
+            .map(|axis| watched.contains(&axis))
+            .collect();
         let mut pending = Vec::new();
         for (row, _) in columns[0].iter().enumerate() {
             pending.push(0);

@@ -10,7 +10,11 @@ pub(super) trait Rule: Sync {
     type State: Copy + Send + Sync;
 
     /// The cut of this block and the states of its two sides, or `None` if it is a cell.
-    fn cut(&self, block: &mut Block, state: Self::State) -> Option<(Placed, Self::State, Self::State)>;
+    fn cut(
+        &self,
+        block: &mut Block,
+        state: Self::State,
+    ) -> Option<(Placed, Self::State, Self::State)>;
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +37,8 @@ pub(super) struct Hulls {
     pub counts: Vec<usize>,
     /// Cell after cell, the closed interval on each axis.
     pub bounds: Vec<[f64; 2]>,
-    /// Cell after cell, for each margin, how many rows would shrink the box if they alone were removed.
+    /// Cell after cell, for each margin, how many rows would shrink the box if they alone were
+    /// removed.
     pub pins: Vec<usize>,
     /// The sum of the sharpness of the cuts between the cells.
     pub sharp_cuts: f64,
@@ -47,7 +52,12 @@ pub(super) struct Grown {
     pub coarse: Hulls,
 }
 
-pub(super) fn grow<R: Rule>(columns: &[&[f64]], rule: &R, start: R::State, survey: Option<&Survey>) -> Grown {
+pub(super) fn grow<R: Rule>(
+    columns: &[&[f64]],
+    rule: &R,
+    start: R::State,
+    survey: Option<&Survey>,
+) -> Grown {
     let mut grown = Grown::default();
     let coarse_below = survey.map_or(0, |survey| survey.coarse_below);
     Grower { rule, survey }.extend(Arena::new(columns).block(), start, coarse_below, &mut grown);
@@ -60,7 +70,13 @@ struct Grower<'a, R> {
 }
 
 impl<R: Rule> Grower<'_, R> {
-    fn extend(&self, mut block: Block, state: R::State, mut coarse_below: usize, grown: &mut Grown) {
+    fn extend(
+        &self,
+        mut block: Block,
+        state: R::State,
+        mut coarse_below: usize,
+        grown: &mut Grown,
+    ) {
         let cut = self.rule.cut(&mut block, state);
         if block.len() < coarse_below || (cut.is_none() && coarse_below > 0) {
             grown.coarse.push(&block, self.survey);
@@ -95,18 +111,24 @@ impl Hulls {
         self.counts.push(block.len());
         let Some(survey) = survey else { return };
         let first = self.bounds.len();
-        self.bounds.extend((0..block.width()).map(|axis| <[f64; 2]>::from(extent(block.column(axis)))));
+        self.bounds
+            .extend((0..block.width()).map(|axis| <[f64; 2]>::from(extent(block.column(axis)))));
         for margin in survey.margins {
             let lone_ends = margin.axes.iter().flat_map(|&axis| {
                 let ([low, high], column) = (self.bounds[first + axis], block.column(axis));
                 let (below_high, through_low) = count_below(column, high, low);
-                let ends = [(through_low == 1).then_some(low), (below_high + 1 == column.len()).then_some(high)];
+                let ends = [
+                    (through_low == 1).then_some(low),
+                    (below_high + 1 == column.len()).then_some(high),
+                ];
                 ends.into_iter().flatten().map(move |end| (column, end))
             });
             self.pins.push(if margin.axes.len() == 1 {
                 lone_ends.count().min(block.len())
             } else {
-                let mut rows: Vec<_> = lone_ends.map(|(column, end)| column.iter().position(|&v| v == end)).collect();
+                let mut rows: Vec<_> = lone_ends
+                    .map(|(column, end)| column.iter().position(|&v| v == end))
+                    .collect();
                 rows.sort_unstable();
                 rows.dedup();
                 rows.len()

@@ -36,7 +36,11 @@ fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
     let (cuts, counts, masses) = if let Scheme::Grid { bins } = scheme {
         let histogram = Histogram::new(columns, bins);
         let pruned = histogram.pruned();
-        let masses = groups.margins().iter().map(|margin| histogram.masses(&pruned, margin)).collect();
+        let masses = groups
+            .margins()
+            .iter()
+            .map(|margin| histogram.masses(&pruned, margin))
+            .collect();
         (pruned.cuts, pruned.counts, masses)
     } else {
         let grown = scheme.grow(columns, groups, None);
@@ -44,22 +48,39 @@ fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
         (
             grown.cuts,
             grown.fine.counts,
-            parallel::map(groups.margins(), |margin| masses(columns, &margin.axes, &bounds)),
+            parallel::map(groups.margins(), |margin| {
+                masses(columns, &margin.axes, &bounds)
+            }),
         )
     };
     let (rows, log) = (columns[0].len(), &*LOG);
     let log_rows = log.at(rows);
     let contribution = |(cell, &count): (usize, &usize)| {
-        let margins: f64 = masses.iter().map(|masses| log.at(masses[cell]) - log_rows).sum();
+        let margins: f64 = masses
+            .iter()
+            .map(|masses| log.at(masses[cell]) - log_rows)
+            .sum();
         count as f64 / rows as f64 * (log.at(count) - log_rows - margins)
     };
-    Cells { contributions: counts.iter().enumerate().map(contribution).collect(), cuts, counts }
+    Cells {
+        contributions: counts.iter().enumerate().map(contribution).collect(),
+        cuts,
+        counts,
+    }
 }
 
 /// Shrinks each cell to its rows, and extrapolates from a coarser partition to cells of no size.
-fn corrected(columns: &[&[f64]], groups: &Groups, scheme: Scheme, (coarser, refinement): (Scheme, f64)) -> Cells {
+fn corrected(
+    columns: &[&[f64]],
+    groups: &Groups,
+    scheme: Scheme,
+    (coarser, refinement): (Scheme, f64),
+) -> Cells {
     let (rows, width, margins) = (columns[0].len(), columns.len(), groups.margins());
-    let survey = |coarse_below| Survey { margins: &margins, coarse_below };
+    let survey = |coarse_below| Survey {
+        margins: &margins,
+        coarse_below,
+    };
     let grown = match coarser {
         // The coarser tree is the top of the finer one.
         Scheme::Tree { min_cell, .. } => scheme.grow(columns, groups, Some(&survey(2 * min_cell))),
@@ -72,34 +93,56 @@ fn corrected(columns: &[&[f64]], groups: &Groups, scheme: Scheme, (coarser, refi
     let bounds = [&fine.bounds[..], &coarse.bounds].concat();
     let masses = parallel::map(&margins, |margin| masses(columns, &margin.axes, &bounds));
     let mut contributions = shrunk(&fine, &margins, &masses, 0, rows);
-    let coarse_value: f64 = shrunk(&coarse, &margins, &masses, fine.counts.len(), rows).iter().sum();
+    let coarse_value: f64 = shrunk(&coarse, &margins, &masses, fine.counts.len(), rows)
+        .iter()
+        .sum();
     let gain = contributions.iter().sum::<f64>() - coarse_value;
-    let remainder = gain / (refinement.powf(convergence_order(rows / scheme.resolution(rows, width), width)) - 1.0);
-    for ((contribution, &count), hull) in contributions.iter_mut().zip(&fine.counts).zip(fine.bounds.chunks(width)) {
+    let remainder = gain
+        / (refinement.powf(convergence_order(
+            rows / scheme.resolution(rows, width),
+            width,
+        )) - 1.0);
+    for ((contribution, &count), hull) in contributions
+        .iter_mut()
+        .zip(&fine.counts)
+        .zip(fine.bounds.chunks(width))
+    {
         // A cell that is a single point has nothing left to resolve.
         if hull.iter().any(|[low, high]| low < high) {
             *contribution += remainder * count as f64 / rows as f64;
         }
     }
-    Cells { cuts: grown.cuts, counts: fine.counts, contributions }
+    Cells {
+        cuts: grown.cuts,
+        counts: fine.counts,
+        contributions,
+    }
 }
 
-/// The power of a cell's side with which the shrunk sum's error falls. It is near 2 for cells of few rows, whose
-/// hulls trim their thin corners, and falls as cells fill up. The constants are fitted to simulations.
+/// The power of a cell's side with which the shrunk sum's error falls. It is near 2 for cells of
+/// few rows, whose hulls trim their thin corners, and falls as cells fill up. The constants are
+/// fitted to simulations.
 fn convergence_order(cell_rows: usize, width: usize) -> f64 {
     let remainder_per_gain = 0.75 - 0.48 * ((6 * width) as f64 / cell_rows as f64).sqrt();
     (1.0 + 1.0 / remainder_per_gain.max(0.25)).log2()
 }
 
 /// Each hull's share of the estimate. Their marginal masses start at `first` in `masses`.
-fn shrunk(hulls: &Hulls, margins: &[Margin], masses: &[Vec<usize>], first: usize, rows: usize) -> Vec<f64> {
-    // The expected log of the mass of a region that holds `count` rows is ψ(count + 1) where rows place its
-    // edges, as with continuous values, and ψ(count) where the edges are fixed, as between tied values.
+fn shrunk(
+    hulls: &Hulls,
+    margins: &[Margin],
+    masses: &[Vec<usize>],
+    first: usize,
+    rows: usize,
+) -> Vec<f64> {
+    // The expected log of the mass of a region that holds `count` rows is ψ(count + 1) where rows
+    // place its edges, as with continuous values, and ψ(count) where the edges are fixed, as
+    // between tied values.
     let tied = 1.0 - hulls.sharp_cuts / (hulls.counts.len() - 1).max(1) as f64;
     let log_mass = |count: usize| digamma(count + 1) - tied / count as f64;
     let contribution = |(cell, (&count, pins)): (usize, (&usize, &[usize]))| {
-        // Given the rows that pin a hull, the others are a fair sample of it, so leaving those out of both
-        // counts undoes the shrinkage that chance alone causes.
+        // Given the rows that pin a hull, the others are a fair sample of it, so leaving those out
+        // of both counts undoes the shrinkage that chance alone causes.
         let log_share = |(masses, &pins): (&Vec<usize>, &usize)| {
             let mass = masses[first + cell];
             let unpinned = |count: usize| digamma(count + 1) - digamma(count + 1 - pins);
@@ -108,5 +151,11 @@ fn shrunk(hulls: &Hulls, margins: &[Margin], masses: &[Vec<usize>], first: usize
         let margins: f64 = masses.iter().zip(pins).map(log_share).sum();
         count as f64 / rows as f64 * (log_mass(count) - log_mass(rows) - margins)
     };
-    hulls.counts.iter().zip(hulls.pins.chunks(margins.len())).enumerate().map(contribution).collect()
+    hulls
+        .counts
+        .iter()
+        .zip(hulls.pins.chunks(margins.len()))
+        .enumerate()
+        .map(contribution)
+        .collect()
 }

@@ -7,8 +7,9 @@ use crate::numeric::powers::decay;
 use crate::runtime::parallel;
 use crate::sample::Groups;
 
-/// For each row, the log of the joint density over the product of the two marginal ones. Each density is a
-/// Gaussian kernel estimate from all the rows, the row itself included. `columns` are in units of the bandwidth.
+/// For each row, the log of the joint density over the product of the two marginal ones. Each
+/// density is a Gaussian kernel estimate from all the rows, the row itself included. `columns` are
+/// in units of the bandwidth.
 pub(crate) fn local_information(columns: &[&[f64]], groups: &Groups) -> Vec<f64> {
     let (rows, first_side) = (columns[0].len(), groups.widths[0]);
     let parts = parallel::map_ranges(rows, LANES, |part| {

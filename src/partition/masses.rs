@@ -9,13 +9,23 @@ use crate::runtime::parallel;
 
 /// For each box in `bounds`, which has an interval for every column, the rows inside it on `axes`.
 pub(super) fn masses(columns: &[&[f64]], axes: &[usize], bounds: &[[f64; 2]]) -> Vec<usize> {
-    let shadows: Vec<Shadows> = axes.iter().map(|&axis| Shadows::new(bounds, columns.len(), axis)).collect();
+    let shadows: Vec<Shadows> = axes
+        .iter()
+        .map(|&axis| Shadows::new(bounds, columns.len(), axis))
+        .collect();
     if let ([axis], [shadows]) = (axes, &shadows[..]) {
         let through = count_through(columns[*axis], shadows.edges.values());
-        return shadows.spans.iter().map(|&[low, high]| through[high as usize] - through[low as usize]).collect();
+        return shadows
+            .spans
+            .iter()
+            .map(|&[low, high]| through[high as usize] - through[low as usize])
+            .collect();
     }
     let edges: Vec<&Sorted> = shadows.iter().map(|shadows| &shadows.edges).collect();
-    let space = Space::new(&axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>(), &edges);
+    let space = Space::new(
+        &axes.iter().map(|&axis| columns[axis]).collect::<Vec<_>>(),
+        &edges,
+    );
     let parts = parallel::map_ranges(shadows[0].spans.len(), RANGES, |cells| {
         let mut spans = vec![Spans::default(); axes.len()];
         for (spans, shadows) in spans.iter_mut().zip(&shadows) {
@@ -23,9 +33,16 @@ pub(super) fn masses(columns: &[&[f64]], axes: &[usize], bounds: &[[f64; 2]]) ->
                 (spans.starts[range], spans.ends[range]) = (low + 1, high.max(low) + 1);
             }
         }
-        space.count(&spans.iter().collect::<Vec<_>>(), cells.len()).into_iter().take(cells.len())
+        space
+            .count(&spans.iter().collect::<Vec<_>>(), cells.len())
+            .into_iter()
+            .take(cells.len())
     });
-    parts.into_iter().flatten().map(|count| count as usize).collect()
+    parts
+        .into_iter()
+        .flatten()
+        .map(|count| count as usize)
+        .collect()
 }
 
 /// The intervals of all the cells on one axis, in terms of their distinct ends.
@@ -38,11 +55,18 @@ pub(super) struct Shadows {
 
 impl Shadows {
     pub fn new(bounds: &[[f64; 2]], width: usize, axis: usize) -> Self {
-        let ends: Vec<f64> = bounds.chunks(width).flat_map(|cell| [cell[axis][0].next_down(), cell[axis][1]]).collect();
+        let ends: Vec<f64> = bounds
+            .chunks(width)
+            .flat_map(|cell| [cell[axis][0].next_down(), cell[axis][1]])
+            .collect();
         let mut edges = sorted(&ends);
         edges.dedup();
         let edges = Sorted::new(&edges);
-        let spans = edges.map_places(&ends, |place| place as u32).as_chunks().0.to_vec();
+        let spans = edges
+            .map_places(&ends, |place| place as u32)
+            .as_chunks()
+            .0
+            .to_vec();
         Self { edges, spans }
     }
 }

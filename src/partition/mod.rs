@@ -1,4 +1,5 @@
-//! Data-dependent partitions (Silva and Narayanan) and the estimates made by counting rows in their cells.
+//! Data-dependent partitions (Silva and Narayanan) and the estimates made by counting rows in their
+//! cells.
 
 mod counter;
 mod cuts;

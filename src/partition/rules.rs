@@ -19,7 +19,16 @@ pub(crate) enum Scheme {
 
 impl Scheme {
     pub fn is_corrected(self) -> bool {
-        matches!(self, Self::Tree { corrected: true, .. } | Self::Gessaman { corrected: true, .. })
+        matches!(
+            self,
+            Self::Tree {
+                corrected: true,
+                ..
+            } | Self::Gessaman {
+                corrected: true,
+                ..
+            }
+        )
     }
 
     pub fn cuts(self, columns: &[&[f64]], groups: &Groups) -> Cuts {
@@ -35,35 +44,78 @@ impl Scheme {
         }
     }
 
-    /// For a corrected scheme, one whose cells have about twice the side, and the ratio of the sides.
+    /// For a corrected scheme, one whose cells have about twice the side, and the ratio of the
+    /// sides.
     pub(super) fn coarser(self, rows: usize, width: usize) -> Option<(Scheme, f64)> {
         match self {
-            Self::Tree { min_cell, corrected: true } => {
-                Some((Self::Tree { min_cell: (min_cell << width.min(30)).min(rows), corrected: true }, 2.0))
-            }
-            Self::Gessaman { min_cell, corrected: true } => {
-                let (fine, coarse) = (slabs(rows / min_cell, width), slabs(rows / min_cell, width).div_ceil(2));
+            Self::Tree {
+                min_cell,
+                corrected: true,
+            } => Some((
+                Self::Tree {
+                    min_cell: (min_cell << width.min(30)).min(rows),
+                    corrected: true,
+                },
+                2.0,
+            )),
+            Self::Gessaman {
+                min_cell,
+                corrected: true,
+            } => {
+                let (fine, coarse) = (
+                    slabs(rows / min_cell, width),
+                    slabs(rows / min_cell, width).div_ceil(2),
+                );
                 let min_cell = rows / coarse.pow(width as u32);
-                Some((Self::Gessaman { min_cell, corrected: true }, f64::max(fine as f64 / coarse as f64, 1.5)))
+                Some((
+                    Self::Gessaman {
+                        min_cell,
+                        corrected: true,
+                    },
+                    f64::max(fine as f64 / coarse as f64, 1.5),
+                ))
             }
             _ => None,
         }
     }
 
-    pub(super) fn grow(self, columns: &[&[f64]], groups: &Groups, survey: Option<&Survey>) -> Grown {
+    pub(super) fn grow(
+        self,
+        columns: &[&[f64]],
+        groups: &Groups,
+        survey: Option<&Survey>,
+    ) -> Grown {
         match self {
-            Self::Tree { min_cell, corrected } => {
-                // The paper takes X's axes and then Y's, so a shallow tree on wide vectors never reaches Y.
-                let order = if corrected { groups.interleaved() } else { (0..columns.len()).collect() };
+            Self::Tree {
+                min_cell,
+                corrected,
+            } => {
+                // The paper takes X's axes and then Y's, so a shallow tree on wide vectors never
+                // reaches Y.
+                let order = if corrected {
+                    groups.interleaved()
+                } else {
+                    (0..columns.len()).collect()
+                };
                 grow(columns, &Medians { min_cell, order }, 0, survey)
             }
             Self::Gessaman { min_cell, .. } => {
-                let rule = Slabs { min_cell, count: slabs(columns[0].len() / min_cell, columns.len()) };
+                let rule = Slabs {
+                    min_cell,
+                    count: slabs(columns[0].len() / min_cell, columns.len()),
+                };
                 grow(columns, &rule, rule.start(0, columns[0].len()), survey)
             }
             Self::Grid { bins } => {
                 let Pruned { cuts, counts, .. } = Histogram::new(columns, bins).pruned();
-                Grown { cuts, fine: Hulls { counts, ..Hulls::default() }, ..Grown::default() }
+                Grown {
+                    cuts,
+                    fine: Hulls {
+                        counts,
+                        ..Hulls::default()
+                    },
+                    ..Grown::default()
+                }
             }
         }
     }
@@ -72,13 +124,20 @@ impl Scheme {
 /// The integer `width`-th root of `cells`, and at least 1.
 pub(crate) fn slabs(cells: usize, width: usize) -> usize {
     let near = (cells as f64).powf(1.0 / width as f64).round() as usize;
-    let fits = near.checked_pow(width as u32).is_some_and(|power| power <= cells);
+    let fits = near
+        .checked_pow(width as u32)
+        .is_some_and(|power| power <= cells);
     (near - usize::from(!fits)).max(1)
 }
 
-/// A cut that leaves about `wanted` rows on its left and `min_cell` on either side, with how many go left.
-/// Equal values stay together: they go left as in the paper, or else right.
-fn cut_near(block: &mut Block, axis: usize, wanted: usize, min_cell: usize) -> Option<(Placed, usize)> {
+/// A cut that leaves about `wanted` rows on its left and `min_cell` on either side, with how many
+/// go left. Equal values stay together: they go left as in the paper, or else right.
+fn cut_near(
+    block: &mut Block,
+    axis: usize,
+    wanted: usize,
+    min_cell: usize,
+) -> Option<(Placed, usize)> {
     let pivot = block.order_statistic(axis, wanted - 1);
     let allowed = min_cell..=block.len().checked_sub(min_cell)?;
     let pivot = match allowed.contains(&pivot.through) {
@@ -86,10 +145,19 @@ fn cut_near(block: &mut Block, axis: usize, wanted: usize, min_cell: usize) -> O
         false if allowed.contains(&pivot.below) => block.order_statistic(axis, pivot.below - 1),
         false => return None,
     };
-    let cut = Cut { axis: axis as u16, value: pivot.value };
+    let cut = Cut {
+        axis: axis as u16,
+        value: pivot.value,
+    };
     // The power makes the bias on independent rounded columns least.
     let ties = (pivot.through - pivot.below) as f64;
-    Some((Placed { cut, sharpness: 1.0 / (ties * ties.sqrt()) }, pivot.through))
+    Some((
+        Placed {
+            cut,
+            sharpness: 1.0 / (ties * ties.sqrt()),
+        },
+        pivot.through,
+    ))
 }
 
 struct Medians {
@@ -106,8 +174,12 @@ impl Rule for Medians {
             return None;
         }
         (turn..turn + self.order.len()).find_map(|turn| {
-            let (cut, _) =
-                cut_near(block, self.order[turn % self.order.len()], block.len().div_ceil(2), self.min_cell)?;
+            let (cut, _) = cut_near(
+                block,
+                self.order[turn % self.order.len()],
+                block.len().div_ceil(2),
+                self.min_cell,
+            )?;
             Some((cut, turn + 1, turn + 1))
         })
     }
@@ -129,7 +201,11 @@ struct Run {
 impl Slabs {
     fn start(&self, axis: usize, rows: usize) -> Run {
         let slabs = self.count.min(rows / self.min_cell).max(1);
-        Run { axis, slabs, rows_each: rows / slabs }
+        Run {
+            axis,
+            slabs,
+            rows_each: rows / slabs,
+        }
     }
 }
 
@@ -142,9 +218,17 @@ impl Rule for Slabs {
             if wanted > 0
                 && let Some((cut, left)) = cut_near(block, run.axis, wanted, self.min_cell)
             {
-                // Without ties this is half the slabs; with them, the share that the left rows have earned.
+                // Without ties this is half the slabs; with them, the share that the left rows have
+                // earned.
                 let slabs = ((left + run.rows_each / 2) / run.rows_each).clamp(1, run.slabs - 1);
-                return Some((cut, Run { slabs, ..run }, Run { slabs: run.slabs - slabs, ..run }));
+                return Some((
+                    cut,
+                    Run { slabs, ..run },
+                    Run {
+                        slabs: run.slabs - slabs,
+                        ..run
+                    },
+                ));
             }
             run = self.start(run.axis + 1, block.len());
         }

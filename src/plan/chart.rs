@@ -25,7 +25,12 @@ pub(crate) struct Chart {
 
 impl Chart {
     pub fn of(warps: Vec<Warp>) -> Self {
-        Self { dither: Vec::new(), warps, fence: None, mixing: Vec::new() }
+        Self {
+            dither: Vec::new(),
+            warps,
+            fence: None,
+            mixing: Vec::new(),
+        }
     }
 
     /// A row's coordinates depend only on its values, its number and the seed.
@@ -41,14 +46,21 @@ impl Chart {
             _ => self.warps[axis].apply(column),
         };
         let mut mapped = Sample::new(
-            parallel::map_if(sample.len() >= 1 << 12, sample.columns.iter().enumerate(), map),
+            parallel::map_if(
+                sample.len() >= 1 << 12,
+                sample.columns.iter().enumerate(),
+                map,
+            ),
             Cow::Borrowed(&sample.numbers),
         );
         if let Some(fence) = self.fence {
             mapped = mapped.within(fence);
         }
         if !self.mixing.is_empty() {
-            mapped.columns = mix(&views(&mapped.columns), &self.mixing).into_iter().map(Cow::Owned).collect();
+            mapped.columns = mix(&views(&mapped.columns), &self.mixing)
+                .into_iter()
+                .map(Cow::Owned)
+                .collect();
         }
         mapped
     }

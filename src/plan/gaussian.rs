@@ -8,7 +8,8 @@ use crate::numeric::special::normal_quantile;
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 
-/// A column with less of its variance unexplained is an exact linear function of others, up to rounding.
+/// A column with less of its variance unexplained is an exact linear function of others, up to
+/// rounding.
 const SINGULAR: f64 = 1e-13;
 
 pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
@@ -18,14 +19,23 @@ pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
 
 /// The covariance of columns whose values are of order 1.
 pub(crate) fn covariance(columns: &[&[f64]]) -> DMatrix<f64> {
-    let columns = parallel::map_if(columns[0].len() >= 1 << 14, columns, |column| centered(column));
-    let entry = |i: usize, j: usize| if j <= i { dot(&columns[i], &columns[j]) / columns[i].len() as f64 } else { 0.0 };
+    let columns = parallel::map_if(columns[0].len() >= 1 << 14, columns, |column| {
+        centered(column)
+    });
+    let entry = |i: usize, j: usize| {
+        if j <= i {
+            dot(&columns[i], &columns[j]) / columns[i].len() as f64
+        } else {
+            0.0
+        }
+    };
     let mut covariance = DMatrix::from_fn(columns.len(), columns.len(), entry);
     covariance.fill_upper_triangle_with_lower_triangle();
     covariance
 }
 
-/// A Cholesky factorization: each column in turn as a regression on those before it, plus a residual.
+/// A Cholesky factorization: each column in turn as a regression on those before it, plus a
+/// residual.
 pub(crate) struct Whitening {
     factor: DMatrix<f64>,
     /// Whether each column is a linear function of those before it.
@@ -33,13 +43,16 @@ pub(crate) struct Whitening {
 }
 
 impl Whitening {
-    /// A determined column explains nothing of later ones. nalgebra's factorization would divide by its residual,
-    /// which is only rounding error, and a few such columns make the factor overflow.
+    /// A determined column explains nothing of later ones. nalgebra's factorization would divide by
+    /// its residual, which is only rounding error, and a few such columns make the factor overflow.
     pub fn new(covariance: &DMatrix<f64>) -> Self {
         let (width, mut factor) = (covariance.nrows(), covariance.lower_triangle());
         let mut determined = vec![false; width];
         for axis in 0..width {
-            let (variance, floor) = (factor[(axis, axis)], SINGULAR * covariance[(axis, axis)].max(SINGULAR));
+            let (variance, floor) = (
+                factor[(axis, axis)],
+                SINGULAR * covariance[(axis, axis)].max(SINGULAR),
+            );
             let deviation = variance.max(0.1 * floor).sqrt();
             determined[axis] = !(floor..f64::INFINITY).contains(&variance);
             let (mut column, mut later) = factor.columns_range_pair_mut(axis, axis + 1..);
@@ -48,7 +61,11 @@ impl Whitening {
             } else {
                 column /= deviation;
                 for (other, mut rest) in (axis + 1..).zip(later.column_iter_mut()) {
-                    rest.rows_range_mut(other..).axpy(-column[other], &column.rows_range(other..), 1.0);
+                    rest.rows_range_mut(other..).axpy(
+                        -column[other],
+                        &column.rows_range(other..),
+                        1.0,
+                    );
                 }
             }
             column[axis] = deviation;
@@ -60,18 +77,27 @@ impl Whitening {
         self.determined.contains(&true)
     }
 
-    /// The variance of the last column that is left by a regression on the first 0, 1, 2, ... of the others.
+    /// The variance of the last column that is left by a regression on the first 0, 1, 2, ... of
+    /// the others.
     pub fn unexplained(&self) -> Vec<f64> {
         let last = self.factor.row(self.factor.nrows() - 1);
-        (0..last.len()).map(|used| last.iter().skip(used).map(|weight| weight * weight).sum()).collect()
+        (0..last.len())
+            .map(|used| last.iter().skip(used).map(|weight| weight * weight).sum())
+            .collect()
     }
 
     /// The log of the volume that the residuals span, from column `first` on.
     pub fn log_volume(&self, first: usize) -> f64 {
-        self.factor.diagonal().iter().skip(first).map(|deviation| deviation.ln()).sum()
+        self.factor
+            .diagonal()
+            .iter()
+            .skip(first)
+            .map(|deviation| deviation.ln())
+            .sum()
     }
 
-    /// The rows, from `first` on, of the matrix that turns the columns into residuals of unit variance.
+    /// The rows, from `first` on, of the matrix that turns the columns into residuals of unit
+    /// variance.
     pub fn matrix(&self, first: usize) -> Vec<f64> {
         let mut inverse = DMatrix::identity(self.factor.nrows(), self.factor.nrows());
         self.factor.solve_lower_triangular_mut(&mut inverse);
@@ -85,9 +111,19 @@ impl Whitening {
     }
 }
 
-/// Seeded columns drawn through a quantile function, then made exactly uncorrelated and of unit variance.
-pub(crate) fn white_noise(rows: usize, width: usize, random: Random, quantile: fn(f64) -> f64) -> Vec<Vec<f64>> {
-    let draw = |axis: usize| (0..rows).map(|row| quantile(random.branch(axis as u64).uniform(row as u64))).collect();
+/// Seeded columns drawn through a quantile function, then made exactly uncorrelated and of unit
+/// variance.
+pub(crate) fn white_noise(
+    rows: usize,
+    width: usize,
+    random: Random,
+    quantile: fn(f64) -> f64,
+) -> Vec<Vec<f64>> {
+    let draw = |axis: usize| {
+        (0..rows)
+            .map(|row| quantile(random.branch(axis as u64).uniform(row as u64)))
+            .collect()
+    };
     let columns: Vec<Vec<f64>> = (0..width).map(draw).collect();
     let columns = views(&columns);
     mix(&columns, &Whitening::new(&covariance(&columns)).matrix(0))
@@ -106,7 +142,11 @@ pub(crate) fn mix(columns: &[&[f64]], matrix: &[f64]) -> Vec<Vec<f64>> {
         });
         mixed
     };
-    parallel::map_if(columns[0].len() >= 1 << 12, matrix.chunks(columns.len()), combine)
+    parallel::map_if(
+        columns[0].len() >= 1 << 12,
+        matrix.chunks(columns.len()),
+        combine,
+    )
 }
 
 /// The factorization of the `known` columns and then the columns `axes`.
@@ -116,6 +156,14 @@ pub(crate) fn whitening(covariance: &DMatrix<f64>, known: &[usize], axes: &[usiz
 }
 
 /// The columns `axes`, less their regression on the `known` ones, and whitened.
-pub(crate) fn residuals(sample: &Sample, covariance: &DMatrix<f64>, known: &[usize], axes: &[usize]) -> Vec<Vec<f64>> {
-    mix(&sample.project(&[known, axes].concat()).views(), &whitening(covariance, known, axes).matrix(known.len()))
+pub(crate) fn residuals(
+    sample: &Sample,
+    covariance: &DMatrix<f64>,
+    known: &[usize],
+    axes: &[usize],
+) -> Vec<Vec<f64>> {
+    mix(
+        &sample.project(&[known, axes].concat()).views(),
+        &whitening(covariance, known, axes).matrix(known.len()),
+    )
 }

@@ -1,4 +1,5 @@
-//! What is fitted to the data before an estimator runs: scales, whitening, the handling of ties, and the stride.
+//! What is fitted to the data before an estimator runs: scales, whitening, the handling of ties,
+//! and the stride.
 
 pub(crate) mod basis;
 mod chart;

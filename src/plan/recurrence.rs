@@ -5,7 +5,8 @@ use crate::numeric::lanes::*;
 use crate::numeric::network::keep_least;
 use crate::numeric::random::mix;
 
-/// The rows on each side that count as neighbors in time, and the neighbors in value they are compared with.
+/// The rows on each side that count as neighbors in time, and the neighbors in value they are
+/// compared with.
 const TIME_NEIGHBORS: usize = 8;
 const VALUE_NEIGHBORS: usize = 8;
 const SPAN: usize = 2 * TIME_NEIGHBORS + 1;
@@ -21,25 +22,44 @@ pub(super) struct Thinned<'a> {
 }
 
 impl Thinned<'_> {
-    /// The share of a row's nearest neighbors that are its neighbors in time, beyond what one side explains.
+    /// The share of a row's nearest neighbors that are its neighbors in time, beyond what one side
+    /// explains.
     pub fn share_due_to_time(&self, sides: &[Vec<usize>]) -> f64 {
         let (width, rows) = (self.columns.len(), self.columns[0].len() / self.stride);
         let count = rows.min(BACKGROUND);
         let background: Vec<usize> = (0..count).map(|i| i * rows / count).collect();
-        let far = self.scores(&background.iter().map(|row| row * self.stride).collect::<Vec<_>>());
-        // The background is sparser than the subsample, so its radii are scaled down to the subsample's.
+        let far = self.scores(
+            &background
+                .iter()
+                .map(|row| row * self.stride)
+                .collect::<Vec<_>>(),
+        );
+        // The background is sparser than the subsample, so its radii are scaled down to the
+        // subsample's.
         let shrink = (count as f64 / rows as f64).powf(1.0 / width as f64);
         let everything: Vec<usize> = (0..width).collect();
-        let sets: Vec<&[usize]> = [&everything].into_iter().chain(sides).map(Vec::as_slice).collect();
+        let sets: Vec<&[usize]> = [&everything]
+            .into_iter()
+            .chain(sides)
+            .map(Vec::as_slice)
+            .collect();
         let (mut shares, mut around) = (vec![0.0; sets.len()], Vec::with_capacity(SPAN * LANES));
-        let (mut to_near, mut to_far) = (Differences::new(width, SPAN), Differences::new(width, count));
+        let (mut to_near, mut to_far) = (
+            Differences::new(width, SPAN),
+            Differences::new(width, count),
+        );
         for first in (0..PROBES).step_by(LANES) {
-            let starts: [usize; LANES] = std::array::from_fn(|lane| (first + lane) * (rows - SPAN + 1) / PROBES);
-            // Each probe comes from another of the interleaved subsamples, so that few rows still give many probes.
-            let phases: [usize; LANES] = std::array::from_fn(|lane| mix((first + lane) as u64) as usize % self.stride);
+            let starts: [usize; LANES] =
+                std::array::from_fn(|lane| (first + lane) * (rows - SPAN + 1) / PROBES);
+            // Each probe comes from another of the interleaved subsamples, so that few rows still
+            // give many probes.
+            let phases: [usize; LANES] =
+                std::array::from_fn(|lane| mix((first + lane) as u64) as usize % self.stride);
             around.clear();
             for step in 0..SPAN {
-                around.extend((0..LANES).map(|lane| (starts[lane] + step) * self.stride + phases[lane]));
+                around.extend(
+                    (0..LANES).map(|lane| (starts[lane] + step) * self.stride + phases[lane]),
+                );
             }
             let near = self.scores(&around);
             vectorized!(simd => {
@@ -73,20 +93,24 @@ impl Thinned<'_> {
 
     fn scores(&self, rows: &[usize]) -> Vec<Vec<f64>> {
         let score = |(column, warp): (&&[f64], &Warp)| {
-            warp.apply(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>()).into_owned()
+            warp.apply(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>())
+                .into_owned()
         };
         self.columns.iter().zip(self.warps).map(score).collect()
     }
 }
 
-/// From eight probes to some rows: for each axis, row after row. Rows at infinity make up a multiple of eight.
+/// From eight probes to some rows: for each axis, row after row. Rows at infinity make up a
+/// multiple of eight.
 struct Differences {
     axes: Vec<Vec<[f64; LANES]>>,
 }
 
 impl Differences {
     fn new(width: usize, rows: usize) -> Self {
-        Self { axes: vec![vec![[f64::INFINITY; LANES]; rows.next_multiple_of(LANES)]; width] }
+        Self {
+            axes: vec![vec![[f64::INFINITY; LANES]; rows.next_multiple_of(LANES)]; width],
+        }
     }
 
     /// To eight rows from `first`, in the max norm on some axes.
@@ -94,7 +118,10 @@ impl Differences {
     fn distances<S: Simd>(&self, simd: S, axes: &[usize], first: usize) -> [f64x8<S>; LANES] {
         let mut distances = [f64x8::splat(simd, 0.0); LANES];
         for &axis in axes {
-            for (distance, difference) in distances.iter_mut().zip(&self.axes[axis][first..first + LANES]) {
+            for (distance, difference) in distances
+                .iter_mut()
+                .zip(&self.axes[axis][first..first + LANES])
+            {
                 *distance = distance.max(f64x8::load_array_ref(simd, difference));
             }
         }

@@ -16,18 +16,30 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     (middle + reach * mean, reach * variance.sqrt())
 }
 
-/// The median, and a spread that equals the standard deviation for normal values but ignores the tails.
+/// The median, and a spread that equals the standard deviation for normal values but ignores the
+/// tails.
 pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
     let center = median(values);
-    let (deviations, mut scratch): (Vec<f64>, _) =
-        (values.iter().map(|value| (value / 2.0 - center / 2.0).abs()).collect(), vec![0.0; values.len()]);
+    let (deviations, mut scratch): (Vec<f64>, _) = (
+        values
+            .iter()
+            .map(|value| (value / 2.0 - center / 2.0).abs())
+            .collect(),
+        vec![0.0; values.len()],
+    );
     // Values at the center are left out, or a column of mostly zeros would have no spread.
     let (_, central) = count_below(&deviations, 0.0, 0.0);
-    (center, 2.0 * 1.4826 * order_statistic(&deviations, (central + values.len() - 1) / 2, &mut scratch).value)
+    (
+        center,
+        2.0 * 1.4826
+            * order_statistic(&deviations, (central + values.len() - 1) / 2, &mut scratch).value,
+    )
 }
 
 /// Up to `count` of the values, evenly spaced.
 pub(crate) fn probes(values: &[f64], count: usize) -> Vec<f64> {
     let step = values.len().div_ceil(count).max(1);
-    (0..values.len().div_ceil(step)).map(|probe| values[probe * step]).collect()
+    (0..values.len().div_ceil(step))
+        .map(|probe| values[probe * step])
+        .collect()
 }

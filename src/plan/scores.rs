@@ -39,10 +39,18 @@ impl<'a> Scored<'a> {
     /// Ties are clumps if the commonest value has the share `heavy` of the rows.
     fn new(sample: &'a Sample, axis: usize, is_label: bool, heavy: f64, random: Random) -> Self {
         let (column, ascending) = (&sample.columns[axis][..], sample.ascending(axis));
-        let scores = |column: &[f64], ascending: &[f64]| Warp::normal_scores(ascending).apply(column).into_owned();
+        let scores = |column: &[f64], ascending: &[f64]| {
+            Warp::normal_scores(ascending).apply(column).into_owned()
+        };
         let clumped = |values: Vec<f64>| {
             let tremble = |(value, &row): (f64, &u64)| value + TREMOR * random.uniform(row);
-            Self::Clumped(values.into_iter().zip(&*sample.numbers).map(tremble).collect())
+            Self::Clumped(
+                values
+                    .into_iter()
+                    .zip(&*sample.numbers)
+                    .map(tremble)
+                    .collect(),
+            )
         };
         if is_label {
             let codes = Levels::all(&ascending).codes(column);
@@ -60,7 +68,9 @@ impl<'a> Scored<'a> {
 
     /// The values at unit variance, if they are smooth and have none that is wild.
     fn linear(&self) -> Option<Vec<f64>> {
-        let Self::Smooth(_, values) = self else { return None };
+        let Self::Smooth(_, values) = self else {
+            return None;
+        };
         Some(Warp::standard_if_tame(values)?.apply(values).into_owned())
     }
 
@@ -72,44 +82,84 @@ impl<'a> Scored<'a> {
 
 impl Scores {
     pub fn new(sample: &Sample, groups: &Groups, labels: &[bool], random: Random) -> Self {
-        // Scalars gain little from regression, so their ties are best left apart. Vectors depend on it.
-        let heavy = if groups.width() == 2 { f64::max(0.01, 8.0 / sample.len() as f64) } else { 0.25 };
-        let score = |axis: usize| Scored::new(sample, axis, labels[axis], heavy, random.branch(axis as u64));
+        // Scalars gain little from regression, so their ties are best left apart. Vectors depend on
+        // it.
+        let heavy = if groups.width() == 2 {
+            f64::max(0.01, 8.0 / sample.len() as f64)
+        } else {
+            0.25
+        };
+        let score = |axis: usize| {
+            Scored::new(
+                sample,
+                axis,
+                labels[axis],
+                heavy,
+                random.branch(axis as u64),
+            )
+        };
         let columns = parallel::map(0..sample.width(), score);
-        let clumped = columns.iter().map(|column| matches!(column, Scored::Clumped(_))).collect();
+        let clumped = columns
+            .iter()
+            .map(|column| matches!(column, Scored::Clumped(_)))
+            .collect();
         let linear: Option<Vec<Vec<f64>>> = columns.iter().map(Scored::linear).collect();
         let mut columns: Vec<Vec<f64>> = columns.into_iter().map(Scored::into_scores).collect();
-        // Warping bends sharp edges and linear relations, so tame columns stay as they are unless it reveals more.
+        // Warping bends sharp edges and linear relations, so tame columns stay as they are unless
+        // it reveals more.
         let log_volume = |columns: &[Vec<f64>]| {
             let covariance = covariance(&views(columns));
-            Whitening::new(&covariance).log_volume(0) - 0.5 * covariance.diagonal().map(f64::ln).sum()
+            Whitening::new(&covariance).log_volume(0)
+                - 0.5 * covariance.diagonal().map(f64::ln).sum()
         };
-        if let Some(linear) = linear.filter(|linear| log_volume(linear) < log_volume(&columns) + 0.005) {
+        if let Some(linear) =
+            linear.filter(|linear| log_volume(linear) < log_volume(&columns) + 0.005)
+        {
             columns = linear;
         }
-        let sample = Sample::new(columns.into_iter().map(Cow::Owned).collect(), sample.numbers.to_vec().into());
-        let mut scores = Self { sample, groups: groups.clone(), clumped };
+        let sample = Sample::new(
+            columns.into_iter().map(Cow::Owned).collect(),
+            sample.numbers.to_vec().into(),
+        );
+        let mut scores = Self {
+            sample,
+            groups: groups.clone(),
+            clumped,
+        };
         scores.tidy();
         scores
     }
 
-    /// Drops the columns that others of their group, or the conditions, determine. Puts clumped groups first.
+    /// Drops the columns that others of their group, or the conditions, determine. Puts clumped
+    /// groups first.
     fn tidy(&mut self) {
         let covariance = covariance(&self.sample.views());
         let free = |axes: Range<usize>, known: &[usize]| {
-            let determined = whitening(&covariance, known, &axes.clone().collect::<Vec<_>>()).determined;
+            let determined =
+                whitening(&covariance, known, &axes.clone().collect::<Vec<_>>()).determined;
             axes.zip(&determined[known.len()..])
                 .filter(|(_, determined)| !**determined)
                 .map(|(axis, _)| axis)
                 .collect::<Vec<_>>()
         };
         let given = free(self.groups.given_range(), &[]);
-        let mut sides: Vec<Vec<usize>> = self.groups.ranges().into_iter().map(|axes| free(axes, &given)).collect();
+        let mut sides: Vec<Vec<usize>> = self
+            .groups
+            .ranges()
+            .into_iter()
+            .map(|axes| free(axes, &given))
+            .collect();
         sides.retain(|axes| !axes.is_empty());
         sides.sort_by_key(|axes| !axes.iter().any(|&axis| self.clumped[axis]));
-        self.groups = Groups { widths: sides.iter().map(Vec::len).collect(), given: given.len() };
+        self.groups = Groups {
+            widths: sides.iter().map(Vec::len).collect(),
+            given: given.len(),
+        };
         let axes: Vec<usize> = sides.into_iter().flatten().chain(given).collect();
-        self.sample.columns = axes.iter().map(|&axis| std::mem::take(&mut self.sample.columns[axis])).collect();
+        self.sample.columns = axes
+            .iter()
+            .map(|&axis| std::mem::take(&mut self.sample.columns[axis]))
+            .collect();
         self.clumped = axes.iter().map(|&axis| self.clumped[axis]).collect();
     }
 
@@ -117,22 +167,36 @@ impl Scores {
         self.clumped[axes].contains(&true)
     }
 
-    /// Each group less its regression on the conditions, and whitened. The dependence is the same, since the
-    /// conditions fix what was taken away, but a common cause no longer bends the rows onto a thin curve.
+    /// Each group less its regression on the conditions, and whitened. The dependence is the same,
+    /// since the conditions fix what was taken away, but a common cause no longer bends the rows
+    /// onto a thin curve.
     pub fn conditioned<'a>(&self, sample: &'a Sample) -> Sample<'a> {
-        let features = features(&sample.views()[self.groups.given_range()], sample.len() / ROWS_PER_FEATURE);
+        let features = features(
+            &sample.views()[self.groups.given_range()],
+            sample.len() / ROWS_PER_FEATURE,
+        );
         let mut extended = sample.slice(0..sample.len());
-        extended.columns.extend(features.into_iter().map(Cow::Owned));
-        let (covariance, known) =
-            (covariance(&extended.views()), (sample.width()..extended.width()).collect::<Vec<_>>());
-        let sets = self.groups.ranges().into_iter().map(|axes| (axes, &known[..]));
+        extended
+            .columns
+            .extend(features.into_iter().map(Cow::Owned));
+        let (covariance, known) = (
+            covariance(&extended.views()),
+            (sample.width()..extended.width()).collect::<Vec<_>>(),
+        );
+        let sets = self
+            .groups
+            .ranges()
+            .into_iter()
+            .map(|axes| (axes, &known[..]));
         let mut columns = Vec::new();
         for (axes, known) in sets.chain([(self.groups.given_range(), &[][..])]) {
             if self.is_clumped(axes.clone()) || axes.len() + known.len() <= 1 {
                 columns.extend(axes.map(|axis| Cow::Borrowed(&*sample.columns[axis])));
             } else {
                 columns.extend(
-                    residuals(&extended, &covariance, known, &axes.collect::<Vec<_>>()).into_iter().map(Cow::Owned),
+                    residuals(&extended, &covariance, known, &axes.collect::<Vec<_>>())
+                        .into_iter()
+                        .map(Cow::Owned),
                 );
             }
         }

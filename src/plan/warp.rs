@@ -21,8 +21,8 @@ pub(crate) enum Warp {
         center: f64,
         scale: f64,
     },
-    /// Linear between the knots and beyond them. Unlike ranks, this keeps ties and near-exact relations, and it
-    /// applies to values that come later.
+    /// Linear between the knots and beyond them. Unlike ranks, this keeps ties and near-exact
+    /// relations, and it applies to values that come later.
     Knots {
         knots: Vec<f64>,
         scores: Vec<f64>,
@@ -33,7 +33,14 @@ impl Warp {
     pub const MOST_KNOTS: usize = 65;
 
     pub fn affine(center: f64, scale: f64) -> Self {
-        Self::Affine { center, scale: if scale > 0.0 { scale.min(f64::MAX) } else { 1.0 } }
+        Self::Affine {
+            center,
+            scale: if scale > 0.0 {
+                scale.min(f64::MAX)
+            } else {
+                1.0
+            },
+        }
     }
 
     /// To mean 0 and standard deviation 1.
@@ -46,65 +53,102 @@ impl Warp {
     pub fn standard_if_tame(values: &[f64]) -> Option<Self> {
         let (warp, (low, high)) = (Self::standard(values), extent(values));
         let limit = (2.0 * (values.len() as f64).ln()).sqrt() + 1.5;
-        warp.apply(&[low, high]).iter().all(|end| end.abs() <= limit).then_some(warp)
+        warp.apply(&[low, high])
+            .iter()
+            .all(|end| end.abs() <= limit)
+            .then_some(warp)
     }
 
-    /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the other rows.
+    /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the
+    /// other rows.
     pub fn normal_scores(sorted: &[f64]) -> Self {
         let count = sorted.len() as f64;
         let steps = (normal_quantile(1.0 - 0.5 / count) / SCORE_STEP) as i32 + 1;
-        let ranks = (-steps..=steps).map(|step| (normal_cdf(f64::from(step) * SCORE_STEP) * count) as usize);
+        let ranks = (-steps..=steps)
+            .map(|step| (normal_cdf(f64::from(step) * SCORE_STEP) * count) as usize);
         // A second knot at each end keeps a glitch from squeezing the rows next to it.
         let inner = ranks.map(|rank| rank.min(sorted.len().saturating_sub(2)).max(1));
-        Self::through(sorted, [0].into_iter().chain(inner).chain([sorted.len()]), normal_quantile)
+        Self::through(
+            sorted,
+            [0].into_iter().chain(inner).chain([sorted.len()]),
+            normal_quantile,
+        )
     }
 
     /// To nearly uniform values on the unit interval.
     pub fn uniform_scores(sorted: &[f64]) -> Self {
         let knots = (Self::MOST_KNOTS - 1).min(sorted.len() / 4 + 1);
-        Self::through(sorted, (0..=knots).map(|knot| knot * sorted.len() / knots), |share| share)
+        Self::through(
+            sorted,
+            (0..=knots).map(|knot| knot * sorted.len() / knots),
+            |share| share,
+        )
     }
 
     fn through(sorted: &[f64], ranks: impl Iterator<Item = usize>, score: fn(f64) -> f64) -> Self {
-        let mut knots: Vec<f64> = ranks.map(|rank| sorted[rank.min(sorted.len() - 1)]).collect();
+        let mut knots: Vec<f64> = ranks
+            .map(|rank| sorted[rank.min(sorted.len() - 1)])
+            .collect();
         knots.dedup();
         if let [only] = knots[..] {
             return Self::affine(only, 1.0);
         }
-        let middle_rank =
-            |knot: &f64| sorted.partition_point(|value| value < knot) + sorted.partition_point(|value| value <= knot);
-        let scores = knots.iter().map(|knot| score(middle_rank(knot) as f64 / (2 * sorted.len()) as f64)).collect();
+        let middle_rank = |knot: &f64| {
+            sorted.partition_point(|value| value < knot)
+                + sorted.partition_point(|value| value <= knot)
+        };
+        let scores = knots
+            .iter()
+            .map(|knot| score(middle_rank(knot) as f64 / (2 * sorted.len()) as f64))
+            .collect();
         Self::Knots { knots, scores }
     }
 
     pub fn apply<'a>(&self, values: &'a [f64]) -> Cow<'a, [f64]> {
         match self {
             Self::Identity => Cow::Borrowed(values),
-            Self::Affine { center: 0.0, scale: 1.0 } if count_below(values, -LIMIT, LIMIT) == (0, values.len()) => {
-                Cow::Borrowed(values)
+            Self::Affine {
+                center: 0.0,
+                scale: 1.0,
+            } if count_below(values, -LIMIT, LIMIT) == (0, values.len()) => Cow::Borrowed(values),
+            &Self::Affine { center, scale } => {
+                Cow::Owned(parallel::map_values(values, |values, scores| {
+                    vectorized!(_ => for (score, &value) in scores.iter_mut().zip(values) {
+                        *score = ratio(value, center, scale / 2.0);
+                    });
+                }))
             }
-            &Self::Affine { center, scale } => Cow::Owned(parallel::map_values(values, |values, scores| {
-                vectorized!(_ => for (score, &value) in scores.iter_mut().zip(values) {
-                    *score = ratio(value, center, scale / 2.0);
-                });
-            })),
-            Self::Knots { knots, scores } => Cow::Owned(parallel::map_values(values, |values, output| {
-                vectorized!(simd => interpolate(simd, knots, scores, values, output));
-            })),
+            Self::Knots { knots, scores } => {
+                Cow::Owned(parallel::map_values(values, |values, output| {
+                    vectorized!(simd => interpolate(simd, knots, scores, values, output));
+                }))
+            }
         }
     }
 
     pub fn nbytes(&self) -> usize {
-        size_of::<Self>() + if let Self::Knots { knots, .. } = self { 2 * size_of_val(&knots[..]) } else { 0 }
+        size_of::<Self>()
+            + if let Self::Knots { knots, .. } = self {
+                2 * size_of_val(&knots[..])
+            } else {
+                0
+            }
     }
 
     pub fn is_intact(&self) -> bool {
-        let ascend = |values: &[f64], limit: f64| values.iter().all(|value| value.abs() <= limit) && values.is_sorted();
+        let ascend = |values: &[f64], limit: f64| {
+            values.iter().all(|value| value.abs() <= limit) && values.is_sorted()
+        };
         match self {
             Self::Identity => true,
-            Self::Affine { center, scale } => center.is_finite() && scale.is_finite() && *scale > 0.0,
+            Self::Affine { center, scale } => {
+                center.is_finite() && scale.is_finite() && *scale > 0.0
+            }
             Self::Knots { knots, scores } => {
-                knots.len() >= 2 && knots.len() == scores.len() && ascend(knots, f64::MAX) && ascend(scores, 100.0)
+                knots.len() >= 2
+                    && knots.len() == scores.len()
+                    && ascend(knots, f64::MAX)
+                    && ascend(scores, 100.0)
             }
         }
     }
@@ -117,7 +161,13 @@ fn ratio(value: f64, start: f64, half_length: f64) -> f64 {
 }
 
 #[inline(always)]
-fn interpolate<S: Simd>(simd: S, knots: &[f64], scores: &[f64], values: &[f64], output: &mut [f64]) {
+fn interpolate<S: Simd>(
+    simd: S,
+    knots: &[f64],
+    scores: &[f64],
+    values: &[f64],
+    output: &mut [f64],
+) {
     for (values, output) in values.chunks(LANES).zip(output.chunks_mut(LANES)) {
         // The knots are few, so comparing with each is quicker than a search.
         let (chunk, mut segments) = (load(simd, values, 0.0), i64x8::splat(simd, 0));
@@ -127,14 +177,27 @@ fn interpolate<S: Simd>(simd: S, knots: &[f64], scores: &[f64], values: &[f64], 
         let [mut start, mut end, mut low, mut high, mut mapped] = [[0.0; LANES]; 5];
         for lane in 0..LANES {
             let segment = segments[lane] as usize;
-            (start[lane], end[lane], low[lane], high[lane]) =
-                (knots[segment], knots[segment + 1], scores[segment], scores[segment + 1]);
+            (start[lane], end[lane], low[lane], high[lane]) = (
+                knots[segment],
+                knots[segment + 1],
+                scores[segment],
+                scores[segment + 1],
+            );
         }
         for lane in 0..LANES {
-            let share = ratio(chunk[lane], start[lane], end[lane] / 2.0 - start[lane] / 2.0);
+            let share = ratio(
+                chunk[lane],
+                start[lane],
+                end[lane] / 2.0 - start[lane] / 2.0,
+            );
             let score = low[lane] + share * (high[lane] - low[lane]);
-            // Rounding must not carry a value past the next knot, or the map would not keep the order.
-            mapped[lane] = if chunk[lane] <= end[lane] && score > high[lane] { high[lane] } else { score };
+            // Rounding must not carry a value past the next knot, or the map would not keep the
+            // order.
+            mapped[lane] = if chunk[lane] <= end[lane] && score > high[lane] {
+                high[lane]
+            } else {
+                score
+            };
         }
         match output.first_chunk_mut() {
             Some(whole) => *whole = mapped,

@@ -1,6 +1,7 @@
 //! Watching a long call, and cancelling it.
 //!
-//! A cancelled job unwinds from its next [`checkpoint`], so the estimators need no error path for it.
+//! A cancelled job unwinds from its next [`checkpoint`], so the estimators need no error path for
+//! it.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -36,10 +37,11 @@ thread_local! {
     static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
 }
 
-/// Runs `job`, asking `should_stop` on this thread many times a second while long work is under way.
+/// Runs `job`, asking `should_stop` on this thread many times a second while long work is under
+/// way.
 ///
-/// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let it work on
-/// a clone of anything that must survive.
+/// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let
+/// it work on a clone of anything that must survive.
 pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() -> T) -> Option<T> {
     let outer = POLL.replace(Some(should_stop));
     let outcome = catch_unwind(AssertUnwindSafe(job));
@@ -53,7 +55,11 @@ pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() ->
 
 /// Unwinds if the current job has been cancelled.
 pub(crate) fn checkpoint() {
-    if TOKEN.with_borrow(|token| token.as_ref().is_some_and(|token| token.cancelled.load(Ordering::Relaxed))) {
+    if TOKEN.with_borrow(|token| {
+        token
+            .as_ref()
+            .is_some_and(|token| token.cancelled.load(Ordering::Relaxed))
+    }) {
         cancel();
     }
 }
@@ -63,10 +69,14 @@ pub(super) fn cancel() -> ! {
 }
 
 pub(super) fn should_stop(job: &Job) -> bool {
-    // Taken while it runs: it may call back into this crate, and that call must not be stopped by it.
+    // Taken while it runs: it may call back into this crate, and that call must not be stopped by
+    // it.
     let poll = POLL.take();
     let stop = poll.is_some_and(|poll| {
-        poll(Progress { done: job.done.load(Ordering::Relaxed), total: job.total.load(Ordering::Relaxed) })
+        poll(Progress {
+            done: job.done.load(Ordering::Relaxed),
+            total: job.total.load(Ordering::Relaxed),
+        })
     });
     POLL.set(poll);
     stop

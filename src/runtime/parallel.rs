@@ -1,6 +1,7 @@
 //! Fork-join helpers that are parallel inside [`run`] and serial outside it.
 //!
-//! Tasks are cut the same way at any thread count and results come back in order, so sums are reproducible.
+//! Tasks are cut the same way at any thread count and results come back in order, so sums are
+//! reproducible.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use super::pool::{self, Pool};
 
 /// Shorter jobs stay on the calling thread: waking the pool would cost more than it saves.
 const WORTH_WAKING_NANOS: f64 = 250_000.0;
-/// So do these while the pool is in use: its threads would finish their own job first, however long that is.
+/// So do these while the pool is in use: its threads would finish their own job first, however long
+/// that is.
 const WORTH_WAITING_NANOS: f64 = 1e8;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// The values that one task takes, where each is cheap.
@@ -26,8 +28,11 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
     if nanos < WORTH_WAKING_NANOS || interrupt::token().is_some() {
         return job();
     }
-    let is_free = |pool: &Arc<Pool>| nanos >= WORTH_WAITING_NANOS || pool.jobs.load(Ordering::Relaxed) == 0;
-    let Some(pool) = pool::current().filter(is_free) else { return job() };
+    let is_free =
+        |pool: &Arc<Pool>| nanos >= WORTH_WAITING_NANOS || pool.jobs.load(Ordering::Relaxed) == 0;
+    let Some(pool) = pool::current().filter(is_free) else {
+        return job();
+    };
     let _under_way = UnderWay::new(&pool);
     let token = Token::default();
     let (sender, receiver) = channel();
@@ -69,16 +74,28 @@ pub(crate) fn join<A: Send, B: Send>(
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
     match large.then(interrupt::token).flatten() {
-        Some(token) => rayon::join(|| interrupt::as_task(&token, first), || interrupt::as_task(&token, second)),
+        Some(token) => rayon::join(
+            || interrupt::as_task(&token, first),
+            || interrupt::as_task(&token, second),
+        ),
         None => (first(), second()),
     }
 }
 
 /// Applies `task` to each item.
-pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
-    let Some(token) = interrupt::token() else { return items.into_iter().map(task).collect() };
+pub(crate) fn map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    let Some(token) = interrupt::token() else {
+        return items.into_iter().map(task).collect();
+    };
     let items: Vec<I> = items.into_iter().collect();
-    items.into_par_iter().with_max_len(1).map(|item| interrupt::as_task(&token, || task(item))).collect()
+    items
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|item| interrupt::as_task(&token, || task(item)))
+        .collect()
 }
 
 /// Applies `task` to each item, side by side if they are `large`.
@@ -87,17 +104,29 @@ pub(crate) fn map_if<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
-    if large { map(items, task) } else { items.into_iter().map(task).collect() }
+    if large {
+        map(items, task)
+    } else {
+        items.into_iter().map(task).collect()
+    }
 }
 
 /// Like [`map`], and counts the items as the job's progress unless an outer call does so already.
-pub(crate) fn map_steps<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub(crate) fn map_steps<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     let items: Vec<I> = items.into_iter().collect();
-    let counted = interrupt::token()
-        .filter(|job| job.total.compare_exchange(0, items.len(), Ordering::Relaxed, Ordering::Relaxed).is_ok());
+    let counted = interrupt::token().filter(|job| {
+        job.total
+            .compare_exchange(0, items.len(), Ordering::Relaxed, Ordering::Relaxed)
+            .is_ok()
+    });
     map(items, |item| {
         let outcome = task(item);
-        counted.iter().for_each(|job| _ = job.done.fetch_add(1, Ordering::Relaxed));
+        counted
+            .iter()
+            .for_each(|job| _ = job.done.fetch_add(1, Ordering::Relaxed));
         outcome
     })
 }
@@ -108,19 +137,34 @@ pub(crate) fn tabulate<T: Send>(len: usize, value: impl Fn(usize) -> T + Sync + 
     if len < 2 * PIECE || interrupt::token().is_none() {
         return (0..len).map(value).collect();
     }
-    (0..len).into_par_iter().with_min_len(PIECE).map(value).collect()
+    (0..len)
+        .into_par_iter()
+        .with_min_len(PIECE)
+        .map(value)
+        .collect()
 }
 
 /// One output for each value, from a function that fills in those of a piece of them.
-pub(crate) fn map_values<T: Send + Default + Clone>(values: &[f64], fill: impl Fn(&[f64], &mut [T]) + Sync) -> Vec<T> {
+pub(crate) fn map_values<T: Send + Default + Clone>(
+    values: &[f64],
+    fill: impl Fn(&[f64], &mut [T]) + Sync,
+) -> Vec<T> {
     let mut output = vec![T::default(); values.len()];
-    map_if(values.len() > PIECE, values.chunks(PIECE).zip(output.chunks_mut(PIECE)), |(values, output)| {
-        fill(values, output)
-    });
+    map_if(
+        values.len() > PIECE,
+        values.chunks(PIECE).zip(output.chunks_mut(PIECE)),
+        |(values, output)| fill(values, output),
+    );
     output
 }
 
 /// Applies `task` to consecutive ranges of at most `size` that cover `0..len`.
-pub(crate) fn map_ranges<T: Send>(len: usize, size: usize, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-    map((0..len).step_by(size), |start| task(start..len.min(start + size)))
+pub(crate) fn map_ranges<T: Send>(
+    len: usize,
+    size: usize,
+    task: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
+    map((0..len).step_by(size), |start| {
+        task(start..len.min(start + size))
+    })
 }

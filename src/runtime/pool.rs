@@ -1,4 +1,5 @@
-//! The private thread pool. Rayon's global pool would hang in a forked child, which inherits no threads.
+//! The private thread pool. Rayon's global pool would hang in a forked child, which inherits no
+//! threads.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -28,7 +29,10 @@ pub(super) struct Pool {
 /// Results do not depend on the number of threads.
 pub fn set_threads(count: Option<usize>) -> Result<()> {
     if let Some(count) = count {
-        ensure!((1..=MAX_THREADS).contains(&count), "threads is {count}; it must be from 1 to {MAX_THREADS}");
+        ensure!(
+            (1..=MAX_THREADS).contains(&count),
+            "threads is {count}; it must be from 1 to {MAX_THREADS}"
+        );
     }
     REQUESTED.store(count.unwrap_or(0), Ordering::Relaxed);
     Ok(())
@@ -43,8 +47,15 @@ pub(super) fn current() -> Option<Arc<Pool>> {
         Some(pool) if pool.requested == requested => return Some(pool),
         _ => {}
     }
-    let threads = ThreadPoolBuilder::new().num_threads(requested).thread_name(|i| format!("infostream-{i}"));
-    let pool = Arc::new(Pool { threads: threads.build().ok()?, jobs: AtomicUsize::new(0), process, requested });
+    let threads = ThreadPoolBuilder::new()
+        .num_threads(requested)
+        .thread_name(|i| format!("infostream-{i}"));
+    let pool = Arc::new(Pool {
+        threads: threads.build().ok()?,
+        jobs: AtomicUsize::new(0),
+        process,
+        requested,
+    });
     CURRENT.store(Some(pool.clone()));
     Some(pool)
 }

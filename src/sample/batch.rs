@@ -9,13 +9,17 @@ pub struct Argument {
     pub columns: Vec<Column>,
     /// A name for each column, or none at all. Later batches are matched to the first by these.
     pub names: Vec<String>,
-    /// The positions of the columns that hold codes of labels, whose order and spacing mean nothing.
+    /// The positions of the columns that hold codes of labels, whose order and spacing mean
+    /// nothing.
     pub labels: Vec<usize>,
 }
 
 impl<C: Into<Column>> FromIterator<C> for Argument {
     fn from_iter<I: IntoIterator<Item = C>>(columns: I) -> Self {
-        Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
+        Self {
+            columns: columns.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -34,21 +38,37 @@ impl Batch {
 
     /// A batch whose arguments are each one column.
     pub fn scalars(columns: &[&[f64]]) -> Self {
-        Self { arguments: columns.iter().map(|&column| Argument::from_iter([column])).collect(), times: None }
+        Self {
+            arguments: columns
+                .iter()
+                .map(|&column| Argument::from_iter([column]))
+                .collect(),
+            times: None,
+        }
     }
 
     /// A batch whose one argument is a table of these columns.
     pub fn table(columns: &[&[f64]]) -> Self {
-        Self { arguments: vec![columns.iter().copied().collect()], times: None }
+        Self {
+            arguments: vec![columns.iter().copied().collect()],
+            times: None,
+        }
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.arguments.iter().flat_map(|argument| &argument.columns).next().map_or(0, Column::len)
+        self.arguments
+            .iter()
+            .flat_map(|argument| &argument.columns)
+            .next()
+            .map_or(0, Column::len)
     }
 
     /// The number of columns, over all arguments.
     pub fn width(&self) -> usize {
-        self.arguments.iter().map(|argument| argument.columns.len()).sum()
+        self.arguments
+            .iter()
+            .map(|argument| argument.columns.len())
+            .sum()
     }
 }

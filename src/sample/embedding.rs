@@ -11,7 +11,8 @@ pub(crate) struct Embedding {
 }
 
 impl Embedding {
-    /// The source's past, the target's present, and then the past of the target and of the conditions.
+    /// The source's past, the target's present, and then the past of the target and of the
+    /// conditions.
     pub fn new(widths: &[usize], delay: usize, history: usize, source_history: usize) -> Self {
         let (sources, targets, width) = (widths[0], widths[1], widths.iter().sum());
         let taps = |axes: std::ops::Range<usize>, lags: std::ops::Range<usize>| {
@@ -22,7 +23,10 @@ impl Embedding {
                 .chain(taps(sources..sources + targets, 0..1))
                 .chain(taps(sources..width, 1..history + 1))
                 .collect(),
-            groups: Groups { widths: vec![sources * source_history, targets], given: (width - sources) * history },
+            groups: Groups {
+                widths: vec![sources * source_history, targets],
+                given: (width - sources) * history,
+            },
         }
     }
 
@@ -33,14 +37,19 @@ impl Embedding {
 
     /// Something that is known of each column, for each embedded column.
     pub fn spread<T: Clone>(&self, known: &[T]) -> Vec<T> {
-        self.taps.iter().map(|&(axis, _)| known[axis].clone()).collect()
+        self.taps
+            .iter()
+            .map(|&(axis, _)| known[axis].clone())
+            .collect()
     }
 
-    /// One row for each of the consecutive rows that has its whole past in the table. A missing value stays
-    /// missing in every row that reaches it, so no gap is bridged.
+    /// One row for each of the consecutive rows that has its whole past in the table. A missing
+    /// value stays missing in every row that reaches it, so no gap is bridged.
     pub fn apply(&self, table: &Table) -> Table {
         let rows = self.span().min(table.len())..table.len();
-        let column = |&(axis, lag): &(usize, usize)| table.columns[axis].select(rows.clone().map(|row| row - lag));
+        let column = |&(axis, lag): &(usize, usize)| {
+            table.columns[axis].select(rows.clone().map(|row| row - lag))
+        };
         Table {
             columns: self.taps.iter().map(column).collect(),
             numbers: table.numbers[rows].to_vec(),

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// Consecutive groups of columns whose dependence is measured, followed by the columns conditioned on.
+/// Consecutive groups of columns whose dependence is measured, followed by the columns conditioned
+/// on.
 ///
 /// Mutual information has two groups, and total correlation one for each column.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +21,10 @@ pub(crate) struct Margin {
 
 impl Groups {
     pub fn scalars(count: usize) -> Self {
-        Self { widths: vec![1; count], given: 0 }
+        Self {
+            widths: vec![1; count],
+            given: 0,
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -28,7 +32,8 @@ impl Groups {
     }
 
     pub fn ranges(&self) -> Vec<Range<usize>> {
-        let next = |end: &mut usize, &width: &usize| Some(std::mem::replace(end, *end + width)..*end);
+        let next =
+            |end: &mut usize, &width: &usize| Some(std::mem::replace(end, *end + width)..*end);
         self.widths.iter().scan(0, next).collect()
     }
 
@@ -38,9 +43,15 @@ impl Groups {
 
     /// Each group with the conditions, and then the conditions alone if there are any.
     pub fn margins(&self) -> Vec<Margin> {
-        let with_given =
-            |range: Range<usize>, weight| Margin { axes: range.chain(self.given_range()).collect(), weight };
-        let mut margins: Vec<Margin> = self.ranges().into_iter().map(|range| with_given(range, 1)).collect();
+        let with_given = |range: Range<usize>, weight| Margin {
+            axes: range.chain(self.given_range()).collect(),
+            weight,
+        };
+        let mut margins: Vec<Margin> = self
+            .ranges()
+            .into_iter()
+            .map(|range| with_given(range, 1))
+            .collect();
         if self.given > 0 {
             margins.push(with_given(0..0, 1 - self.widths.len() as i64));
         }
@@ -49,7 +60,11 @@ impl Groups {
 
     /// How many times the number of rows enters an estimate, in place of a margin of conditions.
     pub fn total_weight(&self) -> f64 {
-        if self.given == 0 { self.widths.len() as f64 - 1.0 } else { 0.0 }
+        if self.given == 0 {
+            self.widths.len() as f64 - 1.0
+        } else {
+            0.0
+        }
     }
 
     /// Every column once, taking one from each group in turn.
@@ -57,11 +72,18 @@ impl Groups {
         let mut ranges = self.ranges();
         ranges.push(self.given_range());
         let longest = ranges.iter().map(Range::len).max().unwrap_or(0);
-        (0..longest).flat_map(|i| ranges.iter().filter_map(move |range| range.clone().nth(i))).collect()
+        (0..longest)
+            .flat_map(|i| ranges.iter().filter_map(move |range| range.clone().nth(i)))
+            .collect()
     }
 
     /// Whether at most one group varies, so that the dependence is exactly zero.
     pub fn are_trivial(&self, is_constant: impl Fn(usize) -> bool) -> bool {
-        self.ranges().into_iter().filter(|range| !range.clone().all(&is_constant)).take(2).count() < 2
+        self.ranges()
+            .into_iter()
+            .filter(|range| !range.clone().all(&is_constant))
+            .take(2)
+            .count()
+            < 2
     }
 }

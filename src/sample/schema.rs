@@ -1,4 +1,5 @@
-//! The widths, names and kinds that the first batch fixes, and the validation of every batch against them.
+//! The widths, names and kinds that the first batch fixes, and the validation of every batch
+//! against them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -34,8 +35,13 @@ pub(crate) struct Schema {
 
 impl Schema {
     pub fn of(batch: &Batch) -> Self {
-        let shape = |given: &Argument| Shape { names: given.names.clone(), labels: vec![None; given.columns.len()] };
-        Self { shapes: batch.arguments.iter().map(shape).collect() }
+        let shape = |given: &Argument| Shape {
+            names: given.names.clone(),
+            labels: vec![None; given.columns.len()],
+        };
+        Self {
+            shapes: batch.arguments.iter().map(shape).collect(),
+        }
     }
 
     pub fn widths(&self) -> Vec<usize> {
@@ -43,7 +49,11 @@ impl Schema {
     }
 
     pub fn labels(&self) -> Vec<bool> {
-        self.shapes.iter().flat_map(|shape| &shape.labels).map(|label| *label == Some(true)).collect()
+        self.shapes
+            .iter()
+            .flat_map(|shape| &shape.labels)
+            .map(|label| *label == Some(true))
+            .collect()
     }
 
     /// The column names of the first argument, if it has any.
@@ -58,16 +68,27 @@ impl Schema {
     /// Whether the arguments are `count` single columns that are known to hold numbers.
     #[inline]
     pub fn takes_scalars(&self, count: usize) -> bool {
-        self.shapes.len() == count && self.shapes.iter().all(|shape| shape.labels == [Some(false)])
+        self.shapes.len() == count
+            && self
+                .shapes
+                .iter()
+                .all(|shape| shape.labels == [Some(false)])
     }
 
     pub fn is_intact(&self) -> bool {
-        self.shapes.iter().all(|shape| [0, shape.labels.len()].contains(&shape.names.len()))
+        self.shapes
+            .iter()
+            .all(|shape| [0, shape.labels.len()].contains(&shape.names.len()))
     }
 
-    /// Checks a batch and returns its columns in this schema's order. `roles` names the arguments for messages.
-    /// After an error the schema may be half updated, so call this on a clone.
-    pub fn admit(&mut self, arguments: Vec<Argument>, roles: &[&str], missing: Missing) -> Result<Vec<Column>> {
+    /// Checks a batch and returns its columns in this schema's order. `roles` names the arguments
+    /// for messages. After an error the schema may be half updated, so call this on a clone.
+    pub fn admit(
+        &mut self,
+        arguments: Vec<Argument>,
+        roles: &[&str],
+        missing: Missing,
+    ) -> Result<Vec<Column>> {
         let (expected, found) = (self.shapes.len(), arguments.len());
         ensure!(
             found == expected,
@@ -81,7 +102,11 @@ impl Schema {
             for (place, source) in shape.order_of(&argument, role)?.into_iter().enumerate() {
                 let column = std::mem::take(&mut argument.columns[source]);
                 let len = column.len();
-                ensure!(len == rows, "{} has {rows} rows and {role} has {len}; they must be equal", roles[0]);
+                ensure!(
+                    len == rows,
+                    "{} has {rows} rows and {role} has {len}; they must be equal",
+                    roles[0]
+                );
                 check_values(&column, missing).map_err(|fault| shape.fault(role, place, &fault))?;
                 if column.values.iter().any(|value| !value.is_nan()) {
                     shape.settle_kind(place, argument.labels.contains(&source), role)?;
@@ -108,7 +133,9 @@ impl Schema {
                 other.names
             );
             for (place, label) in other.labels.iter().enumerate() {
-                label.map(|label| shape.settle_kind(place, label, role)).transpose()?;
+                label
+                    .map(|label| shape.settle_kind(place, label, role))
+                    .transpose()?;
             }
         }
         Ok(())
@@ -119,19 +146,35 @@ impl Shape {
     /// Where each of this shape's columns is in `argument`.
     fn order_of(&self, argument: &Argument, role: &str) -> Result<Vec<usize>> {
         let (width, found, names) = (self.labels.len(), argument.columns.len(), &argument.names);
-        ensure!([0, found].contains(&names.len()), "{role} has {found} columns and {} names", names.len());
+        ensure!(
+            [0, found].contains(&names.len()),
+            "{role} has {found} columns and {} names",
+            names.len()
+        );
         let mut distinct = HashSet::new();
         if let Some(name) = names.iter().find(|name| !distinct.insert(*name)) {
-            return Err(Error::Input(format!("{role} has two columns named {name:?}; rename one")));
+            return Err(Error::Input(format!(
+                "{role} has two columns named {name:?}; rename one"
+            )));
         }
         if self.names.is_empty() || names.is_empty() {
-            ensure!(found == width, "{role} has {found} columns, but the first rows given had {width}");
+            ensure!(
+                found == width,
+                "{role} has {found} columns, but the first rows given had {width}"
+            );
             return Ok((0..width).collect());
         }
         let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
-        let order: Option<Vec<usize>> = self.names.iter().map(|name| places.get(name).copied()).collect();
+        let order: Option<Vec<usize>> = self
+            .names
+            .iter()
+            .map(|name| places.get(name).copied())
+            .collect();
         order.filter(|_| found == width).ok_or_else(|| {
-            Error::Input(format!("{role} has columns {names:?}, but the first rows given had {:?}", self.names))
+            Error::Input(format!(
+                "{role} has columns {names:?}, but the first rows given had {:?}",
+                self.names
+            ))
         })
     }
 
@@ -139,8 +182,16 @@ impl Shape {
         if *self.labels[place].get_or_insert(label) == label {
             return Ok(());
         }
-        let (now, before) = if label { ("labels", "numbers") } else { ("numbers", "labels") };
-        Err(self.fault(role, place, &format!("holds {now}, but it held {before} before; convert one to the other")))
+        let (now, before) = if label {
+            ("labels", "numbers")
+        } else {
+            ("numbers", "labels")
+        };
+        Err(self.fault(
+            role,
+            place,
+            &format!("holds {now}, but it held {before} before; convert one to the other"),
+        ))
     }
 
     fn fault(&self, role: &str, place: usize, fault: &str) -> Error {
@@ -157,10 +208,14 @@ fn check_values(column: &Column, missing: Missing) -> std::result::Result<(), St
     }
     for (row, value) in column.values.iter().enumerate() {
         if value.is_infinite() {
-            return Err(format!("is {value} at row {row}; replace it with NaN to drop the row"));
+            return Err(format!(
+                "is {value} at row {row}; replace it with NaN to drop the row"
+            ));
         }
         if value.is_nan() && missing == Missing::Raise {
-            return Err(format!("has a missing value at row {row}; fill it, or pass missing=\"drop\""));
+            return Err(format!(
+                "has a missing value at row {row}; fill it, or pass missing=\"drop\""
+            ));
         }
     }
     Ok(())

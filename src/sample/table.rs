@@ -22,11 +22,18 @@ impl Table {
     /// Consecutive rows, of which the first has number `first`.
     pub fn new(columns: Vec<Column>, first: u64) -> Self {
         let numbers = parallel::tabulate(columns[0].len(), |row| first + row as u64);
-        Self { columns, numbers, times: Vec::new() }
+        Self {
+            columns,
+            numbers,
+            times: Vec::new(),
+        }
     }
 
     pub fn empty(width: usize) -> Self {
-        Self { columns: vec![Column::default(); width], ..Self::default() }
+        Self {
+            columns: vec![Column::default(); width],
+            ..Self::default()
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -42,7 +49,8 @@ impl Table {
             column.extend(source, rows.clone());
         }
         if !other.times.is_empty() {
-            self.times.reserve_exact(self.numbers.capacity().saturating_sub(self.times.len()));
+            self.times
+                .reserve_exact(self.numbers.capacity().saturating_sub(self.times.len()));
             self.times.extend(rows.clone().map(|row| other.times[row]));
         }
         self.numbers.extend(rows.map(|row| other.numbers[row]));
@@ -63,7 +71,11 @@ impl Table {
         if self.is_complete() {
             return self;
         }
-        let is_complete = |&row: &usize| self.columns.iter().all(|column| !column.values[row].is_nan());
+        let is_complete = |&row: &usize| {
+            self.columns
+                .iter()
+                .all(|column| !column.values[row].is_nan())
+        };
         self.keep(&(0..self.len()).filter(is_complete).collect::<Vec<_>>());
         self
     }
@@ -71,7 +83,11 @@ impl Table {
     /// The rows with any value.
     pub fn not_blank(mut self) -> Table {
         if !self.columns.iter().any(|column| all_finite(&column.values)) {
-            let has_value = |&row: &usize| self.columns.iter().any(|column| !column.values[row].is_nan());
+            let has_value = |&row: &usize| {
+                self.columns
+                    .iter()
+                    .any(|column| !column.values[row].is_nan())
+            };
             self.keep(&(0..self.len()).filter(has_value).collect::<Vec<_>>());
         }
         self
@@ -79,10 +95,18 @@ impl Table {
 
     /// How many of these rows have a value in every one of the columns `axes`.
     pub fn count_complete(&self, rows: Range<usize>, axes: &[usize]) -> usize {
-        if rows.is_empty() || axes.iter().all(|&axis| all_finite(&self.columns[axis].values[rows.clone()])) {
+        if rows.is_empty()
+            || axes
+                .iter()
+                .all(|&axis| all_finite(&self.columns[axis].values[rows.clone()]))
+        {
             return rows.len();
         }
-        rows.filter(|&row| axes.iter().all(|&axis| !self.columns[axis].values[row].is_nan())).count()
+        rows.filter(|&row| {
+            axes.iter()
+                .all(|&axis| !self.columns[axis].values[row].is_nan())
+        })
+        .count()
     }
 
     /// Keeps only the ascending `rows`.
@@ -93,7 +117,9 @@ impl Table {
     }
 
     pub fn forget_first(&mut self, count: usize) {
-        self.columns.iter_mut().for_each(|column| column.forget_first(count));
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.forget_first(count));
         self.numbers.drain(..count);
         self.times.drain(..count.min(self.times.len()));
     }
@@ -101,18 +127,26 @@ impl Table {
     /// Makes room for exactly `rows` rows in all, unless there is more already.
     pub fn reserve(&mut self, rows: usize) {
         let extra = rows.saturating_sub(self.len());
-        self.columns.iter_mut().for_each(|column| column.values.reserve_exact(extra));
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.values.reserve_exact(extra));
         self.numbers.reserve_exact(extra);
     }
 
     pub fn origins(&self, rows: Range<usize>, axes: &[usize]) -> Vec<f64> {
-        axes.iter().map(|&axis| self.columns[axis].origin(rows.clone())).collect()
+        axes.iter()
+            .map(|&axis| self.columns[axis].origin(rows.clone()))
+            .collect()
     }
 
     /// Some rows of some columns as floats, less their `origins`. Missing values are still there.
     pub fn view(&self, rows: Range<usize>, axes: &[usize], origins: &[f64]) -> Sample<'_> {
-        let centered = |(&axis, &origin): (&usize, &f64)| self.columns[axis].centered(rows.clone(), origin);
-        Sample::new(axes.iter().zip(origins).map(centered).collect(), self.numbers[rows].into())
+        let centered =
+            |(&axis, &origin): (&usize, &f64)| self.columns[axis].centered(rows.clone(), origin);
+        Sample::new(
+            axes.iter().zip(origins).map(centered).collect(),
+            self.numbers[rows].into(),
+        )
     }
 
     /// The whole table as floats.
@@ -128,7 +162,10 @@ impl Table {
 
     pub fn is_intact(&self, width: usize, timed: bool) -> bool {
         self.width() == width
-            && self.columns.iter().all(|column| column.is_intact(self.len()))
+            && self
+                .columns
+                .iter()
+                .all(|column| column.is_intact(self.len()))
             && self.numbers.is_sorted_by(|a, b| a < b)
             && self.times.len() == if timed { self.len() } else { 0 }
             && self.times.is_sorted()

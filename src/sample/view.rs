@@ -18,7 +18,11 @@ pub(crate) struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     pub fn new(columns: Vec<Cow<'a, [f64]>>, numbers: Cow<'a, [u64]>) -> Self {
-        Self { columns, numbers, presorted: Vec::new() }
+        Self {
+            columns,
+            numbers,
+            presorted: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -36,41 +40,70 @@ impl<'a> Sample<'a> {
     /// A column's values in ascending order.
     pub fn ascending(&self, axis: usize) -> Cow<'_, [f64]> {
         let at_hand = self.presorted.get(axis).copied().flatten();
-        at_hand.map_or_else(|| ascending(&self.columns[axis]), |sorted| sorted.values().into())
+        at_hand.map_or_else(
+            || ascending(&self.columns[axis]),
+            |sorted| sorted.values().into(),
+        )
     }
 
     /// The same, ready for searches.
     pub fn sorted(&self, axis: usize) -> Cow<'a, Sorted> {
         let at_hand = self.presorted.get(axis).copied().flatten();
-        at_hand.map_or_else(|| Cow::Owned(Sorted::new(&self.columns[axis])), Cow::Borrowed)
+        at_hand.map_or_else(
+            || Cow::Owned(Sorted::new(&self.columns[axis])),
+            Cow::Borrowed,
+        )
     }
 
     /// The same rows with other values.
     pub fn with_columns(&self, columns: Vec<Vec<f64>>) -> Sample<'_> {
-        Sample::new(columns.into_iter().map(Cow::Owned).collect(), Cow::Borrowed(&self.numbers))
+        Sample::new(
+            columns.into_iter().map(Cow::Owned).collect(),
+            Cow::Borrowed(&self.numbers),
+        )
     }
 
     pub fn slice(&self, rows: std::ops::Range<usize>) -> Sample<'_> {
-        Sample::new(self.columns.iter().map(|column| column[rows.clone()].into()).collect(), self.numbers[rows].into())
+        Sample::new(
+            self.columns
+                .iter()
+                .map(|column| column[rows.clone()].into())
+                .collect(),
+            self.numbers[rows].into(),
+        )
     }
 
     pub fn select(&self, rows: &[usize]) -> Sample<'static> {
-        let columns = self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect();
+        let columns = self
+            .columns
+            .iter()
+            .map(|column| rows.iter().map(|&row| column[row]).collect())
+            .collect();
         Sample::new(columns, rows.iter().map(|&row| self.numbers[row]).collect())
     }
 
     /// The same rows with only the columns `axes`, in that order.
     pub fn project(&self, axes: &[usize]) -> Sample<'_> {
         Sample {
-            columns: axes.iter().map(|&axis| Cow::Borrowed(&*self.columns[axis])).collect(),
+            columns: axes
+                .iter()
+                .map(|&axis| Cow::Borrowed(&*self.columns[axis]))
+                .collect(),
             numbers: Cow::Borrowed(&self.numbers),
-            presorted: axes.iter().filter_map(|&axis| self.presorted.get(axis).copied()).collect(),
+            presorted: axes
+                .iter()
+                .filter_map(|&axis| self.presorted.get(axis).copied())
+                .collect(),
         }
     }
 
     /// The rows with no value missing or of a greater magnitude than `limit`.
     pub fn within(self, limit: f64) -> Sample<'a> {
-        if self.columns.iter().all(|column| count_below(column, -limit, limit) == (0, column.len())) {
+        if self
+            .columns
+            .iter()
+            .all(|column| count_below(column, -limit, limit) == (0, column.len()))
+        {
             return self;
         }
         let is_within = |&row: &usize| self.columns.iter().all(|column| column[row].abs() <= limit);
@@ -85,9 +118,16 @@ impl<'a> Sample<'a> {
     /// Up to `count` of the rows, evenly spaced.
     pub fn probes(&self, count: usize) -> Sample<'_> {
         if self.len() <= count {
-            return Sample { presorted: self.presorted.clone(), ..self.slice(0..self.len()) };
+            return Sample {
+                presorted: self.presorted.clone(),
+                ..self.slice(0..self.len())
+            };
         }
-        self.select(&(0..count).map(|i| i * self.len() / count).collect::<Vec<_>>())
+        self.select(
+            &(0..count)
+                .map(|i| i * self.len() / count)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// A hash of each whole row.
@@ -98,7 +138,8 @@ impl<'a> Sample<'a> {
     /// A hash of each row's values on some axes.
     pub fn row_keys(&self, axes: &[usize]) -> Vec<u64> {
         let mut keys = vec![0; self.len()];
-        axes.iter().for_each(|&axis| absorb(&mut keys, &self.columns[axis]));
+        axes.iter()
+            .for_each(|&axis| absorb(&mut keys, &self.columns[axis]));
         keys
     }
 }
@@ -109,5 +150,8 @@ pub(crate) fn views<C: AsRef<[f64]>>(columns: &[C]) -> Vec<&[f64]> {
 
 /// Whether all the values are equal. Stops at the first chunk that shows they are not.
 pub(crate) fn is_constant(values: &[f64]) -> bool {
-    values.first() == values.last() && values.chunks(256).all(|chunk| extent(chunk) == (values[0], values[0]))
+    values.first() == values.last()
+        && values
+            .chunks(256)
+            .all(|chunk| extent(chunk) == (values[0], values[0]))
 }

@@ -1,4 +1,5 @@
-//! Feeding validated rows to the retained sample and the tracks, and refreshing at rows that the data alone decides.
+//! Feeding validated rows to the retained sample and the tracks, and refreshing at rows that the
+//! data alone decides.
 
 use std::ops::Range;
 
@@ -47,14 +48,25 @@ pub(super) struct Setup {
 
 impl Setup {
     pub fn new(query: &Query, schema: &Schema, retention: Retention) -> Result<Self> {
-        let span = query.measure.embedding(&schema.widths()).map_or(0, |embedding| embedding.span());
-        let mut setup = Self { tasks: query.tasks(schema)?, window: retention.window, budget: Budget::default() };
+        let span = query
+            .measure
+            .embedding(&schema.widths())
+            .map_or(0, |embedding| embedding.span());
+        let mut setup = Self {
+            tasks: query.tasks(schema)?,
+            window: retention.window,
+            budget: Budget::default(),
+        };
         setup.budget = retention.budget(&setup.tasks, setup.width(), span)?;
         Ok(setup)
     }
 
     fn width(&self) -> usize {
-        self.tasks.iter().flat_map(|task| &task.axes).max().map_or(0, |axis| axis + 1)
+        self.tasks
+            .iter()
+            .flat_map(|task| &task.axes)
+            .max()
+            .map_or(0, |axis| axis + 1)
     }
 }
 
@@ -70,9 +82,20 @@ pub(super) struct Arrivals {
 
 impl Engine {
     pub fn new(setup: Setup) -> Self {
-        let (retained, tracks) = (Retained::new(setup.width()), vec![Track::default(); setup.tasks.len()]);
-        let mut engine =
-            Self { seen: 0, dropped: 0, next_check: 0, clock: None, truncated: None, retained, tracks, setup };
+        let (retained, tracks) = (
+            Retained::new(setup.width()),
+            vec![Track::default(); setup.tasks.len()],
+        );
+        let mut engine = Self {
+            seen: 0,
+            dropped: 0,
+            next_check: 0,
+            clock: None,
+            truncated: None,
+            retained,
+            tracks,
+            setup,
+        };
         engine.schedule();
         engine
     }
@@ -91,13 +114,17 @@ impl Engine {
         let mut start = numbers.partition_point(|&number| number < self.seen);
         while self.seen < until {
             checkpoint();
-            // A new era's refresh depends on the rows alone, so all that comes before the last one can be passed over.
+            // A new era's refresh depends on the rows alone, so all that comes before the last one
+            // can be passed over.
             let new_era = self.last_era_start(arrivals, until);
             let stop = new_era.unwrap_or(until.min(self.next_check));
             if new_era.is_some() {
                 self.tracks.iter_mut().for_each(Track::suspend);
             }
-            if let Some(&clock) = arrivals.clock.get((stop - 1 - arrivals.numbers.start) as usize) {
+            if let Some(&clock) = arrivals
+                .clock
+                .get((stop - 1 - arrivals.numbers.start) as usize)
+            {
                 self.clock = clock;
             }
             let reach = numbers.len().min(start + (stop - self.seen) as usize);
@@ -111,18 +138,22 @@ impl Engine {
         }
     }
 
-    /// The rows seen when the last new era up to row `until` starts, if one does. An era is half a window, and
-    /// starts with a refresh, so that nothing fitted to a glitch outlives it for long.
+    /// The rows seen when the last new era up to row `until` starts, if one does. An era is half a
+    /// window, and starts with a refresh, so that nothing fitted to a glitch outlives it for long.
     fn last_era_start(&self, arrivals: &Arrivals, until: u64) -> Option<u64> {
         match self.setup.window? {
-            Window::Rows(rows) => Some(until - until % rows.div_ceil(2)).filter(|&start| start > self.seen),
+            Window::Rows(rows) => {
+                Some(until - until % rows.div_ceil(2)).filter(|&start| start > self.seen)
+            }
             Window::Nanos(_) => {
                 let era = |clock| self.era(clock);
                 let first = arrivals.numbers.start;
-                let clocks = &arrivals.clock[(self.seen - first) as usize..(until - first) as usize];
+                let clocks =
+                    &arrivals.clock[(self.seen - first) as usize..(until - first) as usize];
                 let last = era(*clocks.last()?);
-                (last != era(self.clock))
-                    .then(|| self.seen + 1 + clocks.partition_point(|&clock| era(clock) < last) as u64)
+                (last != era(self.clock)).then(|| {
+                    self.seen + 1 + clocks.partition_point(|&clock| era(clock) < last) as u64
+                })
             }
         }
     }
@@ -130,12 +161,16 @@ impl Engine {
     /// Adds rows, and lets go of those that are then outside the window.
     pub fn take(&mut self, table: &Table, rows: Range<usize>) {
         let budget = self.setup.budget;
-        let (held, new) =
-            (self.count_expired(&self.retained.table, self.retained.rows()), self.count_expired(table, rows.clone()));
+        let (held, new) = (
+            self.count_expired(&self.retained.table, self.retained.rows()),
+            self.count_expired(table, rows.clone()),
+        );
         let (mut gone, total) = (held + new, self.retained.rows().len() + rows.len());
         if self.setup.window.is_some() && total - gone > budget.rows {
             gone = total - budget.rows;
-            let times = self.retained.table.times[self.retained.rows()].iter().chain(&table.times[rows.clone()]);
+            let times = self.retained.table.times[self.retained.rows()]
+                .iter()
+                .chain(&table.times[rows.clone()]);
             self.truncated = times.copied().nth(gone - 1);
         }
         let expired = self.retained.expire(gone.min(self.retained.rows().len()));
@@ -146,7 +181,11 @@ impl Engine {
             track.remove(task, &self.retained.table, expired.clone());
         };
         let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
-        parallel::map_if(tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10, tracks, step);
+        parallel::map_if(
+            tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10,
+            tracks,
+            step,
+        );
         match self.setup.window {
             Some(_) => self.retained.push(table, stillborn.end..rows.end, budget),
             None => self.retained.offer(table, rows, 1.0, budget, self.random()),
@@ -159,9 +198,15 @@ impl Engine {
             None => 0,
             Some(Window::Rows(_)) => {
                 let oldest = self.seen.saturating_sub(self.setup.budget.rows as u64);
-                table.numbers[rows].iter().take_while(|&&number| number < oldest).count()
+                table.numbers[rows]
+                    .iter()
+                    .take_while(|&&number| number < oldest)
+                    .count()
             }
-            Some(Window::Nanos(_)) => table.times[rows].iter().take_while(|&&time| !self.is_current(time)).count(),
+            Some(Window::Nanos(_)) => table.times[rows]
+                .iter()
+                .take_while(|&&time| !self.is_current(time))
+                .count(),
         }
     }
 
@@ -171,7 +216,9 @@ impl Engine {
 
     /// Whether a time would be outside the time window at some clock.
     pub fn is_far_behind(&self, time: i64, clock: Option<i64>) -> bool {
-        let (Some(Window::Nanos(nanos)), Some(now)) = (self.setup.window, clock) else { return false };
+        let (Some(Window::Nanos(nanos)), Some(now)) = (self.setup.window, clock) else {
+            return false;
+        };
         time != Batch::NO_TIME && now.saturating_sub(time) >= nanos
     }
 
@@ -193,37 +240,61 @@ impl Engine {
         let nanos = self.setup.tasks[0].nanos(self.retained.rows().len());
         let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
         let stale: Vec<_> = tracks
-            .filter_map(|(track, task)| track.calls_for_refresh(task, self.seen, all).then_some((track, task)))
+            .filter_map(|(track, task)| {
+                track
+                    .calls_for_refresh(task, self.seen, all)
+                    .then_some((track, task))
+            })
             .collect();
         parallel::run(nanos * stale.len() as f64, || {
-            parallel::map(stale, |(track, task)| track.refresh(task, &self.retained, self.setup.budget))
+            parallel::map(stale, |(track, task)| {
+                track.refresh(task, &self.retained, self.setup.budget)
+            })
         });
         self.schedule();
     }
 
-    /// Checks fall on multiples of a power of two, so two streams that come to hold the same rows fall into step.
+    /// Checks fall on multiples of a power of two, so two streams that come to hold the same rows
+    /// fall into step.
     fn schedule(&mut self) {
-        let fullest = self.tracks.iter().max_by_key(|track| track.rows).expect("a stream has a track");
+        let fullest = self
+            .tracks
+            .iter()
+            .max_by_key(|track| track.rows)
+            .expect("a stream has a track");
         let next_multiple = |step: u64| (self.seen / step + 1) * step;
-        // With few rows, chance hides a change that is a small share of them, and a check would cost more than they do.
+        // With few rows, chance hides a change that is a small share of them, and a check would
+        // cost more than they do.
         let step = (fullest.rows / 8).min(2048).max(fullest.rows / 100);
         let mut next = next_multiple(1 << step.clamp(CHECK_ROWS.0, CHECK_ROWS.1).ilog2());
         match self.setup.window {
             Some(Window::Rows(rows)) => next = next.min(next_multiple(rows.div_ceil(2))),
             Some(Window::Nanos(_)) => {}
             None => {
-                next =
-                    next.min(self.seen.saturating_add(fullest.rows_until_due().unwrap_or(u64::MAX).max(CHECK_ROWS.0)))
+                next = next.min(
+                    self.seen.saturating_add(
+                        fullest
+                            .rows_until_due()
+                            .unwrap_or(u64::MAX)
+                            .max(CHECK_ROWS.0),
+                    ),
+                )
             }
         }
         self.next_check = next;
     }
 
     pub fn read(&mut self) -> Vec<Estimate> {
-        let nanos = if self.tracks.len() == 1 { 0.0 } else { self.read_nanos(0) };
+        let nanos = if self.tracks.len() == 1 {
+            0.0
+        } else {
+            self.read_nanos(0)
+        };
         let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
         let read = |(track, task): (&mut Track, &Task)| {
-            track.read(task, &self.retained, self.setup.budget).into_estimate(0, 0)
+            track
+                .read(task, &self.retained, self.setup.budget)
+                .into_estimate(0, 0)
         };
         let estimates = if tracks.len() == 1 {
             tracks.map(read).collect()
@@ -235,9 +306,15 @@ impl Engine {
 
     /// Makes one estimate for each track stand for the stream's rows.
     pub fn report(&self, mut estimates: Vec<Estimate>) -> Vec<Estimate> {
-        let (sampled, truncated) = (self.retained.rate < 1.0, self.truncated.is_some_and(|time| self.is_current(time)));
+        let (sampled, truncated) = (
+            self.retained.rate < 1.0,
+            self.truncated.is_some_and(|time| self.is_current(time)),
+        );
         for (estimate, track) in estimates.iter_mut().zip(&self.tracks) {
-            estimate.flags = estimate.flags.with(Flag::Sampled, sampled).with(Flag::Truncated, truncated);
+            estimate.flags = estimate
+                .flags
+                .with(Flag::Sampled, sampled)
+                .with(Flag::Truncated, truncated);
             (estimate.n, estimate.dropped) = (track.rows, self.dropped + track.dropped);
         }
         estimates
@@ -260,35 +337,68 @@ impl Engine {
 
     /// Which half of a time window, counted from the epoch, a time is in.
     fn era(&self, time: Option<i64>) -> Option<i64> {
-        let Some(Window::Nanos(nanos)) = self.setup.window else { return None };
+        let Some(Window::Nanos(nanos)) = self.setup.window else {
+            return None;
+        };
         Some(time?.div_euclid(nanos - nanos / 2))
     }
 
     /// About how long a read takes after so many more rows.
     pub fn read_nanos(&self, rows: usize) -> f64 {
         let one_shot = self.refresh_nanos(rows) / self.tracks.len() as f64;
-        self.tracks.iter().map(|track| track.read_nanos(&self.retained, rows, one_shot)).sum()
+        self.tracks
+            .iter()
+            .map(|track| track.read_nanos(&self.retained, rows, one_shot))
+            .sum()
     }
 
     pub fn nbytes(&self) -> usize {
-        let tracks: usize = self.tracks.iter().zip(&self.setup.tasks).map(|(track, task)| track.nbytes(task)).sum();
+        let tracks: usize = self
+            .tracks
+            .iter()
+            .zip(&self.setup.tasks)
+            .map(|(track, task)| track.nbytes(task))
+            .sum();
         tracks + self.retained.table.width() * COLUMN_BYTES + self.retained.table.nbytes()
     }
 
     /// Checks a decoded engine and rebuilds what is not stored.
     pub fn restore(&mut self, setup: Setup) -> Result<()> {
-        let (table, timed) = (&self.retained.table, matches!(setup.window, Some(Window::Nanos(_))));
-        intact(table.is_intact(setup.width(), timed) && table.len() <= setup.budget.rows, "rows")?;
+        let (table, timed) = (
+            &self.retained.table,
+            matches!(setup.window, Some(Window::Nanos(_))),
+        );
         intact(
-            self.seen < MAX_SEEN && self.dropped <= self.seen && table.numbers.last() < Some(&self.seen),
+            table.is_intact(setup.width(), timed) && table.len() <= setup.budget.rows,
+            "rows",
+        )?;
+        intact(
+            self.seen < MAX_SEEN
+                && self.dropped <= self.seen
+                && table.numbers.last() < Some(&self.seen),
             "row counts",
         )?;
-        intact((self.seen + 1..=self.seen + CHECK_ROWS.1).contains(&self.next_check), "schedule")?;
+        intact(
+            (self.seen + 1..=self.seen + CHECK_ROWS.1).contains(&self.next_check),
+            "schedule",
+        )?;
         intact(table.times.last() <= self.clock.as_ref(), "times")?;
-        intact(setup.tasks[0].query.measure == (Measure::Pairwise {}) || table.is_complete(), "rows")?;
+        intact(
+            setup.tasks[0].query.measure == (Measure::Pairwise {}) || table.is_complete(),
+            "rows",
+        )?;
         let (rate, thinnings) = (self.retained.rate, self.retained.thinnings);
-        intact(rate > 0.0 && rate <= 1.0 && thinnings < MAX_SEEN && self.tracks.len() == setup.tasks.len(), "sample")?;
-        self.tracks.iter_mut().zip(&setup.tasks).try_for_each(|(track, task)| track.restore(task, self.seen))?;
+        intact(
+            rate > 0.0
+                && rate <= 1.0
+                && thinnings < MAX_SEEN
+                && self.tracks.len() == setup.tasks.len(),
+            "sample",
+        )?;
+        self.tracks
+            .iter_mut()
+            .zip(&setup.tasks)
+            .try_for_each(|(track, task)| track.restore(task, self.seen))?;
         self.setup = setup;
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Estimates kept up to date as rows arrive.
 //!
-//! At a *refresh* a stream runs the one-shot procedure on the rows that it retains. Until the next one, its
-//! estimate is that value plus the change in a statistic that is cheap to update.
+//! At a *refresh* a stream runs the one-shot procedure on the rows that it retains. Until the next
+//! one, its estimate is that value plus the change in a statistic that is cheap to update.
 
 mod accumulator;
 mod carry;

@@ -1,7 +1,7 @@
 //! Following an estimate between refreshes by a neighbor sum in frozen coordinates.
 //!
-//! The sum depends only on the plan and the retained rows, so updates do nothing here. A read catches up: by
-//! repairs after a few rows, and by the one-shot code after many.
+//! The sum depends only on the plan and the retained rows, so updates do nothing here. A read
+//! catches up: by repairs after a few rows, and by the one-shot code after many.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -55,21 +55,36 @@ pub(super) struct Source<'a> {
 
 impl NeighborTracker {
     pub fn new(plan: NeighborPlan) -> Self {
-        Self { plan, cache: Cache::default() }
+        Self {
+            plan,
+            cache: Cache::default(),
+        }
     }
 
-    /// Takes over the work of the tracker before it, if both are exact and its buckets have not grown sparse.
+    /// Takes over the work of the tracker before it, if both are exact and its buckets have not
+    /// grown sparse.
     pub fn succeed(&mut self, earlier: NeighborTracker, task: &Task) {
-        let per_row = task.statistic().map_or(0, |statistic| statistic.repair_bytes_per_row());
-        let is_compact = earlier.cache.live.as_ref().is_none_or(|live| live.nbytes() <= per_row * live.numbers().len());
+        let per_row = task
+            .statistic()
+            .map_or(0, |statistic| statistic.repair_bytes_per_row());
+        let is_compact = earlier
+            .cache
+            .live
+            .as_ref()
+            .is_none_or(|live| live.nbytes() <= per_row * live.numbers().len());
         if self.plan.exact && earlier.plan.exact && is_compact {
-            self.cache = Cache { gave_up: false, ..earlier.cache };
+            self.cache = Cache {
+                gave_up: false,
+                ..earlier.cache
+            };
         }
     }
 
     /// The statistic, for a refresh: nothing is prepared for later reads.
     pub fn base(&mut self, source: &Source) -> f64 {
-        self.with_rows(source, source.retained.rows(), |tracker, sample| tracker.evaluate(source, sample, false))
+        self.with_rows(source, source.retained.rows(), |tracker, sample| {
+            tracker.evaluate(source, sample, false)
+        })
     }
 
     /// NaN if too few rows are left at this stride.
@@ -82,11 +97,15 @@ impl NeighborTracker {
         let worth_repairs = !self.cache.gave_up && (self.cache.last.is_none() || changes.is_some());
         // Taken out while it changes, so that an interrupt leaves no half-made state.
         let (live, last) = (self.cache.live.take(), self.cache.last.take());
-        let repaired =
-            live.zip(last).filter(|_| worth_repairs).and_then(|(live, (last, _))| self.repair(source, live, last));
+        let repaired = live
+            .zip(last)
+            .filter(|_| worth_repairs)
+            .and_then(|(live, (last, _))| self.repair(source, live, last));
         let value = repaired.unwrap_or_else(|| {
             let keep = worth_repairs && !self.cache.gave_up;
-            self.with_rows(source, source.retained.rows(), |tracker, sample| tracker.evaluate(source, sample, keep))
+            self.with_rows(source, source.retained.rows(), |tracker, sample| {
+                tracker.evaluate(source, sample, keep)
+            })
         });
         self.cache.last = Some((held, value));
         value
@@ -97,16 +116,16 @@ impl NeighborTracker {
         let (now, (last, _)) = (held(retained), self.cache.last?);
         let arrived = arrived_since(retained, last);
         let changes = arrived + (last.len + arrived).saturating_sub(now.len);
-        (now.thinnings == last.thinnings && changes * (24 + now.len.isqrt() / 4) <= now.len).then_some(changes)
+        (now.thinnings == last.thinnings && changes * (24 + now.len.isqrt() / 4) <= now.len)
+            .then_some(changes)
     }
 
     /// About how long a read takes after so many more rows, given how long the one-shot code does.
     pub fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
         match self.changes(retained) {
             Some(0) if rows == 0 => 0.0,
-            Some(changes) if self.cache.live.is_some() => {
-                one_shot.min(one_shot * (changes + 2 * rows) as f64 * 64.0 / retained.rows().len() as f64)
-            }
+            Some(changes) if self.cache.live.is_some() => one_shot
+                .min(one_shot * (changes + 2 * rows) as f64 * 64.0 / retained.rows().len() as f64),
             _ => 2.0 * one_shot,
         }
     }
@@ -121,7 +140,9 @@ impl NeighborTracker {
                 live.insert(&point, number);
             }
         });
-        let expired = live.numbers().partition_point(|&number| number < numbers[rows.start]);
+        let expired = live
+            .numbers()
+            .partition_point(|&number| number < numbers[rows.start]);
         if live.numbers().len() - expired < source.task.row_limits().0 {
             return None;
         }
@@ -134,17 +155,24 @@ impl NeighborTracker {
         value
     }
 
-    /// Hands `use_rows` those of some retained rows that the statistic covers, in the plan's coordinates.
+    /// Hands `use_rows` those of some retained rows that the statistic covers, in the plan's
+    /// coordinates.
     fn with_rows<T>(
         &mut self,
         source: &Source,
         rows: Range<usize>,
         use_rows: impl FnOnce(&mut Self, &Sample) -> T,
     ) -> T {
-        let mut sample = source.retained.table.view(rows, &source.task.axes, source.origins).complete();
+        let mut sample = source
+            .retained
+            .table
+            .view(rows, &source.task.axes, source.origins)
+            .complete();
         if source.stride > 1 {
             sample = sample.select(
-                &(0..sample.len()).filter(|&row| sample.numbers[row].is_multiple_of(source.stride)).collect::<Vec<_>>(),
+                &(0..sample.len())
+                    .filter(|&row| sample.numbers[row].is_multiple_of(source.stride))
+                    .collect::<Vec<_>>(),
             );
         }
         let charted = self.plan.chart.apply(&sample, source.task.random());
@@ -157,17 +185,28 @@ impl NeighborTracker {
             return f64::NAN;
         }
         parallel::run(task.nanos(sample.len()), || {
-            let (statistic, reference) =
-                (task.statistic().expect("the plan is for a neighbor statistic"), self.reference(task));
+            let (statistic, reference) = (
+                task.statistic()
+                    .expect("the plan is for a neighbor statistic"),
+                self.reference(task),
+            );
             let mut live: Box<dyn Live> = match (statistic, keep) {
-                (Statistic::Ksg { formula, k }, true) => Box::new(LiveKsg::new(&formula, k, sample)),
-                (Statistic::Graph(graph), true) => Box::new(LiveGraph::new(&graph, sample, reference)),
+                (Statistic::Ksg { formula, k }, true) => {
+                    Box::new(LiveKsg::new(&formula, k, sample))
+                }
+                (Statistic::Graph(graph), true) => {
+                    Box::new(LiveGraph::new(&graph, sample, reference))
+                }
                 (Statistic::Ksg { formula, k }, false) => {
                     return Ksg::new(&formula, sample).values(&[k])[0];
                 }
                 (Statistic::Graph(graph), false) => {
                     let sum = graph.sum(&sample.views(), reference.as_deref());
-                    return graph.value(&sum, sample.len(), reference.map(|reference| reference.points.len()));
+                    return graph.value(
+                        &sum,
+                        sample.len(),
+                        reference.map(|reference| reference.points.len()),
+                    );
                 }
             };
             let value = live.value().expect("nothing has been touched yet");
@@ -185,17 +224,32 @@ impl NeighborTracker {
     }
 
     pub fn nbytes(&self) -> usize {
-        let reference = self.cache.reference.as_ref().map_or(0, |reference| reference.points.nbytes());
-        self.plan.chart.nbytes() + self.cache.live.as_ref().map_or(0, |live| live.nbytes()) + reference
+        let reference = self
+            .cache
+            .reference
+            .as_ref()
+            .map_or(0, |reference| reference.points.nbytes());
+        self.plan.chart.nbytes()
+            + self.cache.live.as_ref().map_or(0, |live| live.nbytes())
+            + reference
     }
 }
 
 fn arrived_since(retained: &Retained, earlier: Held) -> usize {
-    retained.table.numbers[retained.rows()].iter().rev().take_while(|&&number| number > earlier.last).count()
+    retained.table.numbers[retained.rows()]
+        .iter()
+        .rev()
+        .take_while(|&&number| number > earlier.last)
+        .count()
 }
 
 fn held(retained: &Retained) -> Held {
     let numbers = &retained.table.numbers[retained.rows()];
     let end = |number: Option<&u64>| number.copied().unwrap_or(0);
-    Held { thinnings: retained.thinnings, first: end(numbers.first()), last: end(numbers.last()), len: numbers.len() }
+    Held {
+        thinnings: retained.thinnings,
+        first: end(numbers.first()),
+        last: end(numbers.last()),
+        len: numbers.len(),
+    }
 }

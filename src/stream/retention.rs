@@ -9,7 +9,8 @@ use crate::plan::Chart;
 
 const MAX_WINDOW_ROWS: u64 = 100_000_000;
 const MIN_BYTES: u64 = 1 << 14;
-/// More cells would slow every read and add little: they follow only the change since the last refresh.
+/// More cells would slow every read and add little: they follow only the change since the last
+/// refresh.
 const MAX_CELLS: usize = 1 << 12;
 /// What all the pairs of a row window may hold for repairs. Beyond it, a read starts again.
 const PAIRWISE_REPAIR_BYTES: usize = 1 << 28;
@@ -34,14 +35,17 @@ pub enum Window {
 pub struct Retention {
     /// `None` answers for every row so far.
     pub window: Option<Window>,
-    /// When full, a stream with no window keeps a uniform sample, and a time window its newest rows.
-    /// A row window holds its rows whatever this is.
+    /// When full, a stream with no window keeps a uniform sample, and a time window its newest
+    /// rows. A row window holds its rows whatever this is.
     pub max_bytes: Option<u64>,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { window: None, max_bytes: Some(16 << 20) }
+        Self {
+            window: None,
+            max_bytes: Some(16 << 20),
+        }
     }
 }
 
@@ -49,7 +53,8 @@ impl Default for Retention {
 pub(super) struct Budget {
     /// The most rows to retain.
     pub rows: usize,
-    /// The most rows to make room for. A window needs some slack, or it would move all its rows for each new one.
+    /// The most rows to make room for. A window needs some slack, or it would move all its rows for
+    /// each new one.
     pub room: usize,
     /// The most cells for each track.
     pub cells: usize,
@@ -66,11 +71,17 @@ impl Retention {
                     "window is {rows}; it must be from 2 to {MAX_WINDOW_ROWS} rows"
                 );
             }
-            Some(Window::Nanos(nanos)) => ensure!(nanos > 0, "window is {nanos} ns; it must be a positive duration"),
+            Some(Window::Nanos(nanos)) => ensure!(
+                nanos > 0,
+                "window is {nanos} ns; it must be a positive duration"
+            ),
             None => {}
         }
         let bytes = self.max_bytes.unwrap_or(MIN_BYTES);
-        ensure!(bytes >= MIN_BYTES, "max_bytes is {bytes}; it must be at least {MIN_BYTES}, or None for no bound");
+        ensure!(
+            bytes >= MIN_BYTES,
+            "max_bytes is {bytes}; it must be at least {MIN_BYTES}, or None for no bound"
+        );
         Ok(())
     }
 
@@ -88,10 +99,21 @@ impl Retention {
                 "window is {window}; this estimate needs from {} to {most} rows",
                 least + span
             );
-            let repairs = if tasks.len() == 1 { usize::MAX } else { PAIRWISE_REPAIR_BYTES / tasks.len() };
-            return Ok(Budget { rows, room: rows + rows / 4, cells: MAX_CELLS, repairs });
+            let repairs = if tasks.len() == 1 {
+                usize::MAX
+            } else {
+                PAIRWISE_REPAIR_BYTES / tasks.len()
+            };
+            return Ok(Budget {
+                rows,
+                room: rows + rows / 4,
+                cells: MAX_CELLS,
+                repairs,
+            });
         }
-        let bytes = self.max_bytes.map_or(usize::MAX, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
+        let bytes = self.max_bytes.map_or(usize::MAX, |bytes| {
+            usize::try_from(bytes).unwrap_or(usize::MAX)
+        });
         let margins = task.groups.margins();
         let cell_bytes = tasks.len() * CellCounter::bytes_per_cell(margins.len());
         let cells = (bytes / 4 / cell_bytes).clamp(4, MAX_CELLS);
@@ -99,7 +121,10 @@ impl Retention {
         let row_bytes = 10 * width + if self.is_timed() { 16 } else { 8 };
         let (plan_bytes, repair_bytes) = match task.statistic() {
             None => (0, 0),
-            Some(statistic) => (Chart::most_bytes(task.width()), statistic.repair_bytes_per_row()),
+            Some(statistic) => (
+                Chart::most_bytes(task.width()),
+                statistic.repair_bytes_per_row(),
+            ),
         };
         let track_bytes = TRACK_BYTES + task.width() * COLUMN_BYTES + plan_bytes;
         let fixed = STREAM_BYTES
@@ -108,13 +133,25 @@ impl Retention {
             + 3 * span * row_bytes
             + tasks.len() * track_bytes
             + cells * cell_bytes;
-        let (room, least) = (bytes.saturating_sub(fixed) / (row_bytes + repair_bytes), (2 * least).max(32));
+        let (room, least) = (
+            bytes.saturating_sub(fixed) / (row_bytes + repair_bytes),
+            (2 * least).max(32),
+        );
         ensure!(
             room >= least,
             "max_bytes is too small for these columns; make it at least {}",
             2 * (fixed + least * (row_bytes + repair_bytes))
         );
-        let rows = if self.is_timed() { room - room / 8 } else { room };
-        Ok(Budget { rows: rows.min(most), room, cells, repairs: room * repair_bytes / tasks.len() })
+        let rows = if self.is_timed() {
+            room - room / 8
+        } else {
+            room
+        };
+        Ok(Budget {
+            rows: rows.min(most),
+            room,
+            cells,
+            repairs: room * repair_bytes / tasks.len(),
+        })
     }
 }

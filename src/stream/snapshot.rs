@@ -15,8 +15,8 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"INFOSTRM";
-/// The payload is the serde form of the stored types, in postcard. Changing their fields, or the order of an
-/// enum's variants, needs a new version here and a migration from this one.
+/// The payload is the serde form of the stored types, in postcard. Changing their fields, or the
+/// order of an enum's variants, needs a new version here and a migration from this one.
 const VERSION: u16 = 1;
 const HEADER: usize = 19;
 const CHECKSUM: usize = 4;
@@ -38,7 +38,8 @@ pub trait Snapshot: Serialize + DeserializeOwned {
     fn to_bytes(&mut self) -> Vec<u8> {
         self.settle();
         let header = [&MAGIC[..], &VERSION.to_le_bytes(), &[Self::KIND], &[0; 8]].concat();
-        let mut bytes = postcard::to_extend(self, header).expect("every stored type has a postcard form");
+        let mut bytes =
+            postcard::to_extend(self, header).expect("every stored type has a postcard form");
         let length = (bytes.len() - HEADER) as u64;
         bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -54,18 +55,30 @@ pub trait Snapshot: Serialize + DeserializeOwned {
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let payload = payload(bytes)?;
         if !Self::is_kind_of(bytes) {
-            return Err(Error::Snapshot("the snapshot holds another kind of object".into()));
+            return Err(Error::Snapshot(
+                "the snapshot holds another kind of object".into(),
+            ));
         }
-        let damaged = |cause: &dyn std::fmt::Display| Error::Snapshot(format!("the snapshot is damaged: {cause}"));
-        let (mut state, rest) = postcard::take_from_bytes::<Self>(payload).map_err(|error| damaged(&error))?;
+        let damaged = |cause: &dyn std::fmt::Display| {
+            Error::Snapshot(format!("the snapshot is damaged: {cause}"))
+        };
+        let (mut state, rest) =
+            postcard::take_from_bytes::<Self>(payload).map_err(|error| damaged(&error))?;
         if !rest.is_empty() {
             return Err(damaged(&"its payload has bytes to spare"));
         }
-        state.restore().map_err(|error| if let Error::Input(cause) = error { damaged(&cause) } else { error })?;
+        state.restore().map_err(|error| {
+            if let Error::Input(cause) = error {
+                damaged(&cause)
+            } else {
+                error
+            }
+        })?;
         Ok(state)
     }
 
-    /// Writes the snapshot and syncs it to disk. After a crash the file holds the old snapshot or the new, whole.
+    /// Writes the snapshot and syncs it to disk. After a crash the file holds the old snapshot or
+    /// the new, whole.
     fn save(&mut self, path: &Path) -> Result<()> {
         let bytes = self.to_bytes();
         let mut file = AtomicWriteFile::open(path)?;
@@ -79,7 +92,8 @@ pub trait Snapshot: Serialize + DeserializeOwned {
     }
 }
 
-/// The bytes of a snapshot file. Any other file is refused from its first bytes and its size, unread.
+/// The bytes of a snapshot file. Any other file is refused from its first bytes and its size,
+/// unread.
 pub fn read_snapshot(path: &Path) -> Result<Vec<u8>> {
     use std::io::Read;
     let mut file = std::fs::File::open(path)?;
@@ -92,13 +106,22 @@ pub fn read_snapshot(path: &Path) -> Result<Vec<u8>> {
 
 fn check_header(bytes: &[u8], size: u64) -> Result<()> {
     let fail = |cause: String| Err(Error::Snapshot(cause));
-    if !bytes.iter().zip(MAGIC).all(|(byte, expected)| byte == expected) {
+    if !bytes
+        .iter()
+        .zip(MAGIC)
+        .all(|(byte, expected)| byte == expected)
+    {
         return fail("this is not an infostream snapshot".into());
     }
     let Some(&[.., low, high, _, a, b, c, d, e, f, g, h]) = bytes.first_chunk::<HEADER>() else {
-        return fail(format!("the snapshot is truncated: it has only {size} bytes"));
+        return fail(format!(
+            "the snapshot is truncated: it has only {size} bytes"
+        ));
     };
-    let (version, length) = (u16::from_le_bytes([low, high]), u64::from_le_bytes([a, b, c, d, e, f, g, h]));
+    let (version, length) = (
+        u16::from_le_bytes([low, high]),
+        u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+    );
     if version != VERSION {
         return fail(format!(
             "the snapshot has format version {version}, and this release reads {VERSION}; upgrade infostream"
@@ -106,7 +129,9 @@ fn check_header(bytes: &[u8], size: u64) -> Result<()> {
     }
     let expected = length.saturating_add((HEADER + CHECKSUM) as u64);
     if size != expected {
-        return fail(format!("the snapshot is truncated or altered: it has {size} bytes and should have {expected}"));
+        return fail(format!(
+            "the snapshot is truncated or altered: it has {size} bytes and should have {expected}"
+        ));
     }
     Ok(())
 }
@@ -115,7 +140,9 @@ fn payload(bytes: &[u8]) -> Result<&[u8]> {
     check_header(bytes, bytes.len() as u64)?;
     let (checked, checksum) = bytes.split_at(bytes.len() - CHECKSUM);
     if crc32fast::hash(checked).to_le_bytes() != checksum {
-        return Err(Error::Snapshot("the snapshot is altered: its checksum does not match".into()));
+        return Err(Error::Snapshot(
+            "the snapshot is altered: its checksum does not match".into(),
+        ));
     }
     Ok(&checked[HEADER..])
 }

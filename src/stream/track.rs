@@ -18,11 +18,13 @@ use crate::sample::Table;
 
 /// Fewer rows are estimated afresh at each read, which takes microseconds.
 const FOLLOWED_ROWS: u64 = 64;
-/// A refresh is due when the rows have doubled or halved, and sooner below this many, where it is cheap.
+/// A refresh is due when the rows have doubled or halved, and sooner below this many, where it is
+/// cheap.
 const CHEAP_ROWS: u64 = 1 << 12;
 
-/// Refreshes for drift are earned at this rate for each `rows` new rows, and saved up while none is needed. A sudden
-/// change is then followed closely, while a signal that never stops drifting cannot make every row dear.
+/// Refreshes for drift are earned at this rate for each `rows` new rows, and saved up while none is
+/// needed. A sudden change is then followed closely, while a signal that never stops drifting
+/// cannot make every row dear.
 const DRIFT_RATE: f64 = 3.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -63,9 +65,23 @@ enum Tracker {
 }
 
 impl Frozen {
-    /// The statistic, now that the estimate stands for `rows` rows. `is_base` says that this is the refresh.
-    fn statistic(&mut self, task: &Task, retained: &Retained, budget: Budget, rows: u64, is_base: bool) -> f64 {
-        let source = Source { task, retained, origins: &self.origins, stride: self.stride, allowance: budget.repairs };
+    /// The statistic, now that the estimate stands for `rows` rows. `is_base` says that this is the
+    /// refresh.
+    fn statistic(
+        &mut self,
+        task: &Task,
+        retained: &Retained,
+        budget: Budget,
+        rows: u64,
+        is_base: bool,
+    ) -> f64 {
+        let source = Source {
+            task,
+            retained,
+            origins: &self.origins,
+            stride: self.stride,
+            allowance: budget.repairs,
+        };
         match &mut self.tracker {
             Tracker::Cells(cells) => cells.statistic(rows as f64 / self.rows as f64, self.stride),
             Tracker::Neighbors(neighbors) if is_base => neighbors.base(&source),
@@ -83,7 +99,13 @@ impl Frozen {
         let escaped = self.escapes > 8 * task.width() as u64 + rows / 256;
         match &self.tracker {
             Tracker::Cells(cells) => {
-                escaped || cells.has_drifted(self.base, rows as f64 / self.rows as f64, self.stride, credit)
+                escaped
+                    || cells.has_drifted(
+                        self.base,
+                        rows as f64 / self.rows as f64,
+                        self.stride,
+                        credit,
+                    )
             }
             _ => escaped && !self.is_exact(),
         }
@@ -95,7 +117,9 @@ impl Track {
         let count = table.count_complete(rows.clone(), &task.axes) as u64;
         self.rows += count;
         self.dropped += rows.len() as u64 - count;
-        let Some(frozen) = self.frozen.as_mut().filter(|_| count > 0) else { return };
+        let Some(frozen) = self.frozen.as_mut().filter(|_| count > 0) else {
+            return;
+        };
         let sample = table.view(rows, &task.axes, &frozen.origins).complete();
         for (column, &(low, high)) in sample.columns.iter().zip(&frozen.extents) {
             let (below, through) = count_below(column, low, high);
@@ -109,20 +133,29 @@ impl Track {
     pub fn remove(&mut self, task: &Task, table: &Table, rows: Range<usize>) {
         let count = table.count_complete(rows.clone(), &task.axes) as u64;
         self.rows = self.rows.saturating_sub(count);
-        if let Some(Frozen { tracker: Tracker::Cells(cells), origins, .. }) = self.frozen.as_mut().filter(|_| count > 0)
+        if let Some(Frozen {
+            tracker: Tracker::Cells(cells),
+            origins,
+            ..
+        }) = self.frozen.as_mut().filter(|_| count > 0)
         {
-            cells.counter.remove(&table.view(rows, &task.axes, origins).complete().views());
+            cells
+                .counter
+                .remove(&table.view(rows, &task.axes, origins).complete().views());
         }
     }
 
     /// Stops counting until the next refresh.
     pub fn suspend(&mut self) {
-        self.frozen.take_if(|frozen| matches!(frozen.tracker, Tracker::Cells(_)));
+        self.frozen
+            .take_if(|frozen| matches!(frozen.tracker, Tracker::Cells(_)));
     }
 
     /// How many more rows are sure to make a refresh due.
     pub fn rows_until_due(&self) -> Option<u64> {
-        self.frozen.as_ref().map(|frozen| frozen.due.saturating_sub(self.rows))
+        self.frozen
+            .as_ref()
+            .map(|frozen| frozen.due.saturating_sub(self.rows))
     }
 
     /// Whether to refresh at row `seen`. A window's new era always does.
@@ -132,12 +165,15 @@ impl Track {
             self.credit = (0.0, seen);
             return true;
         }
-        let Some(frozen) = &self.frozen else { return self.rows >= FOLLOWED_ROWS };
+        let Some(frozen) = &self.frozen else {
+            return self.rows >= FOLLOWED_ROWS;
+        };
         if self.rows >= frozen.due || self.rows < frozen.rows / 2 {
             return true;
         }
-        let credit =
-            self.credit.0 + DRIFT_RATE * (seen.saturating_sub(self.credit.1) as f64 / self.rows.max(1) as f64).min(1.0);
+        let credit = self.credit.0
+            + DRIFT_RATE
+                * (seen.saturating_sub(self.credit.1) as f64 / self.rows.max(1) as f64).min(1.0);
         let drifted = credit > 0.0 && frozen.has_drifted(task, self.rows, credit);
         self.credit = (credit - f64::from(u8::from(drifted)), seen);
         drifted
@@ -149,7 +185,13 @@ impl Track {
             return;
         }
         let sample = task.sample(&retained.table, retained.rows());
-        let Fit { value, method, stride, flags, tracking } = task.fit(&sample);
+        let Fit {
+            value,
+            method,
+            stride,
+            flags,
+            tracking,
+        } = task.fit(&sample);
         if method == Method::Trivial {
             return;
         }
@@ -158,7 +200,8 @@ impl Track {
             Tracking::Cells => Tracker::Cells(parallel::run(task.nanos(sample.len()), || {
                 CellTracker::new(task, &sample, weight, stride, budget.cells)
             })),
-            // A chart that has overflowed is of no use, and would not pass the checks of a snapshot.
+            // A chart that has overflowed is of no use, and would not pass the checks of a
+            // snapshot.
             Tracking::Neighbors(plan) if plan.chart.is_intact(task.width()) => {
                 Tracker::Neighbors(NeighborTracker::new(plan))
             }
@@ -169,14 +212,32 @@ impl Track {
             due = next_resolution(task, rows, due);
         }
         let origins = task.origins(&retained.table, retained.rows());
-        if let (Tracker::Neighbors(tracker), Some(Frozen { tracker: Tracker::Neighbors(earlier), .. })) =
-            (&mut tracker, earlier.filter(|earlier| earlier.origins == origins))
-        {
+        if let (
+            Tracker::Neighbors(tracker),
+            Some(Frozen {
+                tracker: Tracker::Neighbors(earlier),
+                ..
+            }),
+        ) = (
+            &mut tracker,
+            earlier.filter(|earlier| earlier.origins == origins),
+        ) {
             tracker.succeed(earlier, task);
         }
         let extents = sample.columns.iter().map(|column| extent(column)).collect();
-        let mut frozen =
-            Frozen { value, method, stride, flags, rows, due, origins, extents, escapes: 0, base: value, tracker };
+        let mut frozen = Frozen {
+            value,
+            method,
+            stride,
+            flags,
+            rows,
+            due,
+            origins,
+            extents,
+            escapes: 0,
+            base: value,
+            tracker,
+        };
         if !frozen.is_exact() {
             frozen.base = frozen.statistic(task, retained, budget, rows, true);
         }
@@ -185,7 +246,10 @@ impl Track {
 
     pub fn read(&mut self, task: &Task, retained: &Retained, budget: Budget) -> Fit {
         let afresh = || task.fit(&task.sample(&retained.table, retained.rows()));
-        let Some(frozen) = self.frozen.as_mut().filter(|_| self.rows >= FOLLOWED_ROWS && !is_trivial(task, retained))
+        let Some(frozen) = self
+            .frozen
+            .as_mut()
+            .filter(|_| self.rows >= FOLLOWED_ROWS && !is_trivial(task, retained))
         else {
             return afresh();
         };
@@ -195,18 +259,27 @@ impl Track {
             Tracker::Cells(_) => matches!(task.query.measure, Measure::Entropy { .. }),
             _ => task.is_dependence() && !matches!(task.query.estimator, Some(Estimator::Ksg(_))),
         };
-        let change = if is_negated { frozen.base - statistic } else { statistic - frozen.base };
+        let change = if is_negated {
+            frozen.base - statistic
+        } else {
+            statistic - frozen.base
+        };
         let value = match (frozen.is_exact(), change.is_finite()) {
             (true, _) if statistic.is_nan() => return afresh(),
             (true, _) => statistic,
             (false, true) => frozen.value + change,
             (false, false) => frozen.value,
         };
-        Fit { stride: frozen.stride, flags: frozen.flags, ..Fit::new(value, frozen.method) }
-            .flagged(Flag::Ties, value.is_infinite())
+        Fit {
+            stride: frozen.stride,
+            flags: frozen.flags,
+            ..Fit::new(value, frozen.method)
+        }
+        .flagged(Flag::Ties, value.is_infinite())
     }
 
-    /// About how long a read takes after so many more rows, given how long the one-shot procedure does.
+    /// About how long a read takes after so many more rows, given how long the one-shot procedure
+    /// does.
     pub fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
         match self.frozen.as_ref().map(|frozen| &frozen.tracker) {
             None => one_shot,
@@ -227,17 +300,37 @@ impl Track {
     /// Checks a decoded track and rebuilds what is not stored.
     pub fn restore(&mut self, task: &Task, seen: u64) -> Result<()> {
         intact(self.rows <= seen && self.dropped <= seen, "row counts")?;
-        let Some(frozen) = &mut self.frozen else { return Ok(()) };
-        intact(frozen.origins.len() == task.width() && frozen.extents.len() == task.width(), "plan")?;
-        intact(frozen.origins.iter().all(|origin| origin.abs() <= u64::MAX as f64), "origins")?;
-        intact(frozen.extents.iter().all(|(low, high)| low <= high), "extents")?;
-        intact((1..=seen).contains(&frozen.stride) && frozen.escapes <= seen << 10, "plan")?;
+        let Some(frozen) = &mut self.frozen else {
+            return Ok(());
+        };
+        intact(
+            frozen.origins.len() == task.width() && frozen.extents.len() == task.width(),
+            "plan",
+        )?;
+        intact(
+            frozen
+                .origins
+                .iter()
+                .all(|origin| origin.abs() <= u64::MAX as f64),
+            "origins",
+        )?;
+        intact(
+            frozen.extents.iter().all(|(low, high)| low <= high),
+            "extents",
+        )?;
+        intact(
+            (1..=seen).contains(&frozen.stride) && frozen.escapes <= seen << 10,
+            "plan",
+        )?;
         match &mut frozen.tracker {
             Tracker::Cells(cells) => cells.restore(task),
             Tracker::Neighbors(neighbors) => {
                 let chart = &neighbors.plan.chart;
                 let keeps_reference = task.query.reference.is_none() || chart.fence.is_none();
-                intact(task.statistic().is_some() && chart.is_intact(task.width()) && keeps_reference, "plan")
+                intact(
+                    task.statistic().is_some() && chart.is_intact(task.width()) && keeps_reference,
+                    "plan",
+                )
             }
             Tracker::Nothing => Ok(()),
         }
@@ -245,19 +338,29 @@ impl Track {
 }
 
 fn is_trivial(task: &Task, retained: &Retained) -> bool {
-    task.trivial_value(|axis| retained.table.columns[task.axes[axis]].is_constant(retained.rows())).is_some()
+    task.trivial_value(|axis| retained.table.columns[task.axes[axis]].is_constant(retained.rows()))
+        .is_some()
 }
 
-/// The first number of rows up to `limit` at which the estimator's partition changes shape, making its value jump.
+/// The first number of rows up to `limit` at which the estimator's partition changes shape, making
+/// its value jump.
 fn next_resolution(task: &Task, rows: u64, limit: u64) -> u64 {
     let resolution = |rows: u64| {
-        let scheme = task.query.estimator.as_ref()?.scheme(rows as usize, task.width())?;
+        let scheme = task
+            .query
+            .estimator
+            .as_ref()?
+            .scheme(rows as usize, task.width())?;
         Some(scheme.resolution(rows as usize, task.width()))
     };
     let (mut same, mut changed) = (rows, limit);
     while changed - same > 1 {
         let middle = same.midpoint(changed);
-        if resolution(middle) == resolution(rows) { same = middle } else { changed = middle }
+        if resolution(middle) == resolution(rows) {
+            same = middle
+        } else {
+            changed = middle
+        }
     }
     changed
 }

@@ -13,11 +13,19 @@ pub struct Workload {
 impl Workload {
     /// Taking a batch, and being read so many times.
     pub fn of(batch: &Batch, reads: usize) -> Self {
-        Self { rows: batch.rows(), newest: batch.times.iter().flatten().copied().max(), reads }
+        Self {
+            rows: batch.rows(),
+            newest: batch.times.iter().flatten().copied().max(),
+            reads,
+        }
     }
 
     /// Only being read so many times.
     pub fn reads(reads: usize) -> Self {
-        Self { rows: 0, newest: None, reads }
+        Self {
+            rows: 0,
+            newest: None,
+            reads,
+        }
     }
 }

@@ -1,6 +1,8 @@
-//! The system's allocator, asked to back large buffers with huge pages, as numpy does for its arrays.
+//! The system's allocator, asked to back large buffers with huge pages, as numpy does for its
+//! arrays.
 //!
-//! A large call touches each buffer only a few times, so page faults and TLB misses would take half of its time.
+//! A large call touches each buffer only a few times, so page faults and TLB misses would take half
+//! of its time.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -14,7 +16,8 @@ struct HugePages;
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
 
-// SAFETY: every method passes its arguments to `System` and returns that result, so it keeps the same contract.
+// SAFETY: every method passes its arguments to `System` and returns that result, so it keeps the
+// same contract.
 unsafe impl GlobalAlloc for HugePages {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         advised(unsafe { System.alloc(layout) }, layout.size())
@@ -36,11 +39,18 @@ unsafe impl GlobalAlloc for HugePages {
 #[inline]
 fn advised(buffer: *mut u8, size: usize) -> *mut u8 {
     if size >= LARGE_BYTES && !buffer.is_null() {
-        // All of the buffer's pages, since a mapping that is advised only in part cannot grow in place.
+        // All of the buffer's pages, since a mapping that is advised only in part cannot grow in
+        // place.
         let offset = buffer.addr() % PAGE_BYTES;
-        // SAFETY: this advice changes neither the contents of pages nor their protection. A kernel with no huge pages,
-        // or with another page size, refuses it, which does no harm.
-        unsafe { libc::madvise(buffer.wrapping_sub(offset).cast(), offset + size, libc::MADV_HUGEPAGE) };
+        // SAFETY: this advice changes neither the contents of pages nor their protection. A kernel
+        // with no huge pages, or with another page size, refuses it, which does no harm.
+        unsafe {
+            libc::madvise(
+                buffer.wrapping_sub(offset).cast(),
+                offset + size,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
     buffer
 }

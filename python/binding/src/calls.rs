@@ -24,12 +24,19 @@ thread_local! {
 fn handler_raised(progress: Progress) -> bool {
     let handle = |py: Python| {
         py.check_signals()?;
-        match ON_PROGRESS.with_borrow(|callback| callback.as_ref().map(|callback| callback.clone_ref(py))) {
-            Some(callback) if progress.total > 0 => callback.call1(py, (progress.done, progress.total)).map(drop),
+        match ON_PROGRESS
+            .with_borrow(|callback| callback.as_ref().map(|callback| callback.clone_ref(py)))
+        {
+            Some(callback) if progress.total > 0 => callback
+                .call1(py, (progress.done, progress.total))
+                .map(drop),
             _ => Ok(()),
         }
     };
-    Python::try_attach(handle).and_then(Result::err).map(|error| RAISED.set(Some(error))).is_some()
+    Python::try_attach(handle)
+        .and_then(Result::err)
+        .map(|error| RAISED.set(Some(error)))
+        .is_some()
 }
 
 fn interruption() -> PyErr {
@@ -37,11 +44,16 @@ fn interruption() -> PyErr {
 }
 
 fn interruptible<R>(job: impl FnOnce() -> infostream::Result<R>) -> PyResult<R> {
-    infostream::interruptible(handler_raised, job).ok_or_else(interruption)?.map_err(raise)
+    infostream::interruptible(handler_raised, job)
+        .ok_or_else(interruption)?
+        .map_err(raise)
 }
 
 /// Runs a job that changes nothing.
-pub fn detached<R: Send>(py: Python, job: impl FnOnce() -> infostream::Result<R> + Send) -> PyResult<R> {
+pub fn detached<R: Send>(
+    py: Python,
+    job: impl FnOnce() -> infostream::Result<R> + Send,
+) -> PyResult<R> {
     py.detach(|| interruptible(job))
 }
 
@@ -58,8 +70,8 @@ pub fn with_progress<R: Send>(
 
 /// State that Python threads share.
 ///
-/// The lock is reentrant because a signal handler runs on the thread that holds it. A handler that saves the
-/// state during a long call sees it as it was before that call.
+/// The lock is reentrant because a signal handler runs on the thread that holds it. A handler that
+/// saves the state during a long call sees it as it was before that call.
 pub struct Shared<T>(ReentrantMutex<Guarded<T>>);
 
 struct Guarded<T> {
@@ -69,13 +81,19 @@ struct Guarded<T> {
 
 impl<T: Clone + Send> Shared<T> {
     pub fn new(state: T) -> Self {
-        Self(ReentrantMutex::new(Guarded { state: RefCell::new(state), in_long_call: Cell::new(false) }))
+        Self(ReentrantMutex::new(Guarded {
+            state: RefCell::new(state),
+            in_long_call: Cell::new(false),
+        }))
     }
 
     /// Runs a job of a few nanoseconds, unless the state is in use.
     #[inline]
     pub fn try_now<R>(&self, job: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let guard = self.0.try_lock().filter(|guard| !guard.in_long_call.get())?;
+        let guard = self
+            .0
+            .try_lock()
+            .filter(|guard| !guard.in_long_call.get())?;
         Some(job(&mut guard.state.borrow_mut()))
     }
 
@@ -84,14 +102,19 @@ impl<T: Clone + Send> Shared<T> {
         self.read(py, |_| 0.0, |state| Ok(job(state)))
     }
 
-    /// Runs a job whose changes, such as to caches, may be lost without harm. `nanos` says how long it may take.
+    /// Runs a job whose changes, such as to caches, may be lost without harm. `nanos` says how long
+    /// it may take.
     pub fn read<R: Send>(
         &self,
         py: Python,
         nanos: impl Fn(&T) -> f64 + Sync,
         job: impl FnOnce(&mut T) -> infostream::Result<R> + Send,
     ) -> PyResult<R> {
-        if let Some(guard) = self.0.try_lock().filter(|guard| nanos(&guard.state.borrow()) < BRIEF_NANOS) {
+        if let Some(guard) = self
+            .0
+            .try_lock()
+            .filter(|guard| nanos(&guard.state.borrow()) < BRIEF_NANOS)
+        {
             return job(&mut guard.state.borrow_mut()).map_err(raise);
         }
         py.detach(|| {
@@ -115,7 +138,9 @@ impl<T: Clone + Send> Shared<T> {
         job: impl FnOnce(&mut T) -> infostream::Result<R> + Send,
     ) -> PyResult<R> {
         if self.0.is_owned_by_current_thread() {
-            return Err(PyRuntimeError::new_err("a signal handler may read or save during a call, but not update"));
+            return Err(PyRuntimeError::new_err(
+                "a signal handler may read or save during a call, but not update",
+            ));
         }
         self.read(py, nanos, job)
     }

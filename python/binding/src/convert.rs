@@ -1,4 +1,5 @@
-//! Between Python's forms and the core's. The Python layer has already made every array aligned and native.
+//! Between Python's forms and the core's. The Python layer has already made every array aligned and
+//! native.
 
 use infostream::{Argument, Batch, Column, Estimate, Query};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
@@ -28,7 +29,11 @@ pub fn batch(arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>
 }
 
 fn argument((blocks, names, labels): GivenArgument) -> Argument {
-    Argument { columns: blocks.iter().flat_map(columns).collect(), names, labels }
+    Argument {
+        columns: blocks.iter().flat_map(columns).collect(),
+        names,
+        labels,
+    }
 }
 
 fn columns(block: &Block) -> Vec<Column> {
@@ -42,13 +47,20 @@ fn columns(block: &Block) -> Vec<Column> {
 
 fn floats(table: ArrayView2<f64>) -> Vec<Column> {
     Column::gather(table.nrows(), table.ncols(), |axis, first, values| {
-        let part = table.column(axis).slice_axis_move(Axis(0), (first..first + values.len()).into());
+        let part = table
+            .column(axis)
+            .slice_axis_move(Axis(0), (first..first + values.len()).into());
         part.assign_to(values);
     })
 }
 
 fn integers<T: Copy + Into<i128>>(values: ArrayView1<T>, missing: ArrayView1<bool>) -> Column {
-    Column::from_integers(values.iter().zip(missing).map(|(&value, &missing)| (!missing).then(|| value.into())))
+    Column::from_integers(
+        values
+            .iter()
+            .zip(missing)
+            .map(|(&value, &missing)| (!missing).then(|| value.into())),
+    )
 }
 
 /// Options that Python gives in their serde form.
@@ -74,12 +86,27 @@ impl GivenQuery<'_> {
 pub type PlainEstimate = (f64, u64, u64, u8, u64, u8);
 
 pub fn plain(estimate: &Estimate) -> PlainEstimate {
-    (estimate.value, estimate.n, estimate.dropped, estimate.method as u8, estimate.stride, estimate.flags.bits())
+    (
+        estimate.value,
+        estimate.n,
+        estimate.dropped,
+        estimate.method as u8,
+        estimate.stride,
+        estimate.flags.bits(),
+    )
 }
 
 /// The same, with any interval and local values.
-pub type DetailedEstimate<'py> = (PlainEstimate, Option<(f64, f64)>, Option<Bound<'py, PyArray1<f64>>>);
+pub type DetailedEstimate<'py> = (
+    PlainEstimate,
+    Option<(f64, f64)>,
+    Option<Bound<'py, PyArray1<f64>>>,
+);
 
 pub fn detailed(py: Python, estimate: Estimate) -> DetailedEstimate {
-    (plain(&estimate), estimate.interval, estimate.local.map(|local| local.into_pyarray(py)))
+    (
+        plain(&estimate),
+        estimate.interval,
+        estimate.local.map(|local| local.into_pyarray(py)),
+    )
 }

@@ -4,7 +4,12 @@ use infostream::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::{PyErr, create_exception};
 
-create_exception!(infostream, InputError, PyValueError, "The data or an option is unusable. Nothing has changed.");
+create_exception!(
+    infostream,
+    InputError,
+    PyValueError,
+    "The data or an option is unusable. Nothing has changed."
+);
 create_exception!(
     infostream,
     SnapshotError,

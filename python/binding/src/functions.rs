@@ -8,7 +8,9 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::calls::{detached, with_progress};
-use crate::convert::{DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain};
+use crate::convert::{
+    DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain,
+};
 use crate::errors::raise;
 use crate::monitor::Monitor;
 use crate::stream::Stream;
@@ -32,7 +34,12 @@ pub fn estimate<'py>(
     local: bool,
 ) -> PyResult<DetailedEstimate<'py>> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(detailed(py, detached(py, || query.estimate_with(batch, Details { interval, local }))?))
+    Ok(detailed(
+        py,
+        detached(py, || {
+            query.estimate_with(batch, Details { interval, local })
+        })?,
+    ))
 }
 
 #[pyfunction]
@@ -42,7 +49,10 @@ pub fn pairwise(
     progress: &Bound<PyAny>,
 ) -> PyResult<Vec<PlainEstimate>> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(with_progress(progress, || query.pairwise(batch))?.iter().map(plain).collect())
+    Ok(with_progress(progress, || query.pairwise(batch))?
+        .iter()
+        .map(plain)
+        .collect())
 }
 
 #[pyfunction]
@@ -53,7 +63,10 @@ pub fn lag_scan(
     progress: &Bound<PyAny>,
 ) -> PyResult<Vec<PlainEstimate>> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(with_progress(progress, || query.lag_scan(batch, &lags))?.iter().map(plain).collect())
+    Ok(with_progress(progress, || query.lag_scan(batch, &lags))?
+        .iter()
+        .map(plain)
+        .collect())
 }
 
 type PlainSignificance = (f64, usize, PlainEstimate);
@@ -70,7 +83,9 @@ pub fn test(
     progress: &Bound<PyAny>,
 ) -> PyResult<PlainSignificance> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(plain_test(&with_progress(progress, || query.test(batch, resamples))?))
+    Ok(plain_test(&with_progress(progress, || {
+        query.test(batch, resamples)
+    })?))
 }
 
 /// Each pair's test, and its adjusted p-value.
@@ -84,13 +99,20 @@ pub fn test_pairs(
     let (query, batch) = (query.into_query()?, batch(arguments, None));
     let tests = with_progress(progress, || query.test_pairs(batch, resamples))?;
     let pvalues: Vec<f64> = tests.iter().map(|test| test.pvalue).collect();
-    Ok((tests.iter().map(plain_test).collect(), infostream::adjust_pvalues(&pvalues)))
+    Ok((
+        tests.iter().map(plain_test).collect(),
+        infostream::adjust_pvalues(&pvalues),
+    ))
 }
 
 type PlainPartition = (Vec<f64>, Vec<f64>, Vec<usize>, Vec<f64>);
 
 #[pyfunction]
-pub fn partition(py: Python, query: GivenQuery, arguments: Vec<GivenArgument>) -> PyResult<PlainPartition> {
+pub fn partition(
+    py: Python,
+    query: GivenQuery,
+    arguments: Vec<GivenArgument>,
+) -> PyResult<PlainPartition> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
     let cells = detached(py, || query.partition(batch))?;
     Ok((cells.lower, cells.upper, cells.counts, cells.contributions))
@@ -122,15 +144,22 @@ pub fn empirical_copula<'py>(
 
 #[pyfunction]
 pub fn merge(py: Python, streams: Vec<Bound<Stream>>) -> PyResult<Stream> {
-    // One lock at a time, so that merging a stream with itself, or from two threads, cannot deadlock.
-    let copies = streams.iter().map(|stream| stream.get().copy(py)).collect::<PyResult<_>>()?;
+    // One lock at a time, so that merging a stream with itself, or from two threads, cannot
+    // deadlock.
+    let copies = streams
+        .iter()
+        .map(|stream| stream.get().copy(py))
+        .collect::<PyResult<_>>()?;
     Ok(detached(py, || infostream::Stream::merge(copies))?.into())
 }
 
 #[pyfunction]
 pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
     if infostream::monitor::Monitor::is_kind_of(bytes) {
-        return Monitor::from(detached(py, || infostream::monitor::Monitor::from_bytes(bytes))?).into_py_any(py);
+        return Monitor::from(detached(py, || {
+            infostream::monitor::Monitor::from_bytes(bytes)
+        })?)
+        .into_py_any(py);
     }
     Stream::from(detached(py, || infostream::Stream::from_bytes(bytes))?).into_py_any(py)
 }

@@ -15,8 +15,8 @@ mod _native {
     use crate::errors::{InputError, SnapshotError};
     #[pymodule_export]
     use crate::functions::{
-        check_estimator, empirical_copula, estimate, from_bytes, graph_sum, lag_scan, load, merge, pairwise, partition,
-        set_threads, test, test_pairs,
+        check_estimator, empirical_copula, estimate, from_bytes, graph_sum, lag_scan, load, merge,
+        pairwise, partition, set_threads, test, test_pairs,
     };
     #[pymodule_export]
     use crate::monitor::Monitor;

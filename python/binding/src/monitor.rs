@@ -12,7 +12,12 @@ use crate::calls::{Shared, detached};
 use crate::convert::{self, GivenArgument, batch};
 
 /// The first row's number, the scores, the states' indexes, and the events in their serde form.
-type PlainScan<'py> = (u64, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<u8>>, Bound<'py, PyAny>);
+type PlainScan<'py> = (
+    u64,
+    Bound<'py, PyArray1<f64>>,
+    Bound<'py, PyArray1<u8>>,
+    Bound<'py, PyAny>,
+);
 
 #[pyclass(frozen, module = "infostream._native")]
 pub struct Monitor(Shared<Core>);
@@ -26,8 +31,16 @@ impl From<Core> for Monitor {
 #[pymethods]
 impl Monitor {
     #[new]
-    fn new(healthy: GivenArgument, times: Option<PyReadonlyArray1<i64>>, options: &Bound<PyAny>) -> PyResult<Self> {
-        let (py, options, healthy) = (options.py(), convert::options(options)?, batch(vec![healthy], times));
+    fn new(
+        healthy: GivenArgument,
+        times: Option<PyReadonlyArray1<i64>>,
+        options: &Bound<PyAny>,
+    ) -> PyResult<Self> {
+        let (py, options, healthy) = (
+            options.py(),
+            convert::options(options)?,
+            batch(vec![healthy], times),
+        );
         Ok(detached(py, || Core::fit(healthy, options))?.into())
     }
 
@@ -39,9 +52,18 @@ impl Monitor {
     ) -> PyResult<PlainScan<'py>> {
         let batch = batch(vec![rows], times);
         let rows = batch.rows();
-        let scan = self.0.write(py, |monitor| monitor.nanos(rows), |monitor| monitor.update(batch))?;
+        let scan = self.0.write(
+            py,
+            |monitor| monitor.nanos(rows),
+            |monitor| monitor.update(batch),
+        )?;
         let states: Vec<u8> = scan.states.iter().map(|&state| state as u8).collect();
-        Ok((scan.start, scan.scores.into_pyarray(py), states.into_pyarray(py), pythonize(py, &scan.events)?))
+        Ok((
+            scan.start,
+            scan.scores.into_pyarray(py),
+            states.into_pyarray(py),
+            pythonize(py, &scan.events)?,
+        ))
     }
 
     fn names(&self, py: Python) -> PyResult<Vec<String>> {
@@ -73,7 +95,11 @@ impl Monitor {
     }
 
     fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.0.read(py, |monitor| monitor.nbytes() as f64, |monitor| Ok(monitor.to_bytes()))
+        self.0.read(
+            py,
+            |monitor| monitor.nbytes() as f64,
+            |monitor| Ok(monitor.to_bytes()),
+        )
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

@@ -8,7 +8,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
 
 use crate::calls::Shared;
-use crate::convert::{DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain};
+use crate::convert::{
+    DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain,
+};
 use crate::errors::raise;
 
 #[pyclass(frozen, module = "infostream._native")]
@@ -22,7 +24,11 @@ impl From<infostream::Stream> for Stream {
 
 impl Stream {
     pub fn copy(&self, py: Python) -> PyResult<infostream::Stream> {
-        self.0.read(py, |stream| stream.nbytes().min(1 << 24) as f64, |stream| Ok(stream.clone()))
+        self.0.read(
+            py,
+            |stream| stream.nbytes().min(1 << 24) as f64,
+            |stream| Ok(stream.clone()),
+        )
     }
 }
 
@@ -30,20 +36,42 @@ impl Stream {
 impl Stream {
     #[new]
     fn new(query: GivenQuery, retention: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(infostream::Stream::new(query.into_query()?, options(retention)?).map_err(raise)?.into())
+        Ok(
+            infostream::Stream::new(query.into_query()?, options(retention)?)
+                .map_err(raise)?
+                .into(),
+        )
     }
 
     #[pyo3(signature = (x, y=None, given=None, /))]
-    fn push_row(&self, x: &Bound<PyAny>, y: Option<&Bound<PyAny>>, given: Option<&Bound<PyAny>>) -> bool {
+    fn push_row(
+        &self,
+        x: &Bound<PyAny>,
+        y: Option<&Bound<PyAny>>,
+        given: Option<&Bound<PyAny>>,
+    ) -> bool {
         let row = [Some(x), y, given].map(|value| value.map_or(f64::NAN, plain_number));
-        let width = if given.is_some() { 3 } else { 1 + usize::from(y.is_some()) };
+        let width = if given.is_some() {
+            3
+        } else {
+            1 + usize::from(y.is_some())
+        };
         !row[0].is_nan() && self.0.try_now(|stream| stream.push_row(&row[..width])) == Some(true)
     }
 
-    fn update(&self, py: Python, arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>) -> PyResult<()> {
+    fn update(
+        &self,
+        py: Python,
+        arguments: Vec<GivenArgument>,
+        times: Option<PyReadonlyArray1<i64>>,
+    ) -> PyResult<()> {
         let batch = batch(arguments, times);
         let work = Workload::of(&batch, 0);
-        self.0.write(py, |stream| stream.nanos(work), |stream| stream.update(batch))
+        self.0.write(
+            py,
+            |stream| stream.nanos(work),
+            |stream| stream.update(batch),
+        )
     }
 
     fn trace<'py>(
@@ -55,7 +83,11 @@ impl Stream {
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let batch = batch(arguments, times);
         let work = Workload::of(&batch, batch.rows().div_ceil(every.max(1)));
-        let values = self.0.write(py, |stream| stream.nanos(work), |stream| stream.trace(batch, every as u64))?;
+        let values = self.0.write(
+            py,
+            |stream| stream.nanos(work),
+            |stream| stream.trace(batch, every as u64),
+        )?;
         Ok(values.into_pyarray(py))
     }
 
@@ -75,8 +107,13 @@ impl Stream {
     ) -> PyResult<Vec<DetailedEstimate<'py>>> {
         let estimates = self
             .0
-            .read(py, infostream::Stream::recompute_nanos, |stream| stream.recompute(Details { interval, local }))?;
-        Ok(estimates.into_iter().map(|estimate| detailed(py, estimate)).collect())
+            .read(py, infostream::Stream::recompute_nanos, |stream| {
+                stream.recompute(Details { interval, local })
+            })?;
+        Ok(estimates
+            .into_iter()
+            .map(|estimate| detailed(py, estimate))
+            .collect())
     }
 
     fn names(&self, py: Python) -> PyResult<Vec<String>> {
@@ -88,7 +125,11 @@ impl Stream {
     }
 
     fn retained(&self, py: Python) -> PyResult<usize> {
-        self.0.read(py, |stream| stream.nanos(Workload::reads(0)), |stream| Ok(stream.retained()))
+        self.0.read(
+            py,
+            |stream| stream.nanos(Workload::reads(0)),
+            |stream| Ok(stream.retained()),
+        )
     }
 
     fn nbytes(&self, py: Python) -> PyResult<usize> {
@@ -110,9 +151,13 @@ impl Stream {
     fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize::pythonize(
             py,
-            &self
-                .0
-                .peek(py, |stream| (stream.query().measure, stream.query().estimator.clone(), stream.retention()))?,
+            &self.0.peek(py, |stream| {
+                (
+                    stream.query().measure,
+                    stream.query().estimator.clone(),
+                    stream.retention(),
+                )
+            })?,
         )?)
     }
 
@@ -126,7 +171,11 @@ impl Stream {
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         const SYNC_NANOS: f64 = 1e6;
-        self.0.read(py, |stream| stream.nanos(Workload::reads(0)) + SYNC_NANOS, |stream| stream.save(&path))
+        self.0.read(
+            py,
+            |stream| stream.nanos(Workload::reads(0)) + SYNC_NANOS,
+            |stream| stream.save(&path),
+        )
     }
 }
 
@@ -135,7 +184,9 @@ impl Stream {
 fn plain_number(value: &Bound<PyAny>) -> f64 {
     match value.cast::<PyFloat>() {
         Ok(float) => float.value(),
-        Err(_) if value.is_instance_of::<PyInt>() => value.extract::<i32>().map_or(f64::NAN, f64::from),
+        Err(_) if value.is_instance_of::<PyInt>() => {
+            value.extract::<i32>().map_or(f64::NAN, f64::from)
+        }
         Err(_) => f64::NAN,
     }
 }

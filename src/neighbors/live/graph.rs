@@ -27,17 +27,25 @@ impl LiveGraph {
             reference.as_deref(),
             |(sum, found): &mut (LengthSum, Vec<f64>), row, own, foreign| {
                 graph.add_edges(sum, own, foreign, 1);
-                found.extend([row as f64].iter().chain(own).chain(foreign.iter().take(farthest)));
+                found.extend(
+                    [row as f64]
+                        .iter()
+                        .chain(own)
+                        .chain(foreign.iter().take(farthest)),
+                );
             },
         );
         let (mut edges, mut sum) = (vec![0.0; sample.len() * kept], LengthSum::default());
         for (part, found) in parts {
-            found
-                .chunks(1 + kept)
-                .for_each(|record| edges[record[0] as usize * kept..][..kept].copy_from_slice(&record[1..]));
+            found.chunks(1 + kept).for_each(|record| {
+                edges[record[0] as usize * kept..][..kept].copy_from_slice(&record[1..])
+            });
             sum = sum.absorb(part);
         }
-        let radii: Vec<f64> = edges.chunks(kept).map(|edges| edges[farthest - 1]).collect();
+        let radii: Vec<f64> = edges
+            .chunks(kept)
+            .map(|edges| edges[farthest - 1])
+            .collect();
         Self {
             graph: graph.clone(),
             reference,
@@ -64,7 +72,9 @@ impl Live for LiveGraph {
         // Any lengths will do until the row is repaired.
         let mut edges = vec![1.0; farthest];
         if let Some(reference) = &self.reference {
-            edges.extend(&reference.without_twin(&reference.points.nearest(point, farthest + 1))[..farthest]);
+            edges.extend(
+                &reference.without_twin(&reference.points.nearest(point, farthest + 1))[..farthest],
+            );
         }
         self.add_edges(&edges, 1);
         self.edges.extend(edges);
@@ -73,7 +83,13 @@ impl Live for LiveGraph {
     fn remove_oldest(&mut self) {
         let edges: Vec<f64> = self.edges.drain(..self.kept()).collect();
         self.add_edges(&edges, -1);
-        self.joint.remove_oldest(&self.joint.buckets.point(self.joint.buckets.ids().start).collect::<Vec<_>>());
+        self.joint.remove_oldest(
+            &self
+                .joint
+                .buckets
+                .point(self.joint.buckets.ids().start)
+                .collect::<Vec<_>>(),
+        );
     }
 
     fn numbers(&self) -> &VecDeque<u64> {
@@ -81,21 +97,34 @@ impl Live for LiveGraph {
     }
 
     fn value(&mut self) -> Option<f64> {
-        let (kept, first, mut point, mut edges) = (self.kept(), self.joint.buckets.ids().start, Vec::new(), Vec::new());
+        let (kept, first, mut point, mut edges) = (
+            self.kept(),
+            self.joint.buckets.ids().start,
+            Vec::new(),
+            Vec::new(),
+        );
         for id in self.joint.take_touched()? {
             let stored = (id - first) * kept..(id - first + 1) * kept;
             point.splice(.., self.joint.buckets.point(id));
             edges.splice(.., self.edges.range(stored.clone()).copied());
             self.add_edges(&edges, -1);
-            self.joint.search(id, &point, &mut edges[..self.graph.farthest()]);
+            self.joint
+                .search(id, &point, &mut edges[..self.graph.farthest()]);
             self.add_edges(&edges, 1);
-            self.edges.range_mut(stored).zip(&edges).for_each(|(stored, &edge)| *stored = edge);
+            self.edges
+                .range_mut(stored)
+                .zip(&edges)
+                .for_each(|(stored, &edge)| *stored = edge);
         }
-        Some(self.graph.value(
-            &self.sum,
-            self.joint.numbers.len(),
-            self.reference.as_ref().map(|reference| reference.points.len()),
-        ))
+        Some(
+            self.graph.value(
+                &self.sum,
+                self.joint.numbers.len(),
+                self.reference
+                    .as_ref()
+                    .map(|reference| reference.points.len()),
+            ),
+        )
     }
 
     fn nbytes(&self) -> usize {

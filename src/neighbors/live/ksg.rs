@@ -39,15 +39,20 @@ impl LiveKsg {
                 );
             }
         });
-        // For each row: its number in the sample, radius, reach on each axis, and count in each margin.
+        // For each row: its number in the sample, radius, reach on each axis, and count in each
+        // margin.
         let mut records: Vec<&[f64]> = vec![&[]; rows];
         parts
             .iter()
             .flat_map(|part| part.chunks(2 + width + formula.margins.len()))
             .for_each(|record| records[record[0] as usize] = record);
         let index = |(place, margin): (usize, &crate::sample::Margin)| {
-            let start =
-                |row: usize| (longest(&records[row][2..], &margin.axes), records[row][2 + width + place] as u32);
+            let start = |row: usize| {
+                (
+                    longest(&records[row][2..], &margin.axes),
+                    records[row][2 + width + place] as u32,
+                )
+            };
             Buckets::new(&sample.project(&margin.axes).views(), start)
         };
         let (joint, margins) = parallel::join(
@@ -62,10 +67,18 @@ impl LiveKsg {
             },
             || parallel::map(formula.margins.iter().enumerate(), index),
         );
-        let terms = records.iter().flat_map(|record| formula.margins.iter().zip(&record[2 + width..]));
-        let terms = terms.map(|(margin, &others)| i128::from(formula.term(margin.weight, others as usize))).sum();
+        let terms = records
+            .iter()
+            .flat_map(|record| formula.margins.iter().zip(&record[2 + width..]));
+        let terms = terms
+            .map(|(margin, &others)| i128::from(formula.term(margin.weight, others as usize)))
+            .sum();
         let kept = if Self::is_uneven(formula) { width } else { 0 };
-        let reaches = records.iter().flat_map(|record| &record[2..2 + kept]).copied().collect();
+        let reaches = records
+            .iter()
+            .flat_map(|record| &record[2..2 + kept])
+            .copied()
+            .collect();
         Self {
             formula: formula.clone(),
             k,
@@ -84,7 +97,11 @@ impl LiveKsg {
 
     /// Adds `step` to the count of every other row that reaches row `id` in a margin.
     fn recount_around(&mut self, id: usize, point: &[f64], step: i32) {
-        let (formula, window, first) = (&self.formula, self.joint.window(id), self.joint.buckets.ids().start);
+        let (formula, window, first) = (
+            &self.formula,
+            self.joint.window(id),
+            self.joint.buckets.ids().start,
+        );
         for (margin, buckets) in formula.margins.iter().zip(&mut self.margins) {
             project(point, &margin.axes, &mut self.shadow);
             let mut change = 0;
@@ -93,8 +110,8 @@ impl LiveKsg {
                     let reach = |axis: usize| self.reaches[(other - first) * point.len() + axis];
                     if is_within(self.joint.buckets.point(other), point, &margin.axes, reach) {
                         let before = std::mem::replace(count, count.wrapping_add_signed(step));
-                        change +=
-                            formula.term(margin.weight, *count as usize) - formula.term(margin.weight, before as usize);
+                        change += formula.term(margin.weight, *count as usize)
+                            - formula.term(margin.weight, before as usize);
                     }
                 });
             } else {
@@ -105,7 +122,8 @@ impl LiveKsg {
                     #[inline(always)]
                     |_, count| {
                         let before = std::mem::replace(count, count.wrapping_add_signed(step));
-                        change += formula.log_count(*count as usize) - formula.log_count(before as usize);
+                        change +=
+                            formula.log_count(*count as usize) - formula.log_count(before as usize);
                     },
                 );
                 change *= margin.weight;
@@ -123,17 +141,32 @@ impl LiveKsg {
         reach.fill(if self.formula.boxes { 0.0 } else { radius });
         if self.formula.boxes {
             let mut neighbors = Vec::new();
-            self.joint.buckets.visit(point, Some(radius.next_up()), window.clone(), |other, _| neighbors.push(other));
+            self.joint
+                .buckets
+                .visit(point, Some(radius.next_up()), window.clone(), |other, _| {
+                    neighbors.push(other)
+                });
             for other in neighbors {
-                let differences = self.joint.buckets.point(other).zip(&*point).map(|(other, own)| (other - own).abs());
-                reach.iter_mut().zip(differences).for_each(|(extent, difference)| *extent = extent.max(difference));
+                let differences = self
+                    .joint
+                    .buckets
+                    .point(other)
+                    .zip(&*point)
+                    .map(|(other, own)| (other - own).abs());
+                reach
+                    .iter_mut()
+                    .zip(differences)
+                    .for_each(|(extent, difference)| *extent = extent.max(difference));
             }
             self.formula.widen_to_groups(reach.as_chunks_mut::<1>().0);
         }
         let is_uneven = Self::is_uneven(&self.formula);
         if is_uneven {
             let start = (id - self.joint.buckets.ids().start) * point.len();
-            self.reaches.range_mut(start..).zip(&*reach).for_each(|(kept, &reach)| *kept = reach);
+            self.reaches
+                .range_mut(start..)
+                .zip(&*reach)
+                .for_each(|(kept, &reach)| *kept = reach);
         }
         for (margin, buckets) in self.formula.margins.iter().zip(&mut self.margins) {
             let shadow = &mut self.shadow;
@@ -141,9 +174,12 @@ impl LiveKsg {
             let (radius, mut count) = (longest(reach, &margin.axes), 0);
             if is_uneven {
                 buckets.visit(shadow, Some(radius), window.clone(), |other, _| {
-                    count += usize::from(is_within(self.joint.buckets.point(other), point, &margin.axes, |axis| {
-                        reach[axis]
-                    }));
+                    count += usize::from(is_within(
+                        self.joint.buckets.point(other),
+                        point,
+                        &margin.axes,
+                        |axis| reach[axis],
+                    ));
                 });
             } else {
                 count = buckets.count(shadow, radius, window.clone());
@@ -174,7 +210,10 @@ impl Live for LiveKsg {
         let point: Vec<f64> = self.joint.buckets.point(id).collect();
         self.recount_around(id, &point, -1);
         for (margin, buckets) in self.formula.margins.iter().zip(&mut self.margins) {
-            self.terms -= i128::from(self.formula.term(margin.weight, buckets.count_of(id) as usize));
+            self.terms -= i128::from(
+                self.formula
+                    .term(margin.weight, buckets.count_of(id) as usize),
+            );
             buckets.remove_oldest();
         }
         self.joint.remove_oldest(&point);
@@ -186,8 +225,13 @@ impl Live for LiveKsg {
     }
 
     fn value(&mut self) -> Option<f64> {
-        let (touched, mut scratch) = (self.joint.take_touched()?, std::mem::take(&mut self.scratch));
-        touched.into_iter().for_each(|id| self.repair(id, &mut scratch));
+        let (touched, mut scratch) = (
+            self.joint.take_touched()?,
+            std::mem::take(&mut self.scratch),
+        );
+        touched
+            .into_iter()
+            .for_each(|id| self.repair(id, &mut scratch));
         self.scratch = scratch;
         let rows = self.joint.numbers.len();
         Some(self.formula.value(self.k, rows, self.terms, rows))
@@ -213,6 +257,14 @@ fn longest(reach: &[f64], axes: &[usize]) -> f64 {
     axes.iter().map(|&axis| reach[axis]).fold(0.0, f64::max)
 }
 
-fn is_within(other: impl Iterator<Item = f64>, point: &[f64], axes: &[usize], reach: impl Fn(usize) -> f64) -> bool {
-    other.zip(point).enumerate().all(|(axis, (other, own))| !axes.contains(&axis) || (other - own).abs() < reach(axis))
+fn is_within(
+    other: impl Iterator<Item = f64>,
+    point: &[f64],
+    axes: &[usize],
+    reach: impl Fn(usize) -> f64,
+) -> bool {
+    other
+        .zip(point)
+        .enumerate()
+        .all(|(axis, (other, own))| !axes.contains(&axis) || (other - own).abs() < reach(axis))
 }

@@ -1,8 +1,9 @@
-//! A spatial index that rows can enter and leave: buckets of nearby rows under two levels of bounding boxes.
+//! A spatial index that rows can enter and leave: buckets of nearby rows under two levels of
+//! bounding boxes.
 //!
-//! Each row has a *reach*, an open radius, and every box knows the longest inside it. So the index also answers
-//! the reverse question of which rows reach a point. Two flat levels need no balancing, and a vector scan of
-//! them is quicker than a descent at the sizes that a stream holds.
+//! Each row has a *reach*, an open radius, and every box knows the longest inside it. So the index
+//! also answers the reverse question of which rows reach a point. Two flat levels need no
+//! balancing, and a vector scan of them is quicker than a descent at the sizes that a stream holds.
 
 mod queries;
 
@@ -46,7 +47,8 @@ struct Bucket {
     counts: Vec<u32>,
 }
 
-/// For each eight boxes, the runs of least and greatest values on each axis, and then one of reaches.
+/// For each eight boxes, the runs of least and greatest values on each axis, and then one of
+/// reaches.
 #[derive(Clone, Default)]
 struct Boxes(Vec<Run>);
 
@@ -56,7 +58,8 @@ impl Boxes {
     }
 
     fn add_pack(&mut self, width: usize) {
-        self.0.extend((0..2 * width + 1).map(|field| [Self::nothing(width, field); LANES]));
+        self.0
+            .extend((0..2 * width + 1).map(|field| [Self::nothing(width, field); LANES]));
     }
 
     fn is_least(width: usize, field: usize) -> bool {
@@ -64,7 +67,11 @@ impl Boxes {
     }
 
     fn nothing(width: usize, field: usize) -> f64 {
-        if Self::is_least(width, field) { f64::INFINITY } else { f64::NEG_INFINITY }
+        if Self::is_least(width, field) {
+            f64::INFINITY
+        } else {
+            f64::NEG_INFINITY
+        }
     }
 
     #[inline(always)]
@@ -73,7 +80,8 @@ impl Boxes {
     }
 }
 
-/// Runs, so many at a time. `chunks_exact` would start with a division, which costs more than a short scan.
+/// Runs, so many at a time. `chunks_exact` would start with a division, which costs more than a
+/// short scan.
 struct Packs<'a>(&'a [Run], usize);
 
 impl<'a> Iterator for Packs<'a> {
@@ -92,7 +100,10 @@ fn halved(block: Block, most: usize) -> Vec<Block> {
     }
     let (extents, half) = (extents(&block, block.width() - 1), block.len() / 2);
     let (_, left, right) = split(block, &extents, half);
-    [left, right].into_iter().flat_map(|block| halved(block, most)).collect()
+    [left, right]
+        .into_iter()
+        .flat_map(|block| halved(block, most))
+        .collect()
 }
 
 impl<M: Metric> Buckets<M> {
@@ -114,7 +125,13 @@ impl<M: Metric> Buckets<M> {
             for (bucket, block) in (index.add_group() * LANES..).zip(halved(group, FILLED)) {
                 for (place, &row) in block.column(width).iter().enumerate() {
                     let (reach, count) = start(row as usize);
-                    index.place(bucket, (0..width).map(|axis| block.column(axis)[place]).chain([reach, row]), count);
+                    index.place(
+                        bucket,
+                        (0..width)
+                            .map(|axis| block.column(axis)[place])
+                            .chain([reach, row]),
+                        count,
+                    );
                 }
                 index.summarize(bucket, 0);
             }
@@ -128,10 +145,14 @@ impl<M: Metric> Buckets<M> {
 
     pub fn nbytes(&self) -> usize {
         let bucket = |bucket: &Bucket| {
-            size_of::<Bucket>() + bucket.runs.capacity() * size_of::<Run>() + 4 * bucket.counts.capacity()
+            size_of::<Bucket>()
+                + bucket.runs.capacity() * size_of::<Run>()
+                + 4 * bucket.counts.capacity()
         };
         let boxes = self.bucket_boxes.0.capacity() + self.group_boxes.0.capacity();
-        self.buckets.iter().map(bucket).sum::<usize>() + boxes * size_of::<Run>() + 4 * self.homes.capacity()
+        self.buckets.iter().map(bucket).sum::<usize>()
+            + boxes * size_of::<Run>()
+            + 4 * self.homes.capacity()
     }
 
     fn home(&self, id: usize) -> (usize, usize) {
@@ -159,8 +180,10 @@ impl<M: Metric> Buckets<M> {
     pub fn set(&mut self, id: usize, reach: f64, count: u32) {
         let (bucket, place) = self.home(id);
         self.buckets[bucket].counts[place] = count;
-        let stored = &mut self.buckets[bucket].runs[place / LANES * (self.width + 2) + self.width][place % LANES];
-        let longest = self.bucket_boxes.pack(self.width, bucket / LANES)[2 * self.width][bucket % LANES];
+        let stored = &mut self.buckets[bucket].runs[place / LANES * (self.width + 2) + self.width]
+            [place % LANES];
+        let longest =
+            self.bucket_boxes.pack(self.width, bucket / LANES)[2 * self.width][bucket % LANES];
         if std::mem::replace(stored, reach).max(reach) >= longest {
             self.summarize(bucket, self.width);
         }
@@ -205,23 +228,32 @@ impl<M: Metric> Buckets<M> {
     /// Moves the upper half of a bucket, along its widest axis, to an empty one nearby.
     fn split(&mut self, bucket: usize) {
         let bounds = self.bucket_boxes.pack(self.width, bucket / LANES);
-        let spread = |axis: &usize| bounds[2 * axis + 1][bucket % LANES] - bounds[2 * axis][bucket % LANES];
-        let axis = (0..self.width).max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
-        let row = |place| (self.fields(bucket, place).collect::<Vec<_>>(), self.buckets[bucket].counts[place]);
+        let spread =
+            |axis: &usize| bounds[2 * axis + 1][bucket % LANES] - bounds[2 * axis][bucket % LANES];
+        let axis = (0..self.width)
+            .max_by(|a, b| spread(a).total_cmp(&spread(b)))
+            .unwrap_or(0);
+        let row = |place| {
+            (
+                self.fields(bucket, place).collect::<Vec<_>>(),
+                self.buckets[bucket].counts[place],
+            )
+        };
         let mut rows: Vec<_> = (0..CAPACITY).map(row).collect();
         rows.sort_unstable_by(|a, b| a.0[axis].total_cmp(&b.0[axis]));
         let halves = [bucket, self.empty_bucket(bucket / LANES)];
         self.buckets[bucket] = Bucket::default();
         for (half, rows) in halves.into_iter().zip(rows.chunks(CAPACITY / 2)) {
-            rows.iter().for_each(|(fields, count)| self.place(half, fields.iter().copied(), *count));
+            rows.iter()
+                .for_each(|(fields, count)| self.place(half, fields.iter().copied(), *count));
             self.summarize(half, 0);
         }
     }
 
     fn empty_bucket(&mut self, mut group: usize) -> usize {
         loop {
-            if let Some(empty) =
-                (group * LANES..(group + 1) * LANES).find(|&bucket| self.buckets[bucket].counts.is_empty())
+            if let Some(empty) = (group * LANES..(group + 1) * LANES)
+                .find(|&bucket| self.buckets[bucket].counts.is_empty())
             {
                 return empty;
             }
@@ -243,9 +275,14 @@ impl<M: Metric> Buckets<M> {
         group
     }
 
-    /// What stands in the lanes of a bucket that hold no row: infinitely far, with no reach and no id.
+    /// What stands in the lanes of a bucket that hold no row: infinitely far, with no reach and no
+    /// id.
     fn padding(width: usize, field: usize) -> f64 {
-        if field < width { f64::INFINITY } else { f64::NEG_INFINITY }
+        if field < width {
+            f64::INFINITY
+        } else {
+            f64::NEG_INFINITY
+        }
     }
 
     /// Appends a row, given as its coordinates, reach and id.
@@ -255,15 +292,21 @@ impl<M: Metric> Buckets<M> {
         if place % LANES == 0 {
             bucket.runs.reserve_exact(width + 2);
             bucket.counts.reserve_exact(LANES);
-            bucket.runs.extend((0..width + 2).map(|field| [Self::padding(width, field); LANES]));
+            bucket
+                .runs
+                .extend((0..width + 2).map(|field| [Self::padding(width, field); LANES]));
         }
         let runs = &mut bucket.runs[place / LANES * (width + 2)..];
-        runs.iter_mut().zip(fields).for_each(|(run, value)| run[place % LANES] = value);
+        runs.iter_mut()
+            .zip(fields)
+            .for_each(|(run, value)| run[place % LANES] = value);
         bucket.counts.push(count);
-        self.homes[runs[width + 1][place % LANES] as usize - self.first] = (index * CAPACITY + place) as u32;
+        self.homes[runs[width + 1][place % LANES] as usize - self.first] =
+            (index * CAPACITY + place) as u32;
     }
 
-    /// Brings the boxes of a bucket and of its group up to date, on the axes from `first` and in their reach.
+    /// Brings the boxes of a bucket and of its group up to date, on the axes from `first` and in
+    /// their reach.
     fn summarize(&mut self, bucket: usize, first: usize) {
         let (width, group) = (self.width, bucket / LANES);
         vectorized!(simd => for field in 2 * first..2 * width + 1 {

@@ -8,8 +8,8 @@ use crate::numeric::lanes::*;
 use crate::numeric::select::by_counting;
 
 impl<M: Metric> Buckets<M> {
-    /// Calls `visit` with the id and count of each row that is nearer to the point than `radius`, or else than its
-    /// own reach.
+    /// Calls `visit` with the id and count of each row that is nearer to the point than `radius`,
+    /// or else than its own reach.
     #[inline]
     pub fn visit(
         &mut self,
@@ -50,7 +50,13 @@ impl<M: Metric> Buckets<M> {
     }
 
     /// Fills `nearest` with the least distances from row `id`, which is at `point`, ascending.
-    pub fn nearest(&mut self, id: usize, point: &[f64], excluded: Range<usize>, nearest: &mut [f64]) {
+    pub fn nearest(
+        &mut self,
+        id: usize,
+        point: &[f64],
+        excluded: Range<usize>,
+        nearest: &mut [f64],
+    ) {
         let own = self.home(id).0;
         nearest.fill(f64::INFINITY);
         vectorized!(simd => {
@@ -76,7 +82,14 @@ impl<M: Metric> Buckets<M> {
 
     /// Merges a bucket's distances into `nearest`.
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, bucket: usize, point: &[f64], excluded: &Range<usize>, nearest: &mut [f64]) {
+    fn scan<S: Simd>(
+        &mut self,
+        simd: S,
+        bucket: usize,
+        point: &[f64],
+        excluded: &Range<usize>,
+        nearest: &mut [f64],
+    ) {
         let mut radius = nearest[nearest.len() - 1];
         if radius == f64::INFINITY && nearest.len() <= LANES {
             // The nearest row of each lane gives a radius that few others are within.
@@ -93,26 +106,46 @@ impl<M: Metric> Buckets<M> {
         }
         for mut distance in candidates[..count].iter().copied() {
             for rank in nearest.iter_mut() {
-                let (less, greater) =
-                    (if distance < *rank { distance } else { *rank }, if distance > *rank { distance } else { *rank });
+                let (less, greater) = (
+                    if distance < *rank { distance } else { *rank },
+                    if distance > *rank { distance } else { *rank },
+                );
                 (*rank, distance) = (less, greater);
             }
         }
     }
 
-    /// Lists in `found` the buckets that are nearer to the point than `radius`, or else than their own reach.
+    /// Lists in `found` the buckets that are nearer to the point than `radius`, or else than their
+    /// own reach.
     #[inline(always)]
     fn find_buckets<S: Simd>(&mut self, simd: S, point: &[f64], radius: Option<f64>) {
         #[inline(always)]
-        fn near<S: Simd, M: Metric>(simd: S, pack: &[Run], point: &[f64], radius: Option<f64>) -> Bits {
+        fn near<S: Simd, M: Metric>(
+            simd: S,
+            pack: &[Run],
+            point: &[f64],
+            radius: Option<f64>,
+        ) -> Bits {
             let (gap, reach) = gaps::<S, M>(simd, pack, point);
-            Bits(if let Some(radius) = radius { gap.simd_lt(radius) } else { gap.simd_lt(reach) }.to_bitmask())
+            Bits(
+                if let Some(radius) = radius {
+                    gap.simd_lt(radius)
+                } else {
+                    gap.simd_lt(reach)
+                }
+                .to_bitmask(),
+            )
         }
         self.found.clear();
         for (pack, boxes) in Packs(&self.group_boxes.0, 2 * self.width + 1).enumerate() {
             for lane in near::<S, M>(simd, boxes, point, radius) {
                 let group = pack * LANES + lane;
-                for lane in near::<S, M>(simd, self.bucket_boxes.pack(self.width, group), point, radius) {
+                for lane in near::<S, M>(
+                    simd,
+                    self.bucket_boxes.pack(self.width, group),
+                    point,
+                    radius,
+                ) {
                     self.found.push(group * LANES + lane);
                 }
             }
@@ -152,21 +185,32 @@ impl<M: Metric> Buckets<M> {
 fn gaps<S: Simd, M: Metric>(simd: S, pack: &[Run], point: &[f64]) -> (f64x8<S>, f64x8<S>) {
     let mut gap = f64x8::splat(simd, 0.0);
     for ([low, high], &value) in pack.as_chunks().0.iter().zip(point) {
-        gap =
-            M::extend(gap, f64x8::load_array_ref(simd, low).max(value).min(f64x8::load_array_ref(simd, high)) - value);
+        gap = M::extend(
+            gap,
+            f64x8::load_array_ref(simd, low)
+                .max(value)
+                .min(f64x8::load_array_ref(simd, high))
+                - value,
+        );
     }
     (gap, f64x8::load_array_ref(simd, &pack[pack.len() - 1]))
 }
 
 /// From a point to each of eight rows; infinite for the `excluded` ids.
 #[inline(always)]
-fn distances<S: Simd, M: Metric>(simd: S, rows: &[Run], point: &[f64], excluded: &Range<usize>) -> f64x8<S> {
+fn distances<S: Simd, M: Metric>(
+    simd: S,
+    rows: &[Run],
+    point: &[f64],
+    excluded: &Range<usize>,
+) -> f64x8<S> {
     let mut distance = f64x8::splat(simd, 0.0);
     for (run, &value) in rows.iter().zip(point) {
         distance = M::extend(distance, f64x8::load_array_ref(simd, run) - value);
     }
     let ids = f64x8::load_array_ref(simd, &rows[rows.len() - 1]);
-    let is_excluded = ids.simd_ge(excluded.start as i64 as f64) & ids.simd_lt(excluded.end as i64 as f64);
+    let is_excluded =
+        ids.simd_ge(excluded.start as i64 as f64) & ids.simd_lt(excluded.end as i64 as f64);
     is_excluded.select(f64x8::splat(simd, f64::INFINITY), distance)
 }
 
