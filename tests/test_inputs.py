@@ -1,4 +1,4 @@
-"""Data as users hold it gives the same result as clean data, or a message that names the cause."""
+"""Data as users hold it gives the result of clean data, or a message that names the cause."""
 
 import datetime
 import decimal

@@ -1,81 +1,196 @@
-"""pandas, Polars and PyArrow input, through narwhals."""
+"""pandas, Polars, PyArrow and xarray input. Each library converts its own columns.
 
-from collections.abc import Callable
+None is imported here: a library whose object the user holds is already loaded.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals import dependencies
-from narwhals.exceptions import DuplicateError
+from numpy.typing import NDArray
 
-from ._columns import Block, column, label_codes
-from ._native import InputError
+from ._columns import Column, column, nested, object_column, probe_step, text_column
+from ._labels import indexed_codes, label_codes, object_codes
 
 
 class Frame(NamedTuple):
-    """A dataframe or a series, with nothing copied yet."""
+    """A dataframe or a series, whose columns are yet to be converted."""
 
     shape: tuple[int, ...]
-    names: list[Any]
+    names: Sequence[Any]
     row_index: Any
-    blocks: Callable[[], list[tuple[Block, bool]]]
-    """Converts the columns, and says of each block whether it holds labels."""
+    columns: Iterable[Any]
+    """The library's own columns, or one numpy array that holds them all."""
+    convert: Callable[[Any, str], Column] = column
 
 
 def as_frame(role: str, data: Any) -> Frame | None:
     """None if the data is no dataframe or series."""
-    if _holds_only_floats(data):
-        # Wrapping it would take longer than a small estimate does.
-        names = [*data.columns] if len(data.shape) == 2 else []
-        return Frame(
-            data.shape, names, getattr(data, "index", None), lambda: [column(data.to_numpy(), role)]
-        )
-    try:
-        frame: object = nw.from_native(data, allow_series=True, pass_through=True)
-    except DuplicateError as error:
-        raise InputError(f"{role} has two columns of the same name; rename one") from error
-    if isinstance(frame, nw.LazyFrame):
-        raise TypeError(f"{role} is a lazy frame; collect it first")
-    if isinstance(frame, nw.Series):
-        return Frame(frame.shape, [], nw.maybe_get_index(frame), lambda: [_series(frame, role)])
-    if isinstance(frame, nw.DataFrame):
-        return Frame(
-            frame.shape,
-            frame.columns,
-            nw.maybe_get_index(frame),
-            lambda: [
-                _series(frame.get_column(name), f"{role} (column {name!r})")
-                for name in frame.columns
-            ],
-        )
+    for name, read in _READERS.items():
+        library = sys.modules.get(name)
+        if library is not None and (frame := read(library, data)) is not None:
+            return frame
+    return _other_frame(role, data)
+
+
+def _pandas_frame(pd: Any, data: Any) -> Frame | None:
+    if isinstance(data, pd.DataFrame):
+        names = data.columns.tolist()
+        if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in data.dtypes.tolist()):
+            return Frame(data.shape, names, data.index, data.to_numpy())
+        columns = (series for _, series in data.items())
+        return Frame(data.shape, names, data.index, columns, _pandas_column)
+    if isinstance(data, pd.Series):
+        return Frame(data.shape, [], data.index, [data], _pandas_column)
+    if isinstance(data, pd.Index | pd.api.extensions.ExtensionArray):
+        return Frame(data.shape, [], None, [data], _pandas_column)
     return None
 
 
-def _holds_only_floats(data: Any) -> bool:
-    if dependencies.is_pandas_series(data):
-        return _is_numpy_float(data.dtype)
-    if dependencies.is_pandas_dataframe(data):
-        return set(map(_is_numpy_float, data.dtypes.tolist())) == {True} and data.columns.is_unique
-    if dependencies.is_polars_series(data):
-        return data.dtype.is_float()
-    return dependencies.is_polars_dataframe(data) and {
-        dtype.is_float() for dtype in data.dtypes
-    } == {True}
+def _pandas_column(data: Any, where: str) -> Column:
+    dtype = data.dtype
+    if isinstance(dtype, np.dtype):
+        return column(data.to_numpy(), where)
+
+    pd = sys.modules["pandas"]
+    values = getattr(data, "array", data)
+    if isinstance(dtype, pd.CategoricalDtype):
+        if len(dtype.categories) > len(values):
+            values = values.remove_unused_categories()
+        return Column(indexed_codes(values.categories.tolist(), values.codes), holds_labels=True)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return _arrow_column(values.__arrow_array__(), where)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        values = values.tz_convert(None)
+    elif isinstance(dtype, pd.PeriodDtype):
+        values = values.to_timestamp()
+    elif isinstance(
+        values, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
+    ):
+        filled = values.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0))
+        return column(filled, where, values.isna())
+    return column(np.asarray(values), where)
 
 
-def _is_numpy_float(dtype: object) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind == "f"
+def _polars_frame(pl: Any, data: Any) -> Frame | None:
+    if isinstance(data, pl.DataFrame):
+        if all(dtype.is_float() for dtype in data.dtypes):
+            return Frame(data.shape, data.columns, None, data.to_numpy())
+        return Frame(data.shape, data.columns, None, data.iter_columns(), _polars_column)
+    if isinstance(data, pl.Series):
+        return Frame(data.shape, [], None, [data], _polars_column)
+    return None
 
 
-def _series(series: "nw.Series[Any]", where: str) -> tuple[Block, bool]:
+def _polars_column(series: Any, where: str) -> Column:
+    pl = sys.modules["polars"]
     dtype = series.dtype
-    if dtype in (nw.Categorical, nw.Enum):
-        return label_codes(series.to_list()), True
+    if dtype.is_float() or dtype.is_temporal():
+        return column(series.to_numpy(), where)
     if dtype.is_nested():
-        raise InputError(f"{where} is nested; give one value for each row and column")
-    if dtype == nw.Boolean or dtype.is_decimal():
-        series = series.cast(nw.Float64)
-    elif dtype.is_integer() and series.null_count():
-        # Converting the nulls to NaN would cost a wide integer its last digits.
+        raise nested(where)
+    if isinstance(dtype, pl.Categorical | pl.Enum):
+        return Column(_polars_codes(series), holds_labels=True)
+    if dtype == pl.String:
+        return text_column(_polars_codes(series), series[:: probe_step(series)].to_list())
+    if dtype.is_decimal() or dtype == pl.Boolean:
+        return column(series.cast(pl.Float64).to_numpy(), where)
+    if not dtype.is_integer() or str(dtype).endswith("128"):  # no such dtype in numpy
+        return object_column(series.to_list(), where)
+    if series.has_nulls():  # as NaN, they would cost a wide integer its last digits
         return column(series.fill_null(0).to_numpy(), where, series.is_null().to_numpy())
     return column(series.to_numpy(), where)
+
+
+def _polars_codes(series: Any) -> NDArray[np.float64]:
+    if len(series) < 4096:  # too few to repay a query
+        return object_codes(series.to_list())
+
+    # Polars numbers the labels. Null takes the number after the last.
+    pl = sys.modules["polars"]
+    if series.dtype == pl.String:
+        series = series.cast(pl.Enum(series.unique().drop_nulls()))
+    distinct = series.unique().drop_nulls()
+    numbers = distinct.to_physical().to_numpy()
+    null = int(numbers.max(initial=0)) + 1
+    codes = np.full(null + 1, np.nan)
+    codes[numbers] = label_codes(distinct.to_list())
+    places: NDArray[np.uint32] = series.to_physical().cast(pl.UInt32).fill_null(null).to_numpy()
+    return codes.take(places)
+
+
+def _arrow_frame(pa: Any, data: Any) -> Frame | None:
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return Frame(data.shape, data.column_names, None, data.columns, _arrow_column)
+    if isinstance(data, pa.Array | pa.ChunkedArray):
+        return Frame((len(data),), [], None, [data], _arrow_column)
+    return None
+
+
+def _arrow_column(values: Any, where: str) -> Column:
+    pa = sys.modules["pyarrow"]
+    dtype = values.type
+    if isinstance(values, pa.Array):
+        values = pa.chunked_array([values])
+
+    if pa.types.is_nested(dtype):
+        raise nested(where)
+    if pa.types.is_dictionary(dtype):
+        codes = np.concatenate([np.empty(0), *map(_dictionary_codes, values.chunks)])
+        return Column(codes, holds_labels=True)
+    if dtype in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
+        encoded = values.dictionary_encode().combine_chunks()
+        probes = encoded[:: probe_step(encoded)].to_pylist()
+        return text_column(_dictionary_codes(encoded), probes)
+    if pa.types.is_decimal(dtype) or pa.types.is_boolean(dtype):
+        values = values.cast(pa.float64())
+    elif pa.types.is_integer(dtype) and values.null_count:
+        return column(values.fill_null(0).to_numpy(), where, values.is_null().to_numpy())
+    return column(values.to_numpy(), where)
+
+
+def _dictionary_codes(encoded: Any) -> NDArray[np.float64]:
+    if len(encoded.dictionary) > len(encoded):
+        return object_codes(encoded.to_pylist())
+    places = encoded.indices
+    if places.null_count:
+        places = places.cast("int64").fill_null(-1)
+    return indexed_codes(encoded.dictionary.to_pylist(), places.to_numpy())
+
+
+def _xarray_frame(xr: Any, data: Any) -> Frame | None:
+    """The first dimension is the rows, and the second names the columns. A Dataset is a mapping."""
+    if not isinstance(data, xr.DataArray) or not data.ndim:
+        return None
+    row_index = data.indexes.get(data.dims[0])
+    if data.ndim == 1 and not isinstance(data.dtype, np.dtype):
+        return Frame(data.shape, [], row_index, [data.data], _pandas_column)
+    names = data.indexes.get(data.dims[1], []) if data.ndim == 2 else []
+    return Frame(data.shape, list(names), row_index, data.to_numpy())
+
+
+def _other_frame(role: str, data: Any) -> Frame | None:
+    """Any other dataframe that narwhals knows, by way of pandas."""
+    import narwhals.stable.v2 as nw  # slow to import
+
+    lazy = TypeError(f"{role} is lazy; collect or compute its dataframe first")
+    # Computed one at a time, two columns of a Dask dataframe can come in different orders.
+    # A Dask array of known size is only an array.
+    if hasattr(data, "__dask_graph__") and not isinstance(getattr(data, "size", None), int):
+        raise lazy
+
+    frame: object = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise lazy
+    if isinstance(frame, nw.DataFrame | nw.Series):
+        return as_frame(role, frame.to_pandas())
+    return None
+
+
+_READERS = {
+    "pandas": _pandas_frame,
+    "polars": _polars_frame,
+    "pyarrow": _arrow_frame,
+    "xarray": _xarray_frame,
+}
