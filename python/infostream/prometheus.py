@@ -1,5 +1,6 @@
 """Monitors as Prometheus metrics. Needs prometheus-client."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,17 +8,33 @@ import numpy as np
 
 from ._extras import require
 from ._monitor import Monitor
-from ._monitor_results import State
+from ._monitor_results import State, Status
 
 __all__ = ["MonitorCollector"]
 
 
 class MonitorCollector:
-    """Reads monitors at each scrape: ``prometheus_client.REGISTRY.register(MonitorCollector(monitor))``.
+    """Reads monitors at each scrape.
+
+    Counters start at zero when the collector is made. A monitor's own counts go back to those of
+    its snapshot after a crash, and Prometheus would count all of those again.
 
     Args:
-        monitors: One monitor, or a mapping from the value of the ``monitor`` label to each. The mapping is read
-            at each scrape, so a refitted monitor can be put in its place.
+        monitors: One monitor, or a mapping from the value of the ``monitor`` label to each. The
+            mapping is read at each scrape, so a refitted monitor can be put in its place.
+
+    Examples:
+        >>> import numpy as np
+        >>> from prometheus_client import CollectorRegistry
+        >>> from infostream import Monitor
+        >>> rows = np.random.default_rng(0).standard_normal((1010, 2))
+        >>> monitor = Monitor.fit(rows[:1000])
+        >>> registry = CollectorRegistry()
+        >>> registry.register(MonitorCollector({"pump": monitor}))
+        >>> scan = monitor.update(rows[1000:])
+        >>> labels = {"monitor": "pump", "state": "warming_up"}
+        >>> registry.get_sample_value("infostream_rows_total", labels)
+        10
     """
 
     def __init__(self, monitors: Monitor | Mapping[str, Monitor]) -> None:
@@ -27,6 +44,9 @@ class MonitorCollector:
         ):
             raise TypeError(f"monitors must be a Monitor or a mapping of them, not {monitors!r}")
         self._core = require("prometheus_client.core", "prometheus-client", "MonitorCollector")
+        self._starts = {
+            key: (monitor, _counts(monitor.status())) for key, monitor in self._monitors.items()
+        }
 
     def collect(self) -> Iterator[Any]:
         """The metric families."""
@@ -46,14 +66,30 @@ class MonitorCollector:
         gaps = family(counter, "gaps", "Gaps in time")
         for key, monitor in list(self._monitors.items()):
             name, status = str(key), monitor.status()
+            counts = self._since_start(key, monitor, status)
             score.add_metric([name], status.score)
-            events.add_metric([name], status.events)
-            gaps.add_metric([name], status.gaps)
+            events.add_metric([name], counts["events"])
+            gaps.add_metric([name], counts["gaps"])
             if status.time is not None:
                 latest.add_metric([name], status.time.astype(np.int64) / 1e9)
             for channel, value in status.channel_scores.items():
                 channels.add_metric([name, channel], value)
             for state in State:
                 states.add_metric([name, state.value], float(state == status.state))
-                rows.add_metric([name, state.value], status.rows[state])
+                rows.add_metric([name, state.value], counts[state])
         yield from (score, channels, states, latest, rows, events, gaps)
+
+    def _since_start(self, key: str, monitor: Monitor, status: Status) -> Counter[str]:
+        counts = _counts(status)
+        first, start = self._starts.get(key, (None, counts))
+        if monitor is first and counts >= start:
+            return counts - start
+
+        # A monitor that was refitted or reset counts from zero by itself.
+        self._starts.pop(key, None)
+        return counts
+
+
+def _counts(status: Status) -> Counter[str]:
+    rows = {state.value: count for state, count in status.rows.items()}
+    return Counter({**rows, "events": status.events, "gaps": status.gaps})
