@@ -1,0 +1,9 @@
+"""Pictures of results. Needs matplotlib.
+
+Each function draws on ``ax``, or on a new figure, and returns the axes.
+"""
+
+from ._estimates import lag_scan, pairwise, partition, trace
+from ._monitor import scores
+
+__all__ = ["lag_scan", "pairwise", "partition", "scores", "trace"]

@@ -1,0 +1,67 @@
+"""What the plots share: making axes, checking what goes on them, and labeling them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._extras import require
+from .._native import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LONGEST_NAME = 30
+
+
+def import_matplotlib(module: str) -> Any:
+    return require(f"matplotlib.{module}", "matplotlib", "infostream.plot")
+
+
+def axes_or_new(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return (
+        import_matplotlib("pyplot").subplots(figsize=size, layout="constrained")[1]
+        if ax is None
+        else ax
+    )
+
+
+def expect(role: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(
+            f"{role} must be an infostream.{kind.__name__}, not a {type(value).__name__}"
+        )
+
+
+def as_series(role: str, values: ArrayLike) -> NDArray[np.float64]:
+    try:
+        array = np.asarray(values, np.float64)
+    except ValueError as error:
+        raise InputError(f"{role} must be one column of numbers: {error}") from error
+    if array.shape[1:] not in ((), (1,)):
+        raise InputError(f"{role} has shape {array.shape}; it must be one column")
+    return array.ravel()
+
+
+def x_positions(time: ArrayLike | None, rows: NDArray[Any]) -> NDArray[Any]:
+    places = rows if time is None else np.asarray(time)
+    if places.shape != rows.shape:
+        raise InputError(
+            f"time has shape {places.shape}; it must hold one time for each of {len(rows)} values"
+        )
+    return places
+
+
+def label_x_axis(ax: Axes, time: ArrayLike | None, counted: str) -> None:
+    ax.set_xlabel(counted if time is None else "time")
+    dates, locator = import_matplotlib("dates"), ax.xaxis.get_major_locator()
+    if isinstance(locator, dates.AutoDateLocator):
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
+def short_name(name: object) -> str:
+    """On one line, and short enough to leave room for the picture."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"

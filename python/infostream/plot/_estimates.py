@@ -1,0 +1,130 @@
+"""Pictures of estimates."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._checks import count
+from .._native import InputError
+from .._results import Partition
+from .._tables import LagScan, Matrix
+from ._axes import (
+    as_series,
+    axes_or_new,
+    expect,
+    import_matplotlib,
+    label_x_axis,
+    short_name,
+    x_positions,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_POINTS = 5000
+_MOST_NAMES = 60
+_MOST_WRITTEN_VALUES = 10
+
+
+def trace(
+    values: ArrayLike, *, every: int = 1, time: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
+    """An estimate over time, as `Stream.trace` returns it.
+
+    Args:
+        values: The estimates, in nats.
+        every: The rows between them.
+        time: A time for each, in place of the count of rows.
+    """
+    estimates = as_series("values", values)
+    places = x_positions(time, (np.arange(len(estimates)) + 1.0) * count("every", every))
+    ax = axes_or_new(ax)
+    ax.plot(places, estimates)
+    label_x_axis(ax, time, "rows seen")
+    ax.set_ylabel("estimate (nats)")
+    return ax
+
+
+def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """The cells of a partition of two scalars over their rows, colored by share of the estimate."""
+    expect("cells", cells, Partition)
+    if (width := cells.lower.shape[1]) != 2:
+        raise InputError(f"the partition has {width} columns; only one of two scalars can be drawn")
+    xs, ys = as_series("x", x), as_series("y", y)
+    if len(xs) != len(ys):
+        raise InputError(f"x has {len(xs)} rows and y has {len(ys)}; they must be equal")
+    points = np.column_stack([xs, ys])[np.isfinite(xs) & np.isfinite(ys)]
+    if not len(points):
+        raise InputError("x and y have no complete row to draw")
+    low, high = points.min(axis=0), points.max(axis=0)
+    lower, upper = np.clip(cells.lower, low, high), np.clip(cells.upper, low, high)
+    corners = np.stack(
+        [np.where(side, upper, lower) for side in ([0, 0], [1, 0], [1, 1], [0, 1])], axis=1
+    )
+    reach = float(np.abs(cells.contributions).max(initial=1e-12))
+
+    ax = axes_or_new(ax)
+    boxes = import_matplotlib("collections").PolyCollection(
+        corners,
+        array=cells.contributions,
+        cmap="coolwarm",
+        clim=(-reach, reach),
+        edgecolors="white",
+        linewidths=0.7,
+    )
+    ax.add_collection(boxes)
+    shown = points[:: -(-len(points) // _MOST_POINTS)]
+    ax.scatter(shown[:, 0], shown[:, 1], s=3, color="black", alpha=0.4, linewidths=0)
+    ax.margins(0)
+    ax.figure.colorbar(boxes, ax=ax, label="share of the estimate (nats)")
+    ax.set_title(f"{len(cells)} cells, {cells.value:.3f} nats")
+    ax.set_xlabel(short_name(getattr(x, "name", None) or "x"), parse_math=False)
+    ax.set_ylabel(short_name(getattr(y, "name", None) or "y"), parse_math=False)
+    return ax
+
+
+def pairwise(matrix: Matrix, *, ax: Axes | None = None) -> Axes:
+    """The mutual information of every pair. The diagonal, and pairs with too few rows, are gray."""
+    expect("matrix", matrix, Matrix)
+    values, width = matrix.values, len(matrix.names)
+    top = float(np.max(values, where=np.isfinite(values), initial=0.01))
+    side = min(4.5 + width / 10, 11)
+    ax = axes_or_new(ax, (side + 1.2, side))
+    colors = import_matplotlib("pyplot").get_cmap("viridis").with_extremes(bad="0.85")
+    image = ax.imshow(values, cmap=colors, vmin=0, vmax=top, interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax, label="mutual information (nats)")
+    ticks = range(0, width, -(-width // _MOST_NAMES))
+    names = [short_name(matrix.names[tick]) for tick in ticks]
+    ax.set_xticks(ticks, names, rotation=90, fontsize="small", parse_math=False)
+    ax.set_yticks(ticks, names, fontsize="small", parse_math=False)
+    if width <= _MOST_WRITTEN_VALUES:
+        for row, column in np.argwhere(np.isfinite(values)):
+            color = "black" if values[row, column] > 0.6 * top else "white"
+            ax.text(
+                column,
+                row,
+                f"{values[row, column]:z.2f}",
+                ha="center",
+                va="center",
+                color=color,
+                size="small",
+            )
+    return ax
+
+
+def lag_scan(scan: LagScan, *, ax: Axes | None = None) -> Axes:
+    """The information at each lag, with the best marked."""
+    expect("scan", scan, LagScan)
+    order = np.argsort(scan.lags)
+    ax = axes_or_new(ax)
+    ax.plot(scan.lags[order], scan.values[order], marker="o", markersize=3)
+    ax.axvline(
+        scan.best, color="tab:red", linestyle="--", linewidth=1, label=f"best lag: {scan.best}"
+    )
+    ax.xaxis.set_major_locator(import_matplotlib("ticker").MaxNLocator(integer=True))
+    ax.set(xlabel="rows by which the source leads", ylabel="information (nats)")
+    ax.legend()
+    return ax
