@@ -1,4 +1,4 @@
-"""The error of the default mutual information where the truth is known, and the error rates of the tests.
+"""The default mutual information's error where the truth is known, and the tests' error rates.
 
 python benches/accuracy.py [--seed N] [SECTION ...]     sections: information tree tests
 """
@@ -140,7 +140,8 @@ def tests(rng):
         return np.mean([test(*draw(), **options).pvalue <= 0.05 for _ in range(trials)])
 
     print(
-        "\nShare of 1,000 independent pairs of 600 rows rejected at 5%: independence, transfer entropy"
+        "\nShare of 1,000 independent pairs of 600 rows rejected at 5%: "
+        "independence, transfer entropy"
     )
     for name, series in SERIES.items():
         kinds = ist.independence_test, ist.transfer_entropy_test
@@ -155,7 +156,8 @@ def tests(rng):
         return x, x**2 + 0.7 * rng.standard_normal(600)
 
     print(
-        f"Power for y = x² + 0.7 noise, with x AR 0.8: {rate(ist.independence_test, square, 200):.3f}"
+        "Power for y = x² + 0.7 noise, with x AR 0.8: "
+        f"{rate(ist.independence_test, square, 200):.3f}"
     )
 
 

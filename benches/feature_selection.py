@@ -1,6 +1,7 @@
 """Times the score functions beside scikit-learn's own, and compares their values.
 
-python benches/feature_selection.py [--rows 100000] [--features 50] [--jobs N] [--task regression|classif]
+python benches/feature_selection.py [--rows 100000] [--features 50] [--jobs N]
+    [--task regression|classif]
 """
 
 import argparse
@@ -44,7 +45,8 @@ def main():
             )
             gap = np.abs(scores - expected).max()
             print(
-                f"| `{name}` | {k} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.0f}x | {gap:.1g} nats |"
+                f"| `{name}` | {k} | {theirs:.1f} s | {ours:.2f} s "
+                f"| {theirs / ours:.0f}x | {gap:.1g} nats |"
             )
 
 

@@ -9,7 +9,10 @@ import subprocess
 import sys
 import tempfile
 
-SCRIPT = "import numpy, time; start = time.perf_counter(); import infostream; print(time.perf_counter() - start)"
+SCRIPT = (
+    "import numpy, time; start = time.perf_counter(); import infostream; "
+    "print(time.perf_counter() - start)"
+)
 
 
 def main():
@@ -21,7 +24,8 @@ def main():
             for _ in range(16)
         )
     print(
-        f"import infostream, beyond numpy: median {1e3 * statistics.median(times):.1f} ms of {len(times)} runs"
+        "import infostream, beyond numpy: "
+        f"median {1e3 * statistics.median(times):.1f} ms of {len(times)} runs"
     )
 
 

@@ -2,7 +2,8 @@
 
 python benches/monitor.py [speed] [false-alarms] [awkward] [faults] [public]
 
-INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a synthetic plant.
+INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a
+synthetic plant.
 """
 
 import os
@@ -117,7 +118,8 @@ def public_table():
     before, after = np.hsplit(np.array(bad), [160])
     delay = np.median(np.column_stack([after, np.ones(len(after))]).argmax(axis=1))
     print(
-        f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, median delay {delay}"
+        f"TEP: detected {after.mean():.1%}, false {np.append(good, before).mean():.1%}, "
+        f"median delay {delay}"
     )
 
     def read(path, columns):
@@ -133,12 +135,14 @@ def public_table():
             ~raised[faulty],
         )
         print(
-            f"SKAB, rows {start} to {end}: F1 {f1:.3f}, false {false.mean():.1%}, missed {missed.mean():.1%}"
+            f"SKAB, rows {start} to {end}: F1 {f1:.3f}, "
+            f"false {false.mean():.1%}, missed {missed.mean():.1%}"
         )
     drifting = read(DATA / "skab/anomaly-free.csv", range(1, 9))
     for rows in 400, 1000, 2000, 4000:
         print(
-            f"SKAB's healthy run after {rows} rows: {alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm"
+            f"SKAB's healthy run after {rows} rows: "
+            f"{alarms(drifting[rows:], drifting[:rows]).mean():.0%} in alarm"
         )
 
 

@@ -2,8 +2,8 @@
 
     python benches/paper_tables.py [--trials 1000]
 
-The paper's "bias" is the squared bias, in nats. It states none of its settings: those for the two adaptive
-partitions were found by matching Table I, and the two baselines run with their defaults.
+The paper's "bias" is the squared bias, in nats. It states none of its settings: those for the two
+adaptive partitions were found by matching Table I, and the two baselines run with their defaults.
 """
 
 import argparse
@@ -22,7 +22,8 @@ METHODS = {
     "PROD": lambda n: ist.Grid(),
 }
 
-# For each (columns a side, correlation), the squared bias that the paper prints for each method and size.
+# For each (columns a side, correlation), the squared bias that the paper prints for each
+# method and size.
 PRINTED = {
     (1, 0.0): [
         (1.3e-2, 3.0e-3, 1.7e-3, 2.7e-4, 8.5e-5),

@@ -1,4 +1,7 @@
-"""The alternatives that infostream is timed against. A method returns None for a shape that its peer does not take."""
+"""The alternatives that infostream is timed against.
+
+A method returns None for a shape that its peer does not take.
+"""
 
 import itertools
 
@@ -82,7 +85,8 @@ class SciPy:
 
     def entropy(self, x, k):
         if x.ndim == 1:
-            # On a line, the k-th neighbor ends the shortest run of k + 1 sorted values that holds the row.
+            # On a line, the k-th neighbor ends the shortest run of k + 1 sorted values that
+            # holds the row.
             line = np.r_[[-np.inf] * k, np.sort(x), [np.inf] * k]
             runs = np.lib.stride_tricks.sliding_window_view(line, len(x))
             radii = np.min(
@@ -147,7 +151,7 @@ class SciPy:
         return total / len(x)
 
     def tree(self, x, y):
-        """Median cuts of every cell of a level at once, with the rows that do not divide evenly left out."""
+        """Median cuts of a whole level at once, leaving out rows that do not divide evenly."""
         levels = int(np.log2(len(x) ** 0.3 / 0.075))
         cells = np.stack([x, y])[:, None, : len(x) >> levels << levels]
         for level in range(levels):

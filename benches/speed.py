@@ -1,6 +1,8 @@
-"""Times every public function and stream through Python, beside the alternatives. A * marks a missed target.
+"""Times every public function and stream through Python, beside the alternatives.
 
-python benches/speed.py [--only TEXT] [--patience SECONDS] [SECTION ...]     sections: sizes awkward memory threads
+python benches/speed.py [--only TEXT] [--patience SECONDS] [SECTION ...]
+
+The sections are sizes, awkward, memory and threads. A * marks a missed target.
 """
 
 import argparse
@@ -62,7 +64,8 @@ def quickest_peer(workload, sizes, patience):
 
 def sizes(workloads, patience):
     print(
-        "\nMilliseconds; the growth from the size before; how many times longer the quickest peer takes"
+        "\nMilliseconds; the growth from the size before; "
+        "how many times longer the quickest peer takes"
     )
     show("", SIZES)
     for workload in workloads:

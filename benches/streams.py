@@ -77,7 +77,8 @@ def fleet(rng):
 
 def soak(rng, rows):
     print(
-        f"\nA soak of {rows:.0e} rows: resident MB, whole-history error, and each window less a fresh computation"
+        f"\nA soak of {rows:.0e} rows: resident MB, whole-history error, "
+        "and each window less a fresh computation"
     )
     raw, batch = ist.KSG(scale="none"), 10**6
     whole, window, exact = (
@@ -96,7 +97,8 @@ def soak(rng, rows):
             ]
             error = whole.estimate().value + np.log(1 - 0.36**2) / 2
             print(
-                f"{done:12} {resident_megabytes():6.0f} {error:+.5f} default {gaps[0]:+.5f} exact {gaps[1]:+.0e}",
+                f"{done:12} {resident_megabytes():6.0f} {error:+.5f} "
+                f"default {gaps[0]:+.5f} exact {gaps[1]:+.0e}",
                 flush=True,
             )
 

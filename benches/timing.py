@@ -6,7 +6,10 @@ import numpy as np
 
 
 def best_seconds(call, budget=0.1):
-    """The least of at least two runs, and of as many as fit in the budget. One run of over 15 seconds stands alone."""
+    """The least of at least two runs, and of as many as fit in the budget.
+
+    One run of over 15 seconds stands alone.
+    """
     times = []
     while len(times) < 2 or sum(times) < budget:
         start = time.perf_counter()

@@ -14,7 +14,7 @@ BATCH = 4096
 
 @dataclass(frozen=True)
 class Workload:
-    """A call on `x`, `y` and `z`, which have these `widths`, and the method of a peer that does the same job."""
+    """A call on `x`, `y` and `z` of these `widths`, and a peer's method that does the same job."""
 
     source: str
     widths: tuple[int, ...]

@@ -1,4 +1,6 @@
-"""A curved link between two sensors breaks and mends. Correlation sees nothing, and information sees both.
+"""A curved link between two sensors breaks and mends.
+
+Correlation sees nothing, and information sees both.
 
 python examples/rolling.py [PICTURE]
 """

@@ -1,4 +1,4 @@
-"""Streams a year of Seattle's and San Francisco's hourly temperatures, and plots the estimate as it settles.
+"""Streams a year of Seattle's and San Francisco's hourly temperatures, and plots the estimate.
 
     python examples/weather.py [PICTURE]
 
@@ -16,7 +16,8 @@ BATCH = 240
 readings = local_data.seattle_temps().merge(
     local_data.sf_temps(), on="date", suffixes=("_seattle", "_sf")
 )
-# In calendar order the estimate would follow the seasons. Shuffled, each batch is a sample of the whole year.
+# In calendar order the estimate would follow the seasons. Shuffled, each batch is a sample of the
+# whole year.
 readings = readings.sample(frac=1, random_state=0)
 
 stream = ist.MutualInformation()

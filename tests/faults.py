@@ -35,7 +35,10 @@ def faulty_plant(rng, fault, width, phi):
 
 
 def diagnose(rng, fault, width, phi):
-    """The rows until the first alarm or None, and whether the event with the most alarms blames the culprit first."""
+    """The rows until the first alarm or None, and whether the main event blames the culprit first.
+
+    The main event is the one with the most alarms.
+    """
     data = faulty_plant(rng, fault, width, phi)
     scan = ist.Monitor.fit(data[:REFERENCE]).update(data[REFERENCE:])
     onset = ONSET - REFERENCE

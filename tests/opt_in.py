@@ -1,4 +1,7 @@
-"""The mark for tests that start a cluster or compile the package. Once asked for, they fail rather than skip."""
+"""The mark for tests that start a cluster or compile the package.
+
+Once asked for, they fail rather than skip.
+"""
 
 import os
 

@@ -15,7 +15,8 @@ def python(source):
 def test_importing_the_package_loads_only_numpy_and_the_standard_library():
     done = python(
         "import sys, numpy; before = set(sys.modules); import infostream\n"
-        "print(*{name.partition('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names - {'numpy'})"
+        "print(*{name.partition('.')[0] for name in set(sys.modules) - before} "
+        "- sys.stdlib_module_names - {'numpy'})"
     )
     assert done.stdout.split() == ["infostream"], done.stderr
 

@@ -1,4 +1,7 @@
-"""However odd the data, a call gives a number or an InputError. A Rust panic would be a BaseException."""
+"""However odd the data, a call gives a number or an InputError.
+
+A Rust panic would be a BaseException.
+"""
 
 import contextlib
 import math

@@ -1,4 +1,4 @@
-"""Each kind of package installs into a new environment outside the checkout, and runs the README's example."""
+"""Each kind of package installs afresh outside the checkout, and runs the README's example."""
 
 import os
 import re

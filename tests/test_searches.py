@@ -1,4 +1,4 @@
-"""Samples large enough for every index, at scales that single precision and short ranks cannot hold."""
+"""Samples large enough for every index, at scales beyond single precision and short ranks."""
 
 import brute_force
 import infostream as ist

@@ -21,7 +21,10 @@ both = pytest.mark.parametrize(
 
 
 def problem(rng, function, n=600):
-    """Features 1 and 3 decide the target, the second with no correlation. Features 4 and 5 are codes."""
+    """Features 1 and 3 decide the target, the second with no correlation.
+
+    Features 4 and 5 are codes.
+    """
     features = np.column_stack([rng.standard_normal((n, 4)), rng.integers(5, size=(n, 2))])
     signal = features[:, 1] + features[:, 3] ** 2 + 0.1 * rng.standard_normal(n)
     classes = np.array(["low", "middle", "high"])[np.digitize(signal, [0, 1.5])]

@@ -1,6 +1,7 @@
 """Mutual information, entropy, divergence and transfer entropy, at once or as rows stream in.
 
-A lower-case function answers once for arrays in hand, and the class of the same name answers for a stream.
+A lower-case function answers once for arrays in hand, and the class of the same name answers
+for a stream.
 """
 
 from ._analysis import independence_test, lag_scan, pairwise, pairwise_test, transfer_entropy_test

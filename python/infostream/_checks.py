@@ -19,7 +19,10 @@ def count(name: str, value: object) -> int:
 
 
 def counts(name: str, values: object) -> tuple[int, ...]:
-    """A set of whole numbers, ascending. One so large that it is cut short here is past every limit anyway."""
+    """A set of whole numbers, ascending.
+
+    One so large that it is cut short here is past every limit anyway.
+    """
     if not isinstance(values, Iterable):
         raise TypeError(
             f"{name} must be a collection of integers, such as (1, 2, 3), not {values!r}"

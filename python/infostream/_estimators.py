@@ -66,10 +66,11 @@ class NeighborGraph(Estimator):
     """The lengths of the edges of a nearest-neighbor graph, in the Euclidean norm.
 
     Args:
-        neighbors: Each row has an edge to its i-th nearest neighbor for each i in this set, from 1 to 256.
-            The order ``alpha`` must be below ``1 + min(neighbors) / 2``.
-        corrected: Whiten, break ties, and subtract the error that the same graph makes on a simulated sample of
-            a like shape. ``False`` is the estimator of Pál, Póczos and Szepesvári to the letter.
+        neighbors: Each row has an edge to its i-th nearest neighbor for each i in this set, from 1
+            to 256. The order ``alpha`` must be below ``1 + min(neighbors) / 2``.
+        corrected: Whiten, break ties, and subtract the error that the same graph makes on a
+            simulated sample of a like shape. ``False`` is the estimator of Pál, Póczos and
+            Szepesvári to the letter.
     """
 
     neighbors: Iterable[int] = (1, 2, 3)
@@ -80,14 +81,16 @@ class NeighborGraph(Estimator):
 
 @dataclass(frozen=True)
 class KSG(Estimator):
-    """The neighbor counts of Kraskov, Stögbauer and Grassberger, in the max norm. It does not break ties.
+    """The neighbor counts of Kraskov, Stögbauer and Grassberger, in the max norm.
+
+    It does not break ties.
 
     Args:
         k: Which neighbor sets the radius, from 1 to 256.
-        algorithm: 1 counts strictly within that radius. 2 counts within each group's largest distance to the
-            rows at that radius or nearer.
-        scale: How each column is scaled first: "robust" to normal scores, linearly between about 30 quantiles,
-            "std" to unit standard deviation, or "none".
+        algorithm: 1 counts strictly within that radius. 2 counts within each group's largest
+            distance to the rows at that radius or nearer.
+        scale: How each column is scaled first: "robust" to normal scores, linearly between about 30
+            quantiles, "std" to unit standard deviation, or "none".
         theiler: Rows at most this far apart in the series are neither neighbors nor counted.
     """
 
@@ -119,7 +122,9 @@ class Grid(Estimator):
 
 @dataclass(frozen=True)
 class Kernel(Estimator):
-    """The plug-in estimate from Gaussian kernel densities: a classical baseline, quadratic in the rows.
+    """The plug-in estimate from Gaussian kernel densities.
+
+    It is a classical baseline, quadratic in the rows.
 
     Args:
         bandwidth: In standard deviations of each column. By default Silverman's rule.

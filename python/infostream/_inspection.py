@@ -21,7 +21,7 @@ def partition(
     missing: Missing = "drop",
     seed: int = 0,
 ) -> Partition:
-    """The cells that `Tree` (the default), `Gessaman` or `Grid` makes, and each one's share of I(X;Y)."""
+    """The cells of `Tree` (the default), `Gessaman` or `Grid`, and each one's share of I(X;Y)."""
     asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
     lower, upper, rows, contributions = _native.partition(asked, Rows().arguments(x=x, y=y))
     shape = (len(rows), -1)
@@ -31,7 +31,7 @@ def partition(
 
 
 def graph_sum(x: Data, p: float, neighbors: Iterable[int] = (1, 2, 3)) -> GraphSum:
-    """The sum of the ``p``-th powers of the distances from each complete row to its given nearest neighbors."""
+    """The sum of the ``p``-th powers of each complete row's distances to the given neighbors."""
     return GraphSum(
         *_native.graph_sum(Rows().arguments(x=x), number("p", p), counts("neighbors", neighbors))
     )

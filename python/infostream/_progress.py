@@ -11,7 +11,10 @@ _PATIENCE_SECONDS = 1.0
 
 @contextmanager
 def progress_bar(wanted: bool, unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a callback for (done, total). After a second it shows a bar, if tqdm is installed and a person watches."""
+    """Yields a callback for (done, total).
+
+    After a second it shows a bar, if tqdm is installed and a person watches.
+    """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     bar: Any = None
 

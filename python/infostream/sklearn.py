@@ -1,4 +1,7 @@
-"""Score functions for scikit-learn's feature selectors, with the arguments of its own. Needs scikit-learn."""
+"""Score functions for scikit-learn's feature selectors, with the arguments of its own.
+
+Needs scikit-learn.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,14 +43,15 @@ def mutual_info_regression(
     Args:
         X: Rows by features, dense or sparse, with no missing values.
         y: The target.
-        discrete_features: Which features are labels: all or none, a mask, or positions. "auto" means all of a
-            sparse matrix and none of a dense one.
+        discrete_features: Which features are labels: all or none, a mask, or positions. "auto"
+            means all of a sparse matrix and none of a dense one.
         n_neighbors: The k of `KSG`, which gives scikit-learn's values. None leaves the method to
-            `mutual_information`, which also allows for time series. So does a pair of two discrete variables, or
-            one with a label that has no more than k rows.
+            `mutual_information`, which also allows for time series. So does a pair of two discrete
+            variables, or one with a label that has no more than k rows.
         copy: Has no effect, since the data is never changed.
         random_state: Decides how ties are broken.
-        n_jobs: How many features to score at once, in threads. A large feature uses every core anyway.
+        n_jobs: How many features to score at once, in threads. A large feature uses every core
+            anyway.
     """
     X, y = _utils.check_X_y(X, y, accept_sparse="csc", y_numeric=True)
     return _scores(X, y, False, discrete_features, n_neighbors, copy, random_state, n_jobs)
@@ -63,7 +67,10 @@ def mutual_info_classif(
     random_state: RandomState = None,
     n_jobs: int | None = None,
 ) -> NDArray[np.float64]:
-    """The mutual information of each feature with a class. The arguments are those of `mutual_info_regression`."""
+    """The mutual information of each feature with a class.
+
+    The arguments are those of `mutual_info_regression`.
+    """
     X, y = _utils.check_X_y(X, y, accept_sparse="csc")
     _multiclass.check_classification_targets(y)
     return _scores(X, y, True, discrete_features, n_neighbors, copy, random_state, n_jobs)
@@ -94,7 +101,10 @@ class _Variable:
 
     @cached_property
     def for_ksg(self) -> NDArray[np.float64]:
-        """Numbers with scikit-learn's scale and noise, since KSG breaks no ties; labels too far apart to mix."""
+        """Numbers with scikit-learn's scale and noise, since KSG breaks no ties.
+
+        Labels are put too far apart to mix.
+        """
         if self.discrete:
             return 1e6 * self._codes.astype(np.float64)
         centered = self.values - self.values.mean(dtype=np.float64)
@@ -160,6 +170,7 @@ def _discrete_mask(chosen: Discrete, width: int, sparse: bool) -> list[bool]:
         mask[places if places.size else []] = True
     except IndexError as error:
         raise InputError(
-            f"discrete_features is {chosen!r}; it must be a mask of the {width} features, or positions among them"
+            f"discrete_features is {chosen!r}; "
+            f"it must be a mask of the {width} features, or positions among them"
         ) from error
     return [bool(flag) for flag in mask]
