@@ -1,76 +1,179 @@
-"""Snapshots that a release wrote must open, whole, in every later one. Add files here; never rewrite them."""
+"""Snapshots that a release wrote must open, whole, in every later one.
 
-import datetime
+Rows, counts, options and named estimators' values must match exactly. The default estimator may
+improve, so its stored value binds only to within sampling error.
+"""
+
 import json
-from pathlib import Path
 
 import infostream as ist
 import numpy as np
 import pytest
-from stream_cases import value
+from stored_cases import MONITORS, STORED, STREAMS, describe_monitor, describe_stream, estimates
 
-STORED = Path(__file__).parent / "snapshots"
-
-
-def series(start, stop):
-    """Rows that depend on no random generator, whose output may change between versions."""
-    steps = np.arange(start, stop)[:, None]
-    noise = steps * steps * np.array([7919, 104_729, 1_299_709]) % 1009 / 1009 + steps % 997 / 997e3
-    return noise + noise[:, :1]
-
-
-def pair(start, stop):
-    return series(start, stop).T[:2]
-
-
-def labels_and_wide_integers(start, stop):
-    x, y = pair(start, stop)
-    return np.where(x > 1, "high", "low"), (1000 * y).astype(np.int64) + 2**62
-
-
-# For each file: the stream, its arguments for a range of rows, and how many rows it was given.
-STREAMS = {
-    "mutual-information": (ist.MutualInformation, labels_and_wide_integers, 150),
-    "mutual-information-sampled": (
-        lambda: ist.MutualInformation(estimator=ist.Tree(), max_bytes=2**14),
-        pair,
-        900,
-    ),
-    "total-correlation": (
-        lambda: ist.TotalCorrelation(estimator=ist.KSG(), window=100),
-        lambda *rows: [series(*rows)],
-        170,
-    ),
-    "entropy": (
-        lambda: ist.Entropy(alpha=0.8, window=datetime.timedelta(seconds=100)),
-        lambda *rows: [series(*rows)[:, :2]],
-        170,
-    ),
-    "divergence": (
-        lambda: ist.Divergence(1.2 * series(500, 600)[:, 0]),
-        lambda *rows: pair(*rows)[:1],
-        110,
-    ),
-    "transfer-entropy": (lambda: ist.TransferEntropy(delay=2), pair, 110),
-    "pairwise": (ist.Pairwise, lambda *rows: [dict(zip("abc", series(*rows).T, strict=True))], 110),
+EXPECTED = json.loads((STORED / "expected-1.json").read_text())
+FUNCTIONS = {
+    ist.MutualInformation: ist.mutual_information,
+    ist.TotalCorrelation: ist.total_correlation,
+    ist.Entropy: ist.entropy,
+    ist.Divergence: ist.divergence,
+    ist.TransferEntropy: ist.transfer_entropy,
+    ist.Pairwise: ist.pairwise,
 }
+# Streams that had outgrown max_bytes, and the rest.
+FULL = [name for name in STREAMS if {"sampled", "truncated"} & set(EXPECTED[name]["flags"])]
+WHOLE = [name for name in STREAMS if name not in FULL]
+READY = [name for name in STREAMS if "not_ready" not in EXPECTED[name]["flags"]]
 
 
-def feed(name, stream, start, stop):
-    stream.update(
-        *STREAMS[name][1](start, stop), time=np.arange(start, stop) if name == "entropy" else None
-    )
-    return stream
+def load(name):
+    return ist.load(STORED / f"{name}-1.bin")
+
+
+def values(stream, recompute=False):
+    return [estimate.value for estimate in estimates(stream, recompute)]
+
+
+def exactly(expected):
+    return pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+def roughly(expected, rows):
+    """Within about two standard errors."""
+    return pytest.approx(expected, abs=2 / np.sqrt(rows))
+
+
+def assert_same_rows(stream, fresh):
+    found, expected = describe_stream(stream), describe_stream(fresh)
+    assert found.pop("values") == exactly(expected.pop("values"))
+    assert (stream.seen, found) == (fresh.seen, expected)
 
 
 @pytest.mark.parametrize("name", STREAMS)
-def test_format_1_opens_and_carries_on(name):
-    stream, expected = (
-        ist.load(STORED / f"{name}-1.bin"),
-        json.loads((STORED / "expected-1.json").read_text())[name],
-    )
-    new, _, rows = STREAMS[name]
-    assert (type(stream), stream.seen, stream.retained) == (type(new()), rows, expected["retained"])
-    assert value(stream.estimate()) == pytest.approx(expected["value"], abs=1e-9)
-    carried_on, fresh = feed(name, stream, rows, 3 * rows), feed(name, new(), 0, 3 * rows)
-    assert value(carried_on.estimate()) == pytest.approx(value(fresh.estimate()), abs=0.1)
+def test_a_stream_has_its_counts_and_estimator(name):
+    stream, case = load(name), STREAMS[name]
+    assert (type(stream), stream.seen) == (case.kind, case.rows)
+    assert describe_stream(stream) | {"values": None} == EXPECTED[name] | {"values": None}
+    assert [estimate.n for estimate in estimates(stream)] == EXPECTED[name]["n"]
+    if "estimator" in case.options:
+        assert estimates(stream)[0].estimator == case.options["estimator"]
+
+
+@pytest.mark.parametrize("name", READY)
+def test_a_stream_has_its_value(name):
+    stream, stored = load(name), EXPECTED[name]["values"]
+    assert values(stream) == roughly(stored, stream.retained)
+    if "estimator" in STREAMS[name].options:
+        assert values(stream, recompute=True) == exactly(stored)
+    else:
+        assert values(stream, recompute=True) == roughly(stored, stream.retained)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in WHOLE if name in READY and "window" not in STREAMS[name].options]
+)
+def test_a_stream_agrees_with_the_function_on_its_rows(name):
+    case = STREAMS[name]
+    once = FUNCTIONS[case.kind](**case.data(0, case.rows), **case.options)
+    found = once.pairs.values() if case.kind is ist.Pairwise else [once]
+    assert values(load(name), recompute=True) == exactly([estimate.value for estimate in found])
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_stream_goes_on_as_if_never_stored(name):
+    stream, case = load(name), STREAMS[name]
+    fresh = case.fed()
+    assert_same_rows(stream, fresh)
+
+    for start, stop in (0, 1), (1, 40), (40, 300):
+        for each in stream, fresh:
+            case.feed(each, case.rows + start, case.rows + stop)
+        assert_same_rows(stream, fresh)
+
+    # Its last pair lies on a lattice that more rows resolve, so the value depends on the row of the
+    # last refresh by more than sampling error.
+    pairs = slice(2 if name == "pairwise" else None)
+    assert values(stream)[pairs] == roughly(values(fresh)[pairs], stream.retained)
+
+
+@pytest.mark.parametrize("name", FULL)
+def test_a_full_stream_goes_on_within_its_memory(name):
+    case = STREAMS[name]
+    stream = case.feed(load(name), case.rows, 2 * case.rows)
+    fresh = case.feed(case.new(), 0, 2 * case.rows)
+    assert stream.seen == fresh.seen
+    assert stream.nbytes <= case.options["max_bytes"]
+    assert values(stream) == roughly(values(fresh), min(stream.retained, fresh.retained))
+    if "window" not in case.options:
+        assert describe_stream(stream)["n"] == describe_stream(fresh)["n"]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in STREAMS if not isinstance(STREAMS[name].options.get("window"), int)]
+)
+def test_a_stream_has_its_options(name):
+    # Streams merge only if every option agrees, and so does any reference.
+    assert ist.merge(load(name), STREAMS[name].new()).seen == STREAMS[name].rows
+
+
+def test_a_stream_merges_across_its_first_rows():
+    name = "transfer-entropy-conditional"
+    case = STREAMS[name]
+    assert_same_rows(ist.merge(case.fed(), load(name)), ist.merge(case.fed(), case.fed()))
+
+
+def test_a_stream_has_its_names_and_kinds():
+    assert load("pairwise-gaps").estimate().names == ("flow", "débit", "heat")
+    with pytest.raises(ist.InputError, match="débit"):
+        load("mutual-information-names").update({"flow": 1.0, "debit": 1.0}, {"heat": 1.0})
+    with pytest.raises(ist.InputError, match="labels"):
+        load("entropy-labels").update([0.5, 1.5])
+
+
+def test_a_time_window_has_its_clock():
+    stream = load("time-window")
+    stream.update([1.0], [1.0], time=[STREAMS["time-window"].rows - 3])
+    assert [stream.estimate().dropped - 1] == EXPECTED["time-window"]["dropped"]
+
+
+@pytest.mark.parametrize("name", [*STREAMS, *MONITORS])
+def test_nothing_is_lost_by_saving_again(name):
+    describe = describe_stream if name in STREAMS else describe_monitor
+    opened = load(name)
+    assert describe(ist.from_bytes(opened.to_bytes())) == describe(opened)
+
+
+@pytest.mark.parametrize("name", MONITORS)
+def test_a_monitor_has_its_fit_counts_and_event(name):
+    monitor = load(name)
+    assert monitor.seen == MONITORS[name].rows
+    assert describe_monitor(monitor) == EXPECTED[name]
+
+
+@pytest.mark.parametrize("name", [name for name in MONITORS if EXPECTED[name]["event"]])
+def test_an_open_event_goes_on_and_closes(name):
+    monitor, case = load(name), MONITORS[name]
+    stored = monitor.status().event
+    recovery = case.rows + 10
+
+    scan = case.feed(monitor, case.rows, recovery, faults=[(0, recovery)])
+    assert scan.alarm.all()
+    assert [(event.number, event.end) for event in scan.events] == [(stored.number, None)]
+
+    closed = case.feed(monitor, recovery, recovery + 200).events[0]
+    assert (closed.number, closed.start) == (stored.number, stored.start)
+    assert closed.start_time == stored.start_time
+    assert recovery <= closed.end < recovery + 100
+    assert monitor.status().gaps == EXPECTED[name]["gaps"]
+
+
+@pytest.mark.parametrize("name", MONITORS)
+def test_a_monitor_still_tells_healthy_from_faulty(name):
+    monitor, case = load(name), MONITORS[name]
+    onset = case.rows + 1000
+    assert case.feed(monitor, case.rows, onset).alarm[100:].mean() < 0.08
+
+    scan = case.feed(monitor, onset, onset + 30, faults=[(onset, onset + 30)])
+    assert scan.alarm[10:].all()
+    assert scan.events[-1].number >= EXPECTED[name]["events"]
+    assert scan.events[-1].channels[0].channel == monitor.names[2]
