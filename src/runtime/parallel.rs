@@ -94,6 +94,8 @@ pub(crate) fn map<I: Send, T: Send>(
     items
         .into_par_iter()
         .with_max_len(1)
+        // Once one item is cancelled, skip the rest: unwinding from each would take seconds.
+        .panic_fuse()
         .map(|item| interrupt::as_task(&token, || task(item)))
         .collect()
 }

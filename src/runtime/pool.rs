@@ -1,6 +1,7 @@
 //! The private thread pool. Rayon's global pool would hang in a forked child, which inherits no
 //! threads.
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -11,7 +12,7 @@ use crate::error::{Result, ensure};
 
 const MAX_THREADS: usize = 1024;
 
-/// Zero leaves the choice to rayon: `RAYON_NUM_THREADS`, or one thread a core.
+/// Zero stands for [`default_threads`].
 static REQUESTED: AtomicUsize = AtomicUsize::new(0);
 /// Lock-free, because a lock held during a fork is never released in the child.
 static CURRENT: ArcSwapOption<Pool> = ArcSwapOption::const_empty();
@@ -24,7 +25,8 @@ pub(super) struct Pool {
     requested: usize,
 }
 
-/// Sets how many threads later calls may use. `None` restores the default of one a core.
+/// Sets how many threads later calls may use. `None` restores the default: one a core, unless
+/// `RAYON_NUM_THREADS` gives a number or `OMP_NUM_THREADS` a lower one.
 ///
 /// Results do not depend on the number of threads.
 pub fn set_threads(count: Option<usize>) -> Result<()> {
@@ -38,6 +40,22 @@ pub fn set_threads(count: Option<usize>) -> Result<()> {
     Ok(())
 }
 
+/// joblib and Dask set `OMP_NUM_THREADS` to share the cores among their workers.
+fn default_threads() -> usize {
+    let variable = |name| parse_threads(&std::env::var(name).ok()?);
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let share = variable("OMP_NUM_THREADS").map_or(cores, |limit| limit.min(cores));
+    variable("RAYON_NUM_THREADS")
+        .unwrap_or(share)
+        .min(MAX_THREADS)
+}
+
+/// OpenMP allows a list, with a count for each level of nesting. The first is the outermost.
+fn parse_threads(text: &str) -> Option<usize> {
+    let first = text.split(',').next()?;
+    first.trim().parse().ok().filter(|&count| count > 0)
+}
+
 /// The pool of this process, or `None` if the system will not start threads.
 pub(super) fn current() -> Option<Arc<Pool>> {
     let (process, requested) = (std::process::id(), REQUESTED.load(Ordering::Relaxed));
@@ -48,7 +66,11 @@ pub(super) fn current() -> Option<Arc<Pool>> {
         _ => {}
     }
     let threads = ThreadPoolBuilder::new()
-        .num_threads(requested)
+        .num_threads(if requested == 0 {
+            default_threads()
+        } else {
+            requested
+        })
         .thread_name(|i| format!("infostream-{i}"));
     let pool = Arc::new(Pool {
         threads: threads.build().ok()?,
@@ -58,4 +80,18 @@ pub(super) fn current() -> Option<Arc<Pool>> {
     });
     CURRENT.store(Some(pool.clone()));
     Some(pool)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_threads;
+
+    #[test]
+    fn a_thread_count_is_the_first_positive_number() {
+        assert_eq!(parse_threads("3"), Some(3));
+        assert_eq!(parse_threads(" 4, 2"), Some(4));
+        for unusable in ["", "0", "-1", "many"] {
+            assert_eq!(parse_threads(unusable), None);
+        }
+    }
 }
