@@ -1,5 +1,8 @@
 //! The one error type.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 /// Why a call failed. A failed call changes nothing.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -11,8 +14,22 @@ pub enum Error {
     #[error("{0}")]
     Snapshot(String),
     /// A snapshot file could not be read or written.
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file, as the caller named it.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
+        Self::Io {
+            path: path.to_owned(),
+            source,
+        }
+    }
 }
 
 /// The result of a call that can fail with [`Error`].

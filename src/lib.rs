@@ -46,6 +46,8 @@ mod stream;
 
 pub mod monitor;
 
+mod snapshot;
+
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
@@ -56,4 +58,5 @@ pub use measure::{
 };
 pub use runtime::{Progress, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing};
-pub use stream::{Accumulator, Retention, Snapshot, Stream, Window, Workload, read_snapshot};
+pub use snapshot::{Snapshot, read_snapshot};
+pub use stream::{Accumulator, Retention, Stream, Window, Workload};

@@ -8,7 +8,10 @@ from . import _native
 
 
 class Stateful:
-    """Something that takes rows, and can be stored and carried on later. Pickle and ``copy`` use its snapshot."""
+    """Something that takes rows, and can be stored and carried on later.
+
+    Pickle and ``copy`` use its snapshot.
+    """
 
     __slots__ = ("__weakref__", "_core")
 
@@ -33,7 +36,25 @@ class Stateful:
         return self._core.to_bytes()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a snapshot, for `infostream.load`. After a crash the file holds the old one or the new, whole."""
+        """Writes a snapshot, for `infostream.load`.
+
+        After a crash the file holds the old snapshot or the new, whole.
+
+        Args:
+            path: The file to write. If it is a symbolic link, the link stays and the file that it
+                names is replaced.
+
+        Raises:
+            OSError: If the file cannot be written. It is then as it was.
+
+        Example:
+            >>> import tempfile
+            >>> import infostream as ist
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     ist.Entropy().save(f"{folder}/stream.ist")
+            ...     ist.load(f"{folder}/stream.ist")
+            <Entropy stream, 0 rows seen>
+        """
         self._core.save(path)
 
     def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:

@@ -19,7 +19,7 @@ mod task;
 pub(crate) use fit::{Fit, NeighborPlan, Tracking};
 pub use inspect::{GraphSum, Partition, empirical_copula};
 pub use kind::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure};
-pub(crate) use query::Prepared;
 pub use query::Query;
+pub(crate) use query::{Prepared, ReferenceRows};
 pub use scans::MAX_LAGS;
 pub(crate) use task::{Statistic, Task};

@@ -21,7 +21,7 @@ const FARTHEST: f64 = 1e15;
 const CONSTANT_TOLERANCE: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Nature {
+pub(crate) enum Nature {
     Varying,
     Constant,
     Labels,
@@ -29,7 +29,7 @@ pub(super) enum Nature {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Channel {
+pub(crate) struct Channel {
     pub nature: Nature,
     /// Taken off first, so that large integers keep their last digits.
     pub origin: f64,

@@ -15,10 +15,10 @@ pub(super) fn time_of(times: &[i64], row: usize) -> Option<i64> {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     pub latest: Option<i64>,
     /// Newest first, and zero where there has been none.
-    steps: [u64; REMEMBERED_STEPS],
+    pub steps: [u64; REMEMBERED_STEPS],
 }
 
 impl Clock {

@@ -21,7 +21,7 @@ const LEAST_STEP: f64 = 1e-6;
 /// All in standard scores. A *step* is the part of a reading that the channel's past does not
 /// predict.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Dynamics {
+pub(crate) struct Dynamics {
     pub means: Vec<f64>,
     /// For each lag, each channel's coefficient.
     pub coefficients: [Vec<f64>; LAGS],

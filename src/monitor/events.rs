@@ -74,18 +74,18 @@ pub(super) type Moment = (u64, Option<i64>);
 
 /// An open event.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Episode {
-    number: u64,
-    start: Moment,
-    peak: Moment,
+pub(crate) struct Episode {
+    pub number: u64,
+    pub start: Moment,
+    pub peak: Moment,
     pub latest: Moment,
-    score: f64,
-    alarms: f64,
+    pub score: f64,
+    pub alarms: f64,
     /// For each gauge over the rows in alarm: the sum of its scores, the highest, and its average
     /// then.
-    sums: Vec<f64>,
-    peaks: Vec<f64>,
-    averages: Vec<f64>,
+    pub sums: Vec<f64>,
+    pub peaks: Vec<f64>,
+    pub averages: Vec<f64>,
 }
 
 impl Episode {

@@ -64,7 +64,7 @@ impl MonitorOptions {
 }
 
 /// The healthy rows as standard scores.
-pub(super) struct Reference {
+pub(crate) struct Reference {
     /// Channels by rows, so that a row is contiguous.
     pub scores: DMatrix<f64>,
     /// Whether each row follows a gap in time.
@@ -125,7 +125,7 @@ impl Reference {
 
 /// All that a monitor learns. Nothing changes it after the fit.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Baseline {
+pub(crate) struct Baseline {
     pub options: MonitorOptions,
     pub channels: Vec<Channel>,
     pub model: Model,

@@ -13,7 +13,6 @@ use super::watch::{Scan, State, Status, Watch};
 use crate::error::{Result, ensure, intact};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Column, Missing, Schema};
-use crate::stream::Snapshot;
 
 const MAX_CHANNELS: usize = 256;
 const MIN_ROWS: usize = 30;
@@ -29,9 +28,11 @@ const MAX_VALUES: usize = 10_000_000;
 /// use infostream::Batch;
 /// use infostream::monitor::{Monitor, MonitorOptions, Symptom};
 ///
-/// let signal = |step: f64| -> Vec<f64> { (0..2000).map(|i| (f64::from(i * i) *
-/// step).sin()).collect() }; let (flow, pressure) = (signal(0.7), signal(1.3)); let mut monitor =
-/// Monitor::fit(Batch::table(&[&flow, &pressure]), MonitorOptions::default())?;
+/// let signal = |step: f64| -> Vec<f64> {
+///     (0..2000).map(|i| (f64::from(i * i) * step).sin()).collect()
+/// };
+/// let (flow, pressure) = (signal(0.7), signal(1.3));
+/// let mut monitor = Monitor::fit(Batch::table(&[&flow, &pressure]), MonitorOptions::default())?;
 ///
 /// let scan = monitor.update(Batch::table(&[&flow[..100], &[0.25; 100]]))?;
 /// let blamed = &scan.events[0].channels[0];
@@ -40,11 +41,11 @@ const MAX_VALUES: usize = 10_000_000;
 /// ```
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Monitor {
-    schema: Schema,
-    reference_rows: u64,
-    held_out_rate: f64,
-    baseline: Arc<Baseline>,
-    watch: Watch,
+    pub(crate) schema: Schema,
+    pub(crate) reference_rows: u64,
+    pub(crate) held_out_rate: f64,
+    pub(crate) baseline: Arc<Baseline>,
+    pub(crate) watch: Watch,
 }
 
 impl Monitor {
@@ -179,10 +180,9 @@ fn admit(schema: &mut Schema, batch: Batch, role: &str) -> Result<(Vec<Column>, 
     ))
 }
 
-impl Snapshot for Monitor {
-    const KIND: u8 = 2;
-
-    fn restore(&mut self) -> Result<()> {
+impl Monitor {
+    /// Checks a decoded monitor, and rebuilds what is not stored.
+    pub(crate) fn restore(&mut self) -> Result<()> {
         let Baseline {
             options,
             channels,

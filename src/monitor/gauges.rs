@@ -9,7 +9,7 @@ const RELEASE: f64 = 0.2;
 
 /// How one gauge averages its evidence, and how far that may stray.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Limit {
+pub(crate) struct Limit {
     /// The mean on healthy rows.
     pub center: f64,
     /// The distances from the center that score 1. Infinite on a side that is not watched.
@@ -44,7 +44,7 @@ impl Limit {
 /// Eight limits, in the form that scoring reads.
 #[derive(Clone, Default)]
 #[repr(align(64))]
-struct Bank {
+pub(crate) struct Bank {
     center: [f64; LANES],
     rate: [f64; LANES],
     /// The score of a unit step down (so it is negative), and of one up.
@@ -55,10 +55,10 @@ struct Bank {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Gauges {
+pub(crate) struct Gauges {
     pub limits: Vec<Limit>,
     #[serde(skip)]
-    banks: Vec<Bank>,
+    pub banks: Vec<Bank>,
 }
 
 /// Each gauge's averages, as distances from its center, padded to a multiple of eight.
@@ -67,8 +67,8 @@ pub(super) struct Gauges {
 /// is *tethered* just past the limit, and falls back promptly. The *free* one gives the size, and
 /// rejoins it when the alarm ends.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Readings {
-    tethered: Vec<f64>,
+pub(crate) struct Readings {
+    pub tethered: Vec<f64>,
     pub free: Vec<f64>,
     /// On the latest row, and 0 for a gauge that had no evidence.
     pub scores: Vec<f64>,

@@ -14,7 +14,7 @@ use crate::sample::Column;
 const CHUNK: usize = 32;
 
 /// What is known of a row besides its evidence.
-pub(super) struct Arrival {
+pub(crate) struct Arrival {
     pub time: Option<i64>,
     pub follows_gap: bool,
     /// The watched channels that have a reading.
@@ -23,14 +23,14 @@ pub(super) struct Arrival {
 
 /// Some consecutive rows.
 #[derive(Default)]
-pub(super) struct Page {
+pub(crate) struct Page {
     pub arrivals: Vec<Arrival>,
     /// Row after row.
     pub evidence: Vec<f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Intake {
+pub(crate) struct Intake {
     pub clock: Clock,
     pub past: Past,
 }

@@ -30,11 +30,11 @@ const LARGEST_MISS: f64 = 10.0;
 type Grid<T> = [[T; MAX_CELLS]; MAX_CELLS];
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Edges {
+pub(crate) struct Edges {
     /// Padded with infinity.
-    cuts: [[f64; LANES]; 2],
+    pub cuts: [[f64; LANES]; 2],
     /// Beyond these the reference has too few rows to say what the channel predicts.
-    known: [f64; 2],
+    pub known: [f64; 2],
 }
 
 impl Edges {
@@ -76,21 +76,21 @@ impl Edges {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Link {
+pub(crate) struct Link {
     pub source: usize,
     pub target: usize,
     /// What the source tells about the target on held-out rows, in nats.
     pub gain: f64,
     /// The mean evidence if the two were independent.
     pub broken: f64,
-    surprise: Grid<f32>,
+    pub surprise: Grid<f32>,
     /// The target's mean in each of the source's cells.
-    expected: [f64; MAX_CELLS],
+    pub expected: [f64; MAX_CELLS],
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Links {
-    edges: Vec<Edges>,
+pub(crate) struct Links {
+    pub edges: Vec<Edges>,
     pub links: Vec<Link>,
 }
 

@@ -15,7 +15,7 @@ use super::precision::Precision;
 const PARTING: f64 = 1.25;
 
 /// The channels that each joint model covers.
-pub(super) struct Members {
+pub(crate) struct Members {
     pub levels: Vec<usize>,
     pub steps: Vec<usize>,
 }

@@ -6,21 +6,21 @@
 //! that of its highest gauge.
 
 mod calibrate;
-mod channel;
-mod clock;
-mod dynamics;
-mod events;
-mod fit;
+pub(crate) mod channel;
+pub(crate) mod clock;
+pub(crate) mod dynamics;
+pub(crate) mod events;
+pub(crate) mod fit;
 mod front;
-mod gauges;
-mod intake;
-mod links;
+pub(crate) mod gauges;
+pub(crate) mod intake;
+pub(crate) mod links;
 mod members;
 mod memory;
-mod model;
-mod precision;
+pub(crate) mod model;
+pub(crate) mod precision;
 mod report;
-mod watch;
+pub(crate) mod watch;
 
 pub use events::{Event, Finding, Symptom};
 pub use fit::MonitorOptions;

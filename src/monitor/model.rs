@@ -24,24 +24,24 @@ pub(super) const PER_CHANNEL: [Symptom; 7] = [
 const JOINT: usize = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Model {
+pub(crate) struct Model {
     pub dynamics: Dynamics,
     pub links: Links,
 }
 
 /// What a model needs of the rows before this one.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Past {
+pub(crate) struct Past {
     /// Newest first.
-    rows: [Vec<f64>; LAGS],
+    pub rows: [Vec<f64>; LAGS],
     /// Each channel's latest reading, and how many times running it has come. Missing rows do not
     /// break a run.
-    latest: Vec<f64>,
-    runs: Vec<f64>,
+    pub latest: Vec<f64>,
+    pub runs: Vec<f64>,
 }
 
 /// Room to work out a row's evidence.
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     levels: Vec<f64>,
     steps: Vec<f64>,
     work: Workspace,

@@ -14,20 +14,20 @@ const FILLING_ROUNDS: usize = 4;
 /// Eight values on one cache line, so that one access loads them.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[repr(align(64))]
-struct Line([f64; LANES]);
+pub(crate) struct Line(pub [f64; LANES]);
 
 /// The inverse of a covariance matrix. Channels that are not members have zero rows and columns.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Precision {
+pub(crate) struct Precision {
     /// Strips of eight rows, one after another, each by columns. Both sides are padded to a
     /// multiple of eight.
-    strips: Vec<Line>,
+    pub strips: Vec<Line>,
     /// Each channel's standard deviation given the others, or NaN if it is not a member.
     pub spreads: Vec<f64>,
 }
 
 /// Room for one row, padded to a multiple of eight.
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     row: Vec<f64>,
     product: Vec<f64>,
     missing: Vec<usize>,

@@ -68,24 +68,24 @@ pub struct Status {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Watch {
-    intake: Intake,
-    judge: Judge,
+pub(crate) struct Watch {
+    pub intake: Intake,
+    pub judge: Judge,
 }
 
 /// The second half of a scan: from evidence to scores, states and events.
 #[derive(Clone, Serialize, Deserialize)]
-struct Judge {
-    seen: u64,
-    rows: [u64; 4],
-    events: u64,
-    gaps: u64,
+pub(crate) struct Judge {
+    pub seen: u64,
+    pub rows: [u64; 4],
+    pub events: u64,
+    pub gaps: u64,
     /// The rows of warming up that are left.
-    warming: usize,
-    state: State,
-    score: f64,
-    readings: Readings,
-    episode: Option<Episode>,
+    pub warming: usize,
+    pub state: State,
+    pub score: f64,
+    pub readings: Readings,
+    pub episode: Option<Episode>,
 }
 
 impl Watch {

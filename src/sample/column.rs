@@ -15,7 +15,7 @@ pub struct Column {
     pub(crate) values: Vec<f64>,
     /// What rounding to a float took from each integer. Empty when that is nothing, as it is up to
     /// 2^53.
-    residues: Vec<i16>,
+    pub(crate) residues: Vec<i16>,
 }
 
 impl From<Vec<f64>> for Column {

@@ -13,6 +13,6 @@ pub use column::Column;
 pub(crate) use embedding::Embedding;
 pub(crate) use groups::{Groups, Margin};
 pub use schema::Missing;
-pub(crate) use schema::Schema;
+pub(crate) use schema::{Schema, Shape};
 pub(crate) use table::Table;
 pub(crate) use view::{Sample, is_constant, views};

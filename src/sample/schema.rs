@@ -21,16 +21,16 @@ pub enum Missing {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Shape {
+pub(crate) struct Shape {
     /// Empty if the columns have no names.
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// Whether each column holds labels; unknown until it has held a value.
-    labels: Vec<Option<bool>>,
+    pub labels: Vec<Option<bool>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Schema {
-    shapes: Vec<Shape>,
+    pub shapes: Vec<Shape>,
 }
 
 impl Schema {

@@ -10,8 +10,8 @@ use crate::sample::{Column, Embedding, Table};
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Carry {
     /// Kept for a merge, where they follow another stream's tail.
-    head: Table,
-    tail: Table,
+    pub head: Table,
+    pub tail: Table,
     #[serde(skip)]
     embedding: Option<Embedding>,
 }

@@ -28,7 +28,7 @@ pub(super) struct Engine {
     pub seen: u64,
     /// The rows dropped before they reached any track.
     pub dropped: u64,
-    next_check: u64,
+    pub next_check: u64,
     /// The newest time, and the time of the newest row that a full time window gave up.
     pub clock: Option<i64>,
     pub truncated: Option<i64>,

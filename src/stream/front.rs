@@ -7,7 +7,6 @@ use super::carry::Carry;
 use super::engine::{Arrivals, Engine, Setup};
 use super::retention::{Retention, STREAM_BYTES, WAITING_BYTES};
 use super::running::Running;
-use super::snapshot::Snapshot;
 use super::workload::Workload;
 use crate::error::{Error, Result, ensure};
 use crate::estimate::Estimate;
@@ -287,16 +286,16 @@ impl Accumulator for Stream {
     }
 }
 
-impl Snapshot for Stream {
-    const KIND: u8 = 1;
-
-    fn settle(&mut self) {
+impl Stream {
+    /// Takes in waiting rows and lets go of expired ones. No estimate changes.
+    pub(crate) fn compact(&mut self) {
         if let Some(running) = self.settled() {
             running.engine.retained.compact();
         }
     }
 
-    fn restore(&mut self) -> Result<()> {
+    /// Checks a decoded stream, and rebuilds what is not stored.
+    pub(crate) fn restore(&mut self) -> Result<()> {
         self.query.validate()?;
         self.retention.validate()?;
         let Some(mut running) = self.running.take() else {

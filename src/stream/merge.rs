@@ -1,6 +1,5 @@
 //! One stream for the rows of several.
 
-use super::Snapshot;
 use super::engine::{Arrivals, Engine};
 use super::front::Stream;
 use super::retention::Window;
@@ -33,7 +32,7 @@ impl Stream {
                 stream.query == query && stream.retention == retention,
                 "the streams differ in estimator, missing, seed, reference, window or max_bytes; they must agree"
             );
-            stream.settle();
+            stream.compact();
         }
         let mut merged = Stream::new(query, retention)?;
         let parts: Vec<Running> = streams

@@ -10,15 +10,15 @@ mod engine;
 mod front;
 mod merge;
 mod neighbors;
+mod resume;
 mod retained;
 mod retention;
 mod running;
-mod snapshot;
 mod track;
 mod workload;
 
 pub use accumulator::Accumulator;
 pub use front::Stream;
+pub(crate) use resume::{Contents, RowCounts};
 pub use retention::{Retention, Window};
-pub use snapshot::{Snapshot, read_snapshot};
 pub use workload::Workload;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::CellTracker;
 use super::neighbors::{NeighborTracker, Source};
+use super::resume::RowCounts;
 use super::retained::Retained;
 use super::retention::{Budget, COLUMN_BYTES, TRACK_BYTES};
 use crate::error::{Result, intact};
@@ -113,6 +114,15 @@ impl Frozen {
 }
 
 impl Track {
+    /// A track that has yet to be refreshed.
+    pub fn with_counts(counts: &RowCounts) -> Self {
+        Self {
+            rows: counts.used,
+            dropped: counts.dropped,
+            ..Self::default()
+        }
+    }
+
     pub fn add(&mut self, task: &Task, table: &Table, rows: Range<usize>) {
         let count = table.count_complete(rows.clone(), &task.axes) as u64;
         self.rows += count;

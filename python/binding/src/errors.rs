@@ -1,7 +1,10 @@
 //! The core's errors as Python exceptions.
 
+use std::io;
+use std::path::PathBuf;
+
 use infostream::Error;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::{PyErr, create_exception};
 
 create_exception!(
@@ -21,6 +24,18 @@ pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Input(message) => InputError::new_err(message),
         Error::Snapshot(message) => SnapshotError::new_err(message),
-        Error::Io(error) => error.into(),
+        Error::Io { path, source } => os_error(path, source),
     }
+}
+
+/// The exception that Python's own `open` would raise, with its `errno` and `filename`.
+fn os_error(path: PathBuf, source: io::Error) -> PyErr {
+    let message = source.to_string();
+    let Some(code) = source.raw_os_error() else {
+        return io::Error::new(source.kind(), format!("{message}: {path:?}")).into();
+    };
+
+    // Python picks the subclass by the code: the first argument, or on Windows the last.
+    let message = message.replace(&format!(" (os error {code})"), "");
+    PyOSError::new_err((code, message, path.into_os_string(), code))
 }

@@ -1,0 +1,40 @@
+//! Stored rows and schemas as working ones.
+
+use super::v1::sample as v1;
+use crate::sample::{Column, Schema, Shape, Table};
+
+impl From<v1::Schema> for Schema {
+    fn from(stored: v1::Schema) -> Self {
+        Self {
+            shapes: stored.shapes.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<v1::Shape> for Shape {
+    fn from(stored: v1::Shape) -> Self {
+        Self {
+            names: stored.names,
+            labels: stored.labels,
+        }
+    }
+}
+
+impl From<v1::Table> for Table {
+    fn from(stored: v1::Table) -> Self {
+        Self {
+            columns: stored.columns.into_iter().map(Into::into).collect(),
+            numbers: stored.numbers,
+            times: stored.times,
+        }
+    }
+}
+
+impl From<v1::Column> for Column {
+    fn from(stored: v1::Column) -> Self {
+        Self {
+            values: stored.values,
+            residues: stored.residues,
+        }
+    }
+}
