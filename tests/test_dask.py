@@ -1,4 +1,4 @@
-"""Accumulating Dask collections on the threaded scheduler. A real cluster is in test_dask_cluster.py."""
+"""Dask collections on the threaded scheduler. A real cluster is in test_dask_cluster.py."""
 
 from datetime import timedelta
 
@@ -75,6 +75,34 @@ def test_arrays_of_unknown_length_from_one_frame(table):
     stream = ist.MutualInformation()
     assert_same(
         accumulate(stream, values[:, 0], values[:, 1]), on_one_machine(stream, table.x, table.y)
+    )
+
+
+REORDERINGS = {
+    "merge": lambda frame: frame[["time", "x"]].merge(frame[["time", "y"]], on="time"),
+    "shuffle": lambda frame: frame.shuffle("time"),
+    "set_index": lambda frame: frame.assign(day=frame.time.dt.second).set_index("day"),
+}
+
+
+@pytest.mark.parametrize("reorder", REORDERINGS)
+def test_rows_of_a_reordered_frame_are_paired_rightly_or_refused(table, reorder):
+    frame = REORDERINGS[reorder](dd.from_pandas(table[["time", "x", "y"]], npartitions=6))
+    stream = ist.MutualInformation(estimator=ist.Grid())
+    expected = on_one_machine(stream, table.x, table.y).estimate(recompute=True).value
+
+    both = frame[["x", "y"]].values
+    for x, y in (frame.x, frame.y), (both[:, 0], both[:, 1]):
+        assert accumulate(stream, x, y).estimate(recompute=True).value == pytest.approx(expected)
+    for lengths in None, True:
+        with pytest.raises(ist.InputError, match="pass the series themselves"):
+            accumulate(stream, frame.x.to_dask_array(lengths), frame.y.to_dask_array(lengths))
+
+
+def test_arrays_from_a_frame_that_keeps_its_order(table):
+    frame, stream = dd.from_pandas(table, npartitions=3), ist.MutualInformation()
+    assert_same(
+        accumulate(stream, frame.x.values, frame.y.values), on_one_machine(stream, table.x, table.y)
     )
 
 

@@ -101,7 +101,8 @@ def test_a_killed_worker_loses_no_row_and_memory_stays_bounded(archive, client, 
     )
     growth = max(resident_bytes(max).values()) - idle
     print(
-        f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; sampling error {error:.4f}"
+        f"\n{estimate}; one machine {expected.estimate()}; truth {truth:.4f}; "
+        f"sampling error {error:.4f}"
     )
     print(f"{found.retained} rows retained; a worker grew by at most {growth / 1e6:.0f} MB")
     assert found.seen == estimate.n == FILES * ROWS
@@ -125,3 +126,14 @@ def test_the_columns_of_a_joined_frame_stay_paired(client, rng):
         found = accumulate(ist.MutualInformation(), joined.x, joined.y)
     assert found.seen == len(x)
     assert found.estimate().value == pytest.approx(0.5 * math.log(2), abs=0.03)
+
+
+def test_a_join_between_workers_pairs_rows_rightly_or_is_refused(client, rng):
+    x, y = normal_pair(rng, 6000, CORRELATION)
+    frame = dd.from_pandas(pd.DataFrame({"key": rng.permutation(6000), "x": x, "y": y}), 6)
+    joined = frame[["key", "x"]].merge(frame[["key", "y"]], on="key")
+    for rows in joined, frame.shuffle("key"):
+        found = accumulate(empty(), rows.x, rows.y).estimate().value
+        assert found == pytest.approx(normal_information(CORRELATION), abs=0.03)
+        with pytest.raises(ist.InputError, match="pass the series themselves"):
+            accumulate(empty(), rows.x.values, rows.y.values)

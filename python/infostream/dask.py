@@ -20,23 +20,36 @@ _Kind = TypeVar("_Kind", bound=Stream)
 # A merge holds this many streams at once, which with their max_bytes bounds its memory.
 _FAN_IN = 4
 
+# The tasks of Dask's shuffles, on disk and between workers, that take rows in order of arrival.
+_UNORDERED_TASKS = ("diskshuffle-", "shuffle-transfer-", "hash-join-transfer-")
+
 
 def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = None) -> _Kind:
     """A stream for all the rows, computed on the current Dask scheduler.
 
-    Each partition fills a copy of ``stream``, and neighboring copies are merged in order. So a transfer entropy
-    reaches across partitions, and while every row is retained the result equals that of one machine.
+    Each partition fills a copy of ``stream``, and neighboring copies are merged in order. So a
+    transfer entropy reaches across partitions, and while every row is retained the result equals
+    that of one machine.
 
     Args:
-        stream: An empty stream, which sets the measure and the options and does not change. A row window is refused.
-        collections: The arguments of its ``update``: Dask arrays, or Dask series and dataframes with the same
-            partitions.
+        stream: An empty stream, which sets the measure and the options and does not change. A row
+            window is refused.
+        collections: The arguments of its ``update``: Dask arrays, or Dask series and dataframes
+            with the same partitions. After a join or a shuffle, pass series and not their values.
         given: The conditions, as another such collection.
         time: Each row's time for a time window, as another. Each partition must be in time order.
+
+    Example:
+        >>> import dask.array as da
+        >>> import infostream as ist
+        >>> digits = da.arange(1000, chunks=250) % 10
+        >>> accumulate(ist.Entropy(), digits).seen
+        1000
     """
     if not isinstance(stream, Stream):
         raise TypeError(
-            f"stream must be an empty stream, such as infostream.MutualInformation(), not {stream!r}"
+            "stream must be an empty stream, such as infostream.MutualInformation(), "
+            f"not {stream!r}"
         )
     if stream.seen:
         raise InputError(
@@ -65,8 +78,8 @@ def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = 
 def _map_partitions(fill: "partial[bytes]", collections: Sequence[Any]) -> list[Any]:
     """A delayed snapshot for each partition, in order.
 
-    The collections go through one Dask operation. Optimized apart, two columns of a shuffled or joined frame could
-    come back with their rows in different orders.
+    The collections go through one Dask operation. Optimized apart, two columns of a shuffled or
+    joined frame could come back with their rows in different orders.
     """
     if all(hasattr(data, "chunks") and hasattr(data, "to_delayed") for data in collections):
         blocks = _map_arrays(fill, collections)
@@ -78,7 +91,8 @@ def _map_partitions(fill: "partial[bytes]", collections: Sequence[Any]) -> list[
             for data in collections
         )
         raise TypeError(
-            f"the collections must be all Dask arrays, or all Dask series and dataframes, not {found}"
+            "the collections must be all Dask arrays, or all Dask series and dataframes, "
+            f"not {found}"
         )
     return list(blocks.to_delayed())
 
@@ -93,7 +107,14 @@ def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
             f"the arrays have shapes {shapes}; they must be 1-D or 2-D with equal rows "
             "(compute_chunk_sizes() finds a length that is unknown)"
         )
-    # Every array shares the axis of rows, and has an axis of columns to itself, along which its chunks are joined.
+    if len(set(map(_shuffles, arrays))) > 1:
+        raise InputError(
+            "the arrays come from separate runs of a join or a shuffle, so their rows are in "
+            "different orders; pass the series themselves (frame.x, not frame.x.values)"
+        )
+
+    # Every array shares the axis of rows, and has an axis of columns to itself, along which its
+    # chunks are joined.
     axes = [
         item
         for place, array in enumerate(arrays)
@@ -104,17 +125,28 @@ def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
     )
 
 
+def _shuffles(array: Any) -> frozenset[str]:
+    """The shuffles that decide the order of an array's rows.
+
+    Dask plans a dataframe's work afresh for each array taken from it, shuffles included.
+    """
+    names = {key[0] for key in array.__dask_graph__() if isinstance(key, tuple)}
+    return frozenset(name for name in names if name.startswith(_UNORDERED_TASKS))
+
+
 def _map_frames(fill: "partial[bytes]", frames: Sequence[Any]) -> Any:
     if len(set(sizes := [frame.npartitions for frame in frames])) > 1:
         raise InputError(
-            f"the collections have {sizes} partitions; take them from one dataframe, or repartition them"
+            f"the collections have {sizes} partitions; "
+            "take them from one dataframe, or repartition them"
         )
     return frames[0].map_partitions(
         fill, *frames[1:], meta=(None, object), enforce_metadata=False, clear_divisions=True
     )
 
 
-# Tasks pass snapshots, not streams: a retried task cannot find its input changed, and Dask can weigh bytes.
+# Tasks pass snapshots, not streams: a retried task cannot find its input changed, and Dask can
+# weigh bytes.
 def _fill(empty: bytes, names: tuple[str, ...], *partitions: Any) -> bytes:
     stream, positional = from_bytes(empty), len(partitions) - len(names)
     if any(map(len, partitions)):
