@@ -3,7 +3,8 @@
     python benches/fleet.py process    # on one thread, with no engine
     python benches/fleet.py spark      # on a local Spark with one core; needs Java 17
 
-A visit is what a key costs in each micro-batch, however few its rows: loading its snapshot and storing it again.
+A visit is what a key costs in each micro-batch, however few its rows: loading its snapshot and
+storing it again.
 """
 
 import argparse
@@ -43,7 +44,8 @@ def in_process(rng):
         return held.trace(rows[:, 0], rows[:, 1], every=EVERY)
 
     print(
-        "| For each key | Row | Row given alone | Visit | Snapshot | Memory |\n|---|---|---|---|---|---|"
+        "| For each key | Row | Row given alone | Visit | Snapshot | Memory |\n"
+        "|---|---|---|---|---|---|"
     )
     for name, held in subjects(rng).items():
         row = best_seconds(lambda held=held: feed(held, rows)) / len(rows)
@@ -54,7 +56,8 @@ def in_process(rng):
         visit = best_seconds(lambda snapshot=snapshot: ist.from_bytes(snapshot).to_bytes())
         sizes = f"{len(snapshot) / 1e3:.1f} kB | {held.nbytes / 1e3:.1f} kB"
         print(
-            f"| {name} | {1e6 * row:.2f} µs | {1e6 * alone:.1f} µs | {1e6 * visit:.0f} µs | {sizes} |"
+            f"| {name} | {1e6 * row:.2f} µs | {1e6 * alone:.1f} µs | "
+            f"{1e6 * visit:.0f} µs | {sizes} |"
         )
 
 
@@ -84,7 +87,8 @@ def micro_batch_seconds(spark, held, batches):
 def on_spark(rng):
     from pyspark.sql import SparkSession
 
-    # Keys, and rows for each. The first two warm up the JVM and create the state, and are not counted.
+    # Keys, and rows for each. The first two warm up the JVM and create the state, and are not
+    # counted.
     shapes = [(1500, 60), (100, 2000), *[(10, 60), (1500, 60), (100, 3000)] * 2]
     batches = []
     for number, (keys, rows) in enumerate(shapes):

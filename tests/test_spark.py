@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -93,14 +94,14 @@ class Job:
 def readings(seed, sensor, n=ROWS):
     """One row a minute, across the night when Berlin's clocks go back."""
     x, noise, z = np.random.default_rng(seed).standard_normal((3, n))
-    time = pd.date_range("2026-10-24 20:00", periods=n, freq="min", tz="UTC")
+    times = pd.date_range("2026-10-24 20:00", periods=n, freq="min", tz="UTC")
     data = {
         "x": x,
         "y": np.roll(x, 1) + 0.5 * noise,
         "z": z + 10 * seed,
         "mode": np.where(x > 0, "up", "down"),
     }
-    return pd.DataFrame({"sensor": sensor, "time": time, "step": np.arange(n), **data})
+    return pd.DataFrame({"sensor": sensor, "time": times, "step": np.arange(n), **data})
 
 
 def cut(table, *steps):
@@ -201,6 +202,41 @@ def test_late_rows_are_reported_and_not_used(spark, tmp_path):
     np.testing.assert_array_equal(
         verdicts.score.drop(unused.index), monitor.update(rows[CHANNELS], rows.time).score
     )
+
+
+def test_bad_readings_and_wild_times_stop_nothing(spark, tmp_path):
+    from infostream.spark import scan, trace
+
+    rows, by = readings(0, "a"), {"key": "sensor", "order_by": "time"}
+    rows.loc[50, "x"] = np.inf
+    rows.loc[299, "time"] = pd.Timestamp("2999-01-01", tz="UTC")
+    clean = rows.replace(np.inf, np.nan)
+
+    job = Job(tmp_path / "trace").add(*cut(rows, 300))
+    values = job.run(trace(job.rows(spark), ist.MutualInformation(), "x", "y", **by, every=200))
+    np.testing.assert_array_equal(
+        values.value, ist.MutualInformation().trace(clean.x, clean.y, every=200)
+    )
+    assert (list(values.late), list(values.infinite)) == ([0, 0, 0], [1, 1, 1])
+
+    monitor = ist.Monitor.fit(readings(0, "a", 5000)[CHANNELS], 20)
+    job = Job(tmp_path / "scan").add(*cut(rows, 300))
+    verdicts = job.run(scan(job.rows(spark), monitor, CHANNELS, **by, time="time"))
+    assert list(np.flatnonzero(verdicts.infinite)) == [50]
+    assert "late" not in set(verdicts.state)
+
+
+@pytest.mark.parametrize(("seconds", "seen"), [(1, [300, 300]), (90 * 86400, [300, 600])])
+def test_a_quiet_key_is_forgotten_after_its_time_to_live(spark, tmp_path, seconds, seen):
+    from infostream.spark import trace
+
+    spark.conf.set("spark.sql.streaming.noDataMicroBatches.enabled", "false")
+    options = {"key": "sensor", "order_by": "time", "every": 300, "ttl": timedelta(0, seconds)}
+    job = Job(tmp_path)
+    for batch in cut(readings(0, "a"), 300):
+        time.sleep(1)
+        values = job.add(batch).run(trace(job.rows(spark), ist.Entropy(), "x", **options))
+    assert list(values.seen) == seen
 
 
 def test_a_time_window_with_labels_conditions_and_a_key_of_two_columns(spark, tmp_path, fleet):
@@ -333,6 +369,9 @@ def test_bad_input_names_its_cause_before_the_query_starts(spark, tmp_path):
             lambda: scan(rows, spark.range(1), CHANNELS, **by),
         ),
         (ist.InputError, "'sensor' has type bigint", lambda: scan(rows, numbered, CHANNELS, **by)),
+        (ist.InputError, "ttl is", lambda: trace(rows, stream, "x", "y", **by, ttl=timedelta(0))),
+        (ist.InputError, "for good", lambda: scan(rows, numbered, "x", **by, ttl=timedelta(1))),
+        (TypeError, "a timedelta", lambda: trace(rows, stream, "x", "y", **by, ttl=60)),
         (TypeError, "argument: 'y'", lambda: trace(rows, stream, "x", **by)),
         (TypeError, "given by name", lambda: trace(rows, stream, rows.x, rows.y, **by)),
         (TypeError, "must be a streaming", lambda: trace(spark.range(1), stream, "x", "y", **by)),

@@ -1,25 +1,36 @@
-"""One stream or monitor for each key of a Spark Structured Streaming query. Needs PySpark 4.
+"""One stream or monitor for each key of a Spark Structured Streaming query. Needs PySpark 4.1.
 
-Each key's state is a snapshot, which Spark keeps in its checkpoint. The session must use the RocksDB state store.
+Each key's state is a snapshot, which Spark keeps in its checkpoint. The session must use the
+RocksDB state store.
 
-Spark hands over a micro-batch in no order, so each key's rows are sorted by ``order_by`` first. A row is *late* if
-that is null, or is before a row that the key took in an earlier micro-batch. Late rows are reported and not used.
+Spark hands over a micro-batch in no order, so each key's rows are sorted by ``order_by`` first. A
+row is *late* if that is null, or is before the key's clock: the newest row that the key took in an
+earlier micro-batch, wild ones aside. Late rows are reported and not used. An infinite value is
+reported, and read as missing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ._checks import count
 from ._extras import require
 from ._monitor import Monitor
 from ._native import InputError
 from ._snapshots import from_bytes
+from ._spark_keys import (
+    NO_ORDER,
+    STATE_SCHEMA,
+    Arrivals,
+    KeyState,
+    Step,
+    scan_rows,
+    trace_rows,
+    visit,
+)
 from ._stream import Stream
 from ._streams import Pairwise
 
@@ -40,9 +51,7 @@ _sql, _functions, _streaming, _pandas, *_ = (
 
 SparkFrame: TypeAlias = Any
 Names: TypeAlias = str | Sequence[str]
-_Columns: TypeAlias = dict[str, NDArray[Any]]
 
-_NO_ORDER = np.iinfo(np.int64).min
 _KEY_FORMAT = {"timeZone": "UTC", "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"}
 
 
@@ -55,8 +64,9 @@ def trace(
     given: Names | None = None,
     time: str | None = None,
     every: int = 1,
+    ttl: timedelta | None = None,
 ) -> SparkFrame:
-    """Keeps a stream for each key, and emits its value each time its ``seen`` reaches a multiple of ``every``.
+    """Keeps a stream for each key, and emits its value after every ``every`` rows.
 
     Args:
         rows: A streaming dataframe.
@@ -67,10 +77,19 @@ def trace(
         given: The columns of the conditions.
         time: For a time window, a column of timestamps or seconds. It may be ``order_by``.
         every: The rows between two values.
+        ttl: A key that has had no rows for this long, by the wall clock, is forgotten, and starts
+            again from ``stream``. By default keys are kept for ever.
 
     Returns:
-        A streaming dataframe of the key, ``order_by``, ``seen``, ``value`` (null while there are too few rows, and
-        a matrix for `Pairwise`), and ``late``, which counts the key's late rows so far.
+        A streaming dataframe of the key, ``order_by``, ``seen``, ``value`` (null while there are
+        too few rows, and a matrix for `Pairwise`), and ``late`` and ``infinite``, which count the
+        key's rows so far that were late or held an infinite value.
+
+    Example:
+        >>> import infostream as ist
+        >>> def values(rows):
+        ...     stream = ist.MutualInformation(window=500)
+        ...     return trace(rows, stream, "x", "y", key="sensor", order_by="time", every=100)
     """
     if not isinstance(stream, Stream):
         raise TypeError(
@@ -82,12 +101,12 @@ def trace(
         raise InputError("every is 0; it must be at least 1")
     arguments, conditions = [_names(names) for names in columns], _names(given or [])
     value = "array<array<double>>" if isinstance(stream, Pairwise) else "double"
-    outputs = {"seen": "long", "value": value, "late": "long"}
+    outputs = {"seen": "long", "value": value, "late": "long", "infinite": "long"}
     channels = [name for names in [*arguments, conditions] for name in names]
     layout = _Layout(_names(key), order_by, time, list(dict.fromkeys(channels)), outputs)
-    step = partial(_trace_rows, arguments, conditions, every)
+    step = partial(trace_rows, arguments, conditions, every)
     step(copy(stream), layout.no_rows())
-    return _per_key(rows, layout, step, stream.to_bytes())
+    return _per_key(rows, layout, step, ttl, stream.to_bytes())
 
 
 def scan(
@@ -98,22 +117,33 @@ def scan(
     key: Names,
     order_by: str,
     time: str | None = None,
+    ttl: timedelta | None = None,
 ) -> SparkFrame:
     """Keeps a monitor for each key, and emits its verdict on every row.
 
     Args:
         rows: A streaming dataframe.
-        monitors: One fitted monitor that every key starts from. Or a batch dataframe of the key and a binary column
-            ``snapshot``, with each key's ``Monitor.to_bytes()``, which Spark reads when the checkpoint is new.
+        monitors: One fitted monitor that every key starts from. Or a batch dataframe of the key
+            and a binary column ``snapshot``, with each key's ``Monitor.to_bytes()``, which Spark
+            reads when the checkpoint is new.
         channels: The columns to watch.
         key: The column or columns that tell the monitors apart.
         order_by: A timestamp or integer column that orders each key's rows.
-        time: A column of timestamps or seconds, from which the monitor sees gaps. It may be ``order_by``.
+        time: A column of timestamps or seconds, from which the monitor sees gaps. It may be
+            ``order_by``.
+        ttl: A key that has had no rows for this long, by the wall clock, is forgotten, and starts
+            again from the one monitor. By default keys are kept for ever.
 
     Returns:
-        A streaming dataframe of the key, ``order_by``, ``score``, ``alarm`` and ``state``. The state is a `State`,
-        or "late" or "no_monitor" for a row that was not scored. A row in alarm also has its ``event``'s number, and
-        the ``channels`` that the event blames by the end of the micro-batch, likeliest first.
+        A streaming dataframe of the key, ``order_by``, ``score``, ``alarm`` and ``state``. The
+        state is a `State`, or "late" or "no_monitor" for a row that was not scored. A row in alarm
+        also has its ``event``'s number, and the ``channels`` that the event blames by the end of
+        the micro-batch, likeliest first. ``infinite`` marks a row in which an infinite value was
+        read as missing.
+
+    Example:
+        >>> def alarms(rows, monitor):
+        ...     return scan(rows, monitor, ["x", "y"], key="sensor", order_by="time").where("alarm")
     """
     outputs = {
         "score": "double",
@@ -121,16 +151,30 @@ def scan(
         "state": "string",
         "event": "long",
         "channels": "array<string>",
+        "infinite": "boolean",
     }
     layout = _Layout(_names(key), order_by, time, _names(channels), outputs)
     if isinstance(monitors, Monitor):
-        _scan_rows(copy(monitors), layout.no_rows())
-        return _per_key(rows, layout, _scan_rows, monitors.to_bytes())
+        scan_rows(copy(monitors), layout.no_rows())
+        return _per_key(rows, layout, scan_rows, ttl, monitors.to_bytes())
     if not isinstance(monitors, _sql.DataFrame):
         raise TypeError(
             f"monitors must be a Monitor or a Spark dataframe of snapshots, not {monitors!r}"
         )
-    return _per_key(rows, layout, _scan_rows, None, monitors)
+    if ttl is not None:
+        raise InputError(
+            "ttl would lose a quiet key's monitor for good, since Spark reads the dataframe of "
+            "monitors once; leave it out, as only the keys in that dataframe are stored"
+        )
+    return _per_key(rows, layout, scan_rows, None, None, monitors)
+
+
+def _milliseconds(ttl: timedelta) -> int:
+    if not isinstance(ttl, timedelta):
+        raise TypeError(f"ttl must be a timedelta, not {ttl!r}")
+    if ttl < timedelta(milliseconds=1):
+        raise InputError(f"ttl is {ttl}; it must be at least a millisecond")
+    return ttl // timedelta(milliseconds=1)
 
 
 def _names(names: Names) -> list[str]:
@@ -153,7 +197,7 @@ def _column(frame: SparkFrame, name: str, *types: str) -> Any:
 
 @dataclass(frozen=True)
 class _Layout:
-    """The columns of a query. Inside it they have fixed names, so that no name of the user's can clash."""
+    """The columns of a query. Inside it they have fixed names, so that none can clash."""
 
     keys: list[str]
     order_by: str
@@ -161,22 +205,21 @@ class _Layout:
     channels: list[str]
     outputs: dict[str, str]
 
-    def no_rows(self) -> "_Arrivals":
-        """For a rehearsal on the driver, where wrong arguments fail at once and not inside a task's traceback."""
-        none = np.empty(0, np.int64)
-        return _Arrivals(
-            none, dict.fromkeys(self.channels, none), None if self.time is None else none, none, 0
-        )
+    def no_rows(self) -> Arrivals:
+        """For a rehearsal on the driver, where wrong arguments fail at once and not in a task."""
+        return Arrivals.none(self.channels, timed=self.time is not None)
 
     def group(self, frame: SparkFrame, *columns: Any) -> Any:
-        # Keys cross as text. PySpark compares them in pandas, where one null turns the integers beside it to floats.
+        # Keys cross as text. PySpark compares them in pandas, where one null turns the integers
+        # beside it to floats.
         key = _functions.to_json(
             _functions.struct(*(_column(frame, name) for name in self.keys)), _KEY_FORMAT
         )
         return frame.select(key.alias("key"), *columns).groupBy("key")
 
     def inputs(self, rows: SparkFrame) -> list[Any]:
-        # Timestamps cross as microseconds. pandas would get local times, which repeat when the clocks go back.
+        # Timestamps cross as microseconds. pandas would get local times, which repeat when the
+        # clocks go back.
         def ticks(name: str, *types: str) -> Any:
             column = _column(rows, name, "timestamp", "bigint", "int", *types)
             return (
@@ -186,7 +229,7 @@ class _Layout:
         channels = [_column(rows, name) for name in self.channels]
         inputs = {
             "order": _functions.coalesce(
-                ticks(self.order_by).cast("long"), _functions.lit(_NO_ORDER)
+                ticks(self.order_by).cast("long"), _functions.lit(NO_ORDER)
             ),
             # Rows that tie get an order that a retry repeats, and that follows no column's values.
             "tie": _functions.xxhash64(*channels),
@@ -198,25 +241,11 @@ class _Layout:
         return [column.alias(name) for name, column in inputs.items()]
 
 
-@dataclass(frozen=True)
-class _Arrivals:
-    """One key's share of a micro-batch: the usable rows in order, and the late ones."""
-
-    order: NDArray[np.int64]
-    channels: _Columns
-    time: NDArray[Any] | None
-    late_order: NDArray[np.int64]
-    late_so_far: int
-
-
-_Step: TypeAlias = Callable[[Any, _Arrivals], dict[str, Any]]
-"""Updates a stream or monitor, and returns the columns to emit."""
-
-
 def _per_key(
     rows: SparkFrame,
     layout: _Layout,
-    step: _Step,
+    step: Step,
+    ttl: timedelta | None,
     start: bytes | None,
     snapshots: SparkFrame = None,
 ) -> SparkFrame:
@@ -242,9 +271,15 @@ def _per_key(
         for name in layout.keys:  # keys of different types would never match
             _column(snapshots, name, types[name])
         initial_state = layout.group(snapshots, snapshot)
-    processor = _Processor(layout.channels, step, start)
-    emitted = grouped.transformWithStateInPandas(processor, schema, "Append", "None", initial_state)
-    order = _functions.nullif("order", _functions.lit(_NO_ORDER))
+
+    ttl_ms = None if ttl is None else _milliseconds(ttl)
+    processor = _Processor(layout.channels, step, start, ttl_ms)
+    time_mode = "None" if ttl is None else "ProcessingTime"
+    emitted = grouped.transformWithStateInPandas(
+        processor, schema, "Append", time_mode, initial_state
+    )
+
+    order = _functions.nullif("order", _functions.lit(NO_ORDER))
     order = _functions.timestamp_micros(order) if types[layout.order_by] == "timestamp" else order
     key_type = _sql.types.StructType([rows.schema[name] for name in layout.keys])
     emitted = emitted.withColumn("key", _functions.from_json("key", key_type, _KEY_FORMAT))
@@ -252,95 +287,45 @@ def _per_key(
 
 
 class _Processor(_streaming.StatefulProcessor):  # type: ignore[misc, name-defined]
-    """Loads a key's snapshot, gives it the rows in order, and stores it again."""
+    """Loads a key's state, gives it the rows, and stores it again."""
 
-    def __init__(self, channels: list[str], step: _Step, start: bytes | None) -> None:
-        self._channels, self._step, self._start = channels, step, start
+    def __init__(
+        self, channels: list[str], step: Step, start: bytes | None, ttl_ms: int | None
+    ) -> None:
+        self._channels = channels
+        self._step = step
+        self._start = start
+        self._ttl_ms = ttl_ms
 
     def init(self, handle: Any) -> None:
-        self._state = handle.getValueState("infostream", "snapshot binary, newest long, late long")
+        self._state = handle.getValueState("infostream2", STATE_SCHEMA, self._ttl_ms)
+        self._format_1 = handle.getValueState(
+            "infostream", "snapshot binary, newest long, late long"
+        )
 
     def handleInitialState(self, key: tuple[str], initialState: Any, timerValues: Any) -> None:
         if len(initialState) > 1 or self._state.exists():
             raise InputError(f"monitors has several rows for the key {key[0]}; give each key one")
-        if not isinstance(
-            held := from_bytes(snapshot := initialState["snapshot"].iloc[0]), Monitor
-        ):
+        snapshot = initialState["snapshot"].iloc[0]
+        if not isinstance(held := from_bytes(snapshot), Monitor):
             raise InputError(f"the snapshot for the key {key[0]} holds {held!r}, not a Monitor")
-        self._state.update((snapshot, _NO_ORDER + 1, 0))
+        self._state.update(tuple(KeyState(snapshot)))
 
     def handleInputRows(
         self, key: tuple[str], rows: Iterator[Any], timerValues: Any
     ) -> Iterator[Any]:
-        snapshot, newest, late = self._state.get() or (self._start, _NO_ORDER + 1, 0)
-        arrivals = self._arrange(list(rows), newest, late)
-        held = None if snapshot is None else from_bytes(snapshot)
-        emitted = self._step(held, arrivals)
-        if held is not None:
-            self._state.update(
-                (held.to_bytes(), int(arrivals.order.max(initial=newest)), arrivals.late_so_far)
-            )
+        frames = list(rows)
+        frame = frames[0] if len(frames) == 1 else _pandas.concat(frames)
+        state, emitted = visit(self._load(), frame, self._channels, self._step)
+        if state.snapshot is not None:
+            self._state.update(tuple(state))
         if len(emitted["order"]):
             yield _pandas.DataFrame({"key": key[0], **emitted}, copy=False)
 
-    def _arrange(self, frames: list[Any], newest: int, late: int) -> _Arrivals:
-        frame = frames[0] if len(frames) == 1 else _pandas.concat(frames)
-        order = frame["order"].to_numpy()
-        ranked = np.lexsort((frame["tie"].to_numpy(), order))
-        behind, usable = np.split(ranked, [np.count_nonzero(order < newest)])
-        channels = {
-            name: frame[f"channel{place}"].to_numpy()[usable]
-            for place, name in enumerate(self._channels)
-        }
-        time = frame["seconds"].to_numpy()[usable] if "seconds" in frame else None
-        if "micros" in frame:
-            time = frame["micros"].to_numpy()[usable].astype("datetime64[us]")
-        return _Arrivals(order[usable], channels, time, order[behind], late + len(behind))
-
-
-def _trace_rows(
-    arguments: list[list[str]], conditions: list[str], every: int, stream: Any, arrivals: _Arrivals
-) -> dict[str, Any]:
-    def select(names: list[str]) -> _Columns:
-        return {name: arrivals.channels[name] for name in names}
-
-    before, given = stream.seen, {"given": select(conditions)} if conditions else {}
-    values = stream.trace(*map(select, arguments), **given, time=arrivals.time, every=every)
-    seen = every * (before // every + 1 + np.arange(len(values)))
-    return {
-        "order": arrivals.order[seen - before - 1],
-        "seen": seen,
-        "value": values if values.ndim == 1 else values.tolist(),
-        "late": np.full(len(seen), arrivals.late_so_far),
-    }
-
-
-def _scan_rows(monitor: Monitor | None, arrivals: _Arrivals) -> dict[str, Any]:
-    order = np.concatenate([arrivals.order, arrivals.late_order])
-    score, alarm = np.full(len(order), np.nan), np.zeros(len(order), bool)
-    state = np.full(len(order), "no_monitor" if monitor is None else "late", object)
-    numbers, blamed = np.full(len(order), None), np.full(len(order), None)
-    if monitor is not None:
-        found, size = monitor.update(arrivals.channels, arrivals.time), len(arrivals.order)
-        score[:size], alarm[:size], state[:size] = found.score, found.alarm, found.state
-        alarms = np.flatnonzero(alarm)
-        owners = (
-            np.searchsorted(
-                [event.start for event in found.events], found.start + alarms, side="right"
-            )
-            - 1
-        )
-        culprits = [
-            list(dict.fromkeys(finding.channel for finding in event.channels))
-            for event in found.events
-        ]
-        for row, owner in zip(alarms, owners, strict=True):
-            numbers[row], blamed[row] = found.events[owner].number, culprits[owner]
-    return {
-        "order": order,
-        "score": score,
-        "alarm": alarm,
-        "state": state,
-        "event": numbers,
-        "channels": blamed,
-    }
+    def _load(self) -> KeyState:
+        if stored := self._state.get():
+            return KeyState(*stored)
+        if stored := self._format_1.get():  # from a checkpoint that release 0.1.0 wrote
+            self._format_1.clear()
+            return KeyState(*stored)
+        return KeyState(self._start)
