@@ -15,6 +15,8 @@ pub struct Estimate {
     pub method: Method,
     /// The value is the mean over subsamples whose rows are this far apart.
     pub stride: u64,
+    /// About how many independent rows the value rests on.
+    pub effective_rows: u64,
     /// What to know before relying on the value.
     pub flags: Flags,
     /// On request, a confidence interval.
@@ -25,6 +27,7 @@ pub struct Estimate {
 
 /// What made an estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Method {
     /// The estimator that the query named.
     Named,
@@ -38,10 +41,31 @@ pub enum Method {
     Ksg,
     /// The corrected neighbor graph.
     NeighborGraph,
+    /// The ranks of each sample's neighbors among the pooled rows.
+    NeighborRanks,
+    /// The columns' own entropies, less their total correlation.
+    Copula,
+}
+
+impl Method {
+    /// Its name in Python and in messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Named => "Named",
+            Self::Trivial => "Trivial",
+            Self::Tree => "Tree",
+            Self::Counts => "Counts",
+            Self::Ksg => "KSG",
+            Self::NeighborGraph => "NeighborGraph",
+            Self::NeighborRanks => "NeighborRanks",
+            Self::Copula => "Copula",
+        }
+    }
 }
 
 /// Something to know about an estimate.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Flag {
     /// A column has one value.
     Constant,
@@ -59,6 +83,31 @@ pub enum Flag {
     NotReady,
 }
 
+impl Flag {
+    const ALL: [Self; 7] = [
+        Self::Constant,
+        Self::Ties,
+        Self::Saturated,
+        Self::Autocorrelated,
+        Self::Sampled,
+        Self::Truncated,
+        Self::NotReady,
+    ];
+
+    /// Its name in Python and in messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Constant => "constant",
+            Self::Ties => "ties",
+            Self::Saturated => "saturated",
+            Self::Autocorrelated => "autocorrelated",
+            Self::Sampled => "sampled",
+            Self::Truncated => "truncated",
+            Self::NotReady => "not_ready",
+        }
+    }
+}
+
 /// A set of [`Flag`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Flags(u8);
@@ -69,9 +118,11 @@ impl Flags {
         self.0 & 1 << flag as u8 != 0
     }
 
-    /// One bit for each [`Flag`], the first in the lowest place.
-    pub fn bits(self) -> u8 {
-        self.0
+    /// The flags that are set.
+    pub fn iter(self) -> impl Iterator<Item = Flag> {
+        Flag::ALL
+            .into_iter()
+            .filter(move |&flag| self.contains(flag))
     }
 
     /// These flags, and `flag` too if it `applies`.

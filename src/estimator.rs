@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, ensure};
 use crate::neighbors::ksg::Formula;
 use crate::partition::{Scheme, slabs};
-use crate::sample::Groups;
+use crate::sample::Sides;
 
 const MAX_GRID_CELLS: usize = 1 << 22;
 const MAX_KERNEL_ROWS: usize = 100_000;
@@ -150,8 +150,8 @@ impl Default for Ksg {
 }
 
 impl Ksg {
-    pub(crate) fn formula(&self, groups: &Groups) -> Formula {
-        Formula::new(groups, self.algorithm == 2, self.theiler as u64)
+    pub(crate) fn formula(&self, sides: &Sides) -> Formula {
+        Formula::new(sides, self.algorithm == 2, self.theiler as u64)
     }
 }
 

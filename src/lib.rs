@@ -36,10 +36,13 @@ mod partition;
 
 mod estimate;
 mod estimator;
+mod prepare;
+
+mod methods;
+
 mod plan;
 
-mod measure;
-
+mod analysis;
 mod inference;
 
 mod stream;
@@ -48,15 +51,13 @@ pub mod monitor;
 
 mod snapshot;
 
+pub use analysis::{GraphSum, MAX_LAGS, Partition, empirical_copula};
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
 pub use inference::{Details, Significance, adjust_pvalues};
-pub use measure::{
-    GraphSum, MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS, Measure, Partition, Query,
-    empirical_copula,
-};
+pub use plan::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure, Query};
 pub use runtime::{Progress, interruptible, set_threads};
-pub use sample::{Argument, Batch, Column, Missing};
+pub use sample::{Argument, Batch, Column, Missing, RowOrder};
 pub use snapshot::{Snapshot, read_snapshot};
 pub use stream::{Accumulator, Retention, Stream, Window, Workload};

@@ -112,7 +112,7 @@ def transfer_entropy_test(
 ) -> Significance:
     """Tests whether `transfer_entropy` is zero, in the way of `independence_test`."""
     lags = {"delay": delay, "history": history, "source_history": source_history}
-    asked = query("TransferEntropy", estimator, missing, seed, **lags)
+    asked = query("TransferEntropy", estimator, missing, seed, None, "auto", **lags)
     return _test(
         asked,
         Rows().arguments(source=source, target=target, given=given),

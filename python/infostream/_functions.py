@@ -1,31 +1,11 @@
-"""Each measure, once, for rows in hand.
-
-A 1-D array is n rows of one column, and a 2-D array is rows by columns. Every function takes:
-
-    estimator: A named estimator, or None to choose by the data.
-    missing: "drop" leaves out and counts the rows with a missing value; "raise" refuses them.
-    seed: Decides every random choice, such as how ties are broken.
-    interval: A confidence level, such as 0.95, to fill the result's ``interval``.
-    local: Whether to fill the result's ``local`` with a value for each row. Only for ``alpha=1``.
-"""
+"""Each measure, once, for rows in hand."""
 
 from . import _native
 from ._checks import count, optional_number, switch
 from ._estimators import Estimator
 from ._inputs import Argument, Data, Rows
-from ._query import Missing, Query, query
+from ._query import Missing, Query, RowOrder, query
 from ._results import Estimate, decode_estimate
-
-
-def _estimate(
-    asked: Query,
-    arguments: list[Argument],
-    estimator: Estimator | None,
-    interval: float | None,
-    local: bool,
-) -> Estimate:
-    details = optional_number("interval", interval), switch("local", local)
-    return decode_estimate(estimator, *_native.estimate(asked, arguments, *details))
 
 
 def mutual_information(
@@ -34,6 +14,8 @@ def mutual_information(
     *,
     given: Data = None,
     alpha: float = 1.0,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
@@ -42,25 +24,69 @@ def mutual_information(
 ) -> Estimate:
     """The mutual information I(X;Y), or I(X;Y|Z) for ``given=z``, of scalars, vectors or labels.
 
-    ``alpha`` other than 1 gives the Rényi form, for two scalars.
+    Args:
+        x: A 1-D array is n rows of one column, and a 2-D array or a dataframe is rows by columns.
+        y: As many rows as ``x``.
+        given: Columns to condition on.
+        alpha: The Rényi order. Other orders than 1 need two scalars.
+        rows: What the order of the rows means. "series" says that it is time, and "independent"
+            that it is nothing. "auto" takes it for time, unless the rows are sorted by a column.
+        groups: One label a row: its trial, subject or machine. No lag crosses a change of label.
+        estimator: A named estimator, or None to choose by the data.
+        missing: "drop" leaves out and counts the rows with a missing value; "raise" refuses them.
+        seed: Decides every random choice, such as how ties are broken.
+        interval: A confidence level, such as 0.95, to fill the result's ``interval``.
+        local: Whether to fill the result's ``local`` with a value for each row. Needs ``alpha=1``.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 10_000))
+        >>> round(ist.mutual_information(x, x**2 + 0.7 * noise).value, 1)
+        0.6
+
+    References:
+        Kraskov, Stögbauer and Grassberger, "Estimating mutual information", 2004.
+        Silva and Narayanan, on mutual information from data-dependent partitions.
     """
-    asked = query("MutualInformation", estimator, missing, seed, alpha=alpha)
-    return _estimate(asked, Rows().arguments(x=x, y=y, given=given), estimator, interval, local)
+    asked = query("MutualInformation", estimator, missing, seed, rows=rows, alpha=alpha)
+    reader = Rows()
+    arguments = reader.arguments(x=x, y=y, given=given)
+    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
 
 
 def total_correlation(
     data: Data,
     *,
     alpha: float = 1.0,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
 ) -> Estimate:
-    """The mutual information among all the columns. ``alpha`` other than 1 gives the Rényi form."""
-    asked = query("TotalCorrelation", estimator, missing, seed, alpha=alpha)
-    return _estimate(asked, Rows().table(data), estimator, interval, local)
+    """The mutual information among all the columns: the sum of their entropies, less the joint one.
+
+    The other options are those of `mutual_information`.
+
+    Args:
+        data: Rows by two or more columns.
+        alpha: The Rényi order.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> a, b, c = np.random.default_rng(0).standard_normal((3, 10_000))
+        >>> round(ist.total_correlation(np.c_[a, b, a + b + c]).value, 1)
+        0.5
+
+    References:
+        Pál, Póczos and Szepesvári, "Estimation of Rényi entropy and mutual information based on
+        generalized nearest-neighbor graphs", 2010.
+    """
+    asked = query("TotalCorrelation", estimator, missing, seed, rows=rows, alpha=alpha)
+    reader = Rows()
+    return _estimate(asked, reader, reader.table(data), groups, estimator, interval, local)
 
 
 def entropy(
@@ -68,18 +94,41 @@ def entropy(
     *,
     alpha: float = 1.0,
     resolution: float | None = None,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
 ) -> Estimate:
-    """The Shannon entropy, or the Rényi entropy of order ``alpha``: differential for numbers, discrete for labels.
+    """The entropy: discrete for labels, booleans and whole numbers, and otherwise differential.
 
-    Rounded values give the entropy of the steps plus log(step). The step is inferred, or is ``resolution``.
+    Rounded values give the entropy of their steps plus log(step). The other options are those of
+    `mutual_information`.
+
+    Args:
+        x: One column, or rows by columns.
+        alpha: The Rényi order.
+        resolution: The step that the values were rounded to. By default it is inferred. Give it
+            for the differential entropy of whole numbers.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> rng = np.random.default_rng(0)
+        >>> round(ist.entropy(rng.standard_normal(10_000)).value, 1)
+        1.4
+        >>> round(ist.entropy(rng.choice([0, 255], 10_000)).bits, 2)
+        1.0
+
+    References:
+        Pál, Póczos and Szepesvári, "Estimation of Rényi entropy and mutual information based on
+        generalized nearest-neighbor graphs", 2010.
     """
-    asked = query("Entropy", estimator, missing, seed, alpha=alpha, resolution=resolution)
-    return _estimate(asked, Rows().arguments(x=x), estimator, interval, local)
+    options = {"alpha": alpha, "resolution": resolution}
+    asked = query("Entropy", estimator, missing, seed, None, rows, **options)
+    reader = Rows()
+    return _estimate(asked, reader, reader.arguments(x=x), groups, estimator, interval, local)
 
 
 def divergence(
@@ -87,15 +136,33 @@ def divergence(
     reference: Data,
     *,
     alpha: float = 1.0,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
 ) -> Estimate:
-    """The Kullback-Leibler divergence D(sample ‖ reference), or the Rényi divergence of order ``alpha``."""
-    asked = query("Divergence", estimator, missing, seed, reference, alpha=alpha)
-    return _estimate(asked, Rows().arguments(sample=sample), estimator, interval, local)
+    """The Kullback-Leibler divergence D(sample ‖ reference).
+
+    The other options are those of `mutual_information`; ``groups`` labels the sample's rows.
+
+    Args:
+        sample: One column, or rows by columns.
+        reference: The same columns, with any number of rows.
+        alpha: The Rényi order.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> sample, reference = np.random.default_rng(0).standard_normal((2, 10_000))
+        >>> round(ist.divergence(sample + 1, reference).value, 1)
+        0.5
+    """
+    asked = query("Divergence", estimator, missing, seed, reference, rows, alpha=alpha)
+    reader = Rows()
+    arguments = reader.arguments(sample=sample)
+    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
 
 
 def transfer_entropy(
@@ -106,27 +173,67 @@ def transfer_entropy(
     history: int = 1,
     source_history: int = 1,
     given: Data = None,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
 ) -> Estimate:
-    """I(target[t]; source[t - delay], ... | target[t - 1], ..., given[t - 1], ...).
+    """What a source's past says of a target's present, beyond what the target's own past does.
 
-    ``source_history`` rows of the source are used, and ``history`` rows of the target and of ``given``.
+    That is I(target[t]; source[t - delay], ... | target[t - 1], ..., given[t - 1], ...). The other
+    options are those of `mutual_information`.
+
+    Args:
+        source: One column, or rows by columns, in order of time.
+        target: As many rows as ``source``.
+        delay: How many rows before the present the newest source row is.
+        history: The rows of the past of the target and of ``given``.
+        source_history: The rows of the source's past.
+        given: Other series, whose past is conditioned on too.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 10_000))
+        >>> round(ist.transfer_entropy(x, np.roll(x, 2) + 0.5 * noise, delay=2).value, 1)
+        0.8
+
+    References:
+        Schreiber, "Measuring information transfer", 2000.
     """
     lags = {"delay": delay, "history": history, "source_history": source_history}
-    asked = query("TransferEntropy", estimator, missing, seed, **lags)
-    return _estimate(
-        asked,
-        Rows().arguments(source=source, target=target, given=given),
-        estimator,
-        interval,
-        local,
-    )
+    asked = query("TransferEntropy", estimator, missing, seed, None, rows, **lags)
+    reader = Rows()
+    arguments = reader.arguments(source=source, target=target, given=given)
+    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
 
 
 def set_threads(n: int | None) -> None:
-    """Sets how many threads later calls may use; ``None`` means one a core. Results do not depend on it."""
+    """Sets how many threads later calls may use. Results do not depend on it.
+
+    Args:
+        n: From 1 to 1,024. None restores the default: ``RAYON_NUM_THREADS`` or ``OMP_NUM_THREADS``
+            if set, and otherwise one a core.
+
+    Examples:
+        >>> import infostream as ist
+        >>> ist.set_threads(1)
+        >>> ist.set_threads(None)
+    """
     _native.set_threads(None if n is None else count("threads", n))
+
+
+def _estimate(
+    asked: Query,
+    reader: Rows,
+    arguments: list[Argument],
+    groups: Data,
+    estimator: Estimator | None,
+    interval: float | None,
+    local: bool,
+) -> Estimate:
+    level = optional_number("interval", interval)
+    found = _native.estimate(asked, arguments, reader.groups(groups), level, switch("local", local))
+    return decode_estimate(estimator, found)

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Final, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ __all__ = [
     "MAX_LAGS",
     "MAX_PAIRWISE_COLUMNS",
     "VERSION",
+    "Estimate",
     "InputError",
     "Monitor",
     "SnapshotError",
@@ -32,11 +33,10 @@ __all__ = [
     "test_pairs",
 ]
 
-_Estimate: TypeAlias = tuple[float, int, int, int, int, int]
-_Detailed: TypeAlias = tuple[_Estimate, tuple[float, float] | None, NDArray[np.float64] | None]
-_Test: TypeAlias = tuple[float, int, _Estimate]
+_Test: TypeAlias = tuple[float, int, Estimate]
 _Progress: TypeAlias = Callable[[int, int], None]
 _Options: TypeAlias = dict[str, Any]
+_Groups: TypeAlias = NDArray[np.float64] | None
 _Times: TypeAlias = NDArray[np.int64] | None
 
 MAX_COLUMNS: int
@@ -50,12 +50,12 @@ class SnapshotError(ValueError): ...
 def set_threads(count: int | None) -> None: ...
 def check_estimator(estimator: _Options) -> None: ...
 def estimate(
-    query: Query, arguments: list[Argument], interval: float | None, local: bool
-) -> _Detailed: ...
-def pairwise(query: Query, arguments: list[Argument], progress: _Progress) -> list[_Estimate]: ...
+    query: Query, arguments: list[Argument], groups: _Groups, interval: float | None, local: bool
+) -> Estimate: ...
+def pairwise(query: Query, arguments: list[Argument], progress: _Progress) -> list[Estimate]: ...
 def lag_scan(
     query: Query, arguments: list[Argument], lags: list[int], progress: _Progress
-) -> list[_Estimate]: ...
+) -> list[Estimate]: ...
 def test(query: Query, arguments: list[Argument], resamples: int, progress: _Progress) -> _Test: ...
 def test_pairs(
     query: Query, arguments: list[Argument], resamples: int | None, progress: _Progress
@@ -70,6 +70,18 @@ def empirical_copula(arguments: list[Argument]) -> list[NDArray[np.float64]]: ..
 def merge(streams: list[Stream]) -> Stream: ...
 def from_bytes(bytes: bytes) -> Stream | Monitor: ...
 def load(path: str | os.PathLike[str]) -> Stream | Monitor: ...
+
+@final
+class Estimate:
+    value: Final[float]
+    n: Final[int]
+    dropped: Final[int]
+    method: Final[str]
+    stride: Final[int]
+    effective_rows: Final[int]
+    flags: Final[list[str]]
+    interval: Final[tuple[float, float] | None]
+    local: Final[NDArray[np.float64] | None]
 
 @final
 class Monitor:
@@ -94,8 +106,8 @@ class Stream:
     def trace(
         self, arguments: list[Argument], times: _Times, every: int
     ) -> NDArray[np.float64]: ...
-    def estimates(self) -> list[_Estimate]: ...
-    def recompute(self, interval: float | None, local: bool) -> list[_Detailed]: ...
+    def estimates(self) -> list[Estimate]: ...
+    def recompute(self, interval: float | None, local: bool) -> list[Estimate]: ...
     def names(self) -> list[str]: ...
     def seen(self) -> int: ...
     def retained(self) -> int: ...

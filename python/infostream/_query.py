@@ -11,6 +11,7 @@ from ._inputs import Argument, Data, Rows
 from ._native import InputError
 
 Missing: TypeAlias = Literal["drop", "raise"]
+RowOrder: TypeAlias = Literal["auto", "series", "independent"]
 Window: TypeAlias = int | timedelta | np.timedelta64 | None
 Query: TypeAlias = tuple[dict[str, Any], Argument | None]
 
@@ -31,6 +32,7 @@ def query(
     missing: str,
     seed: int,
     reference: Data = None,
+    rows: str = "auto",
     **options: object,
 ) -> Query:
     if estimator is not None and not isinstance(estimator, Estimator):
@@ -41,6 +43,7 @@ def query(
     fields = {
         "measure": {measure: checked},
         "estimator": None if estimator is None else estimator._encode(),
+        "rows": choice("rows", rows, "auto", "series", "independent"),
         "missing": choice("missing", missing, "drop", "raise"),
         "seed": count("seed", seed),
     }

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._estimators import Estimator
 
 
@@ -36,12 +36,15 @@ class Automatic:
     """What ``estimator=None`` chose.
 
     Attributes:
-        method: "Tree", "Counts", "KSG", "NeighborGraph", or "Trivial" for constant columns or too few rows.
-        stride: The value is the mean over interleaved subsamples whose rows are this far apart.
+        method: "Tree", "Counts", "KSG", "NeighborGraph", "NeighborRanks" or "Copula"; or "Trivial"
+            for constant columns or too few rows.
+        stride: The value is a mean over subsamples that each hold one row in so many.
+        effective_rows: About how many independent rows the value rests on.
     """
 
     method: str
     stride: int = 1
+    effective_rows: int = field(default=0, compare=False)
 
     def __str__(self) -> str:
         return f"automatic {self.method}" + (f" at stride {self.stride}" if self.stride > 1 else "")
@@ -73,6 +76,14 @@ class Estimate:
     def bits(self) -> float:
         """The value in bits."""
         return self.value / math.log(2)
+
+    @property
+    def correlation(self) -> float:
+        """A dependence on the scale of a correlation: √(1 - exp(-2 value)), or 0 if negative.
+
+        For two jointly normal columns this is the size of their correlation.
+        """
+        return math.sqrt(-math.expm1(-2 * max(self.value, 0.0)))
 
     def __float__(self) -> float:
         return self.value
@@ -154,28 +165,18 @@ class Significance:
     estimate: Estimate
 
 
-PlainEstimate: TypeAlias = tuple[float, int, int, int, int, int]
-
-_METHODS = ("Named", "Trivial", "Tree", "Counts", "KSG", "NeighborGraph")
-
-
 @cache
-def _flags(bits: int) -> frozenset[Flag]:
-    return frozenset(flag for place, flag in enumerate(Flag) if bits >> place & 1)
+def _flags(*names: str) -> frozenset[Flag]:
+    return frozenset(map(Flag, names))
 
 
-@cache
-def _automatic(method: int, stride: int) -> Automatic:
-    return Automatic(_METHODS[method], stride)
-
-
-def decode_estimate(
-    named: Estimator | None,
-    plain: PlainEstimate,
-    interval: tuple[float, float] | None = None,
-    local: NDArray[np.float64] | None = None,
-) -> Estimate:
-    value, n, dropped, method, stride, flags = plain
+def decode_estimate(named: Estimator | None, found: _native.Estimate) -> Estimate:
     return Estimate(
-        value, n, dropped, named or _automatic(method, stride), _flags(flags), interval, local
+        found.value,
+        found.n,
+        found.dropped,
+        named or Automatic(found.method, found.stride, found.effective_rows),
+        _flags(*found.flags),
+        found.interval,
+        found.local,
     )

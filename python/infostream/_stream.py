@@ -1,6 +1,6 @@
 """What every stream can do, whatever its measure."""
 
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ class Stream(Stateful):
     def _trace(self, rows: Batch, every: int) -> NDArray[np.float64]:
         return self._core.trace(*rows, count("every", every))
 
-    def _read(self, recompute: bool, interval: float | None, local: bool) -> list[Any]:
+    def _read(self, recompute: bool, interval: float | None, local: bool) -> list[_native.Estimate]:
         if recompute:
             return self._core.recompute(
                 optional_number("interval", interval), switch("local", local)
@@ -46,7 +46,7 @@ class Stream(Stateful):
             raise InputError(
                 "interval and local come from the one-shot procedure; pass recompute=True with them"
             )
-        return [(plain,) for plain in self._core.estimates()]
+        return self._core.estimates()
 
     @property
     def retained(self) -> int:
@@ -72,7 +72,7 @@ class MeasureStream(Stream):
             interval: With ``recompute``, a confidence level for the result's ``interval``.
             local: With ``recompute``, whether to give a value for each retained row.
         """
-        return decode_estimate(self._estimator, *self._read(recompute, interval, local)[0])
+        return decode_estimate(self._estimator, self._read(recompute, interval, local)[0])
 
 
 _Kind = TypeVar("_Kind", bound=Stream)

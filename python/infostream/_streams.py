@@ -72,7 +72,9 @@ class TransferEntropy(MeasureStream):
     ) -> None:
         lags = {"delay": delay, "history": history, "source_history": source_history}
         super().__init__(
-            query("TransferEntropy", estimator, missing, seed, **lags), window, max_bytes
+            query("TransferEntropy", estimator, missing, seed, None, "auto", **lags),
+            window,
+            max_bytes,
         )
 
     def update(self, source: Data, target: Data, *, given: Data = None, time: Data = None) -> None:
@@ -206,7 +208,7 @@ class Pairwise(Stream):
     ) -> Matrix:
         """The current values. The options are those of `MutualInformation.estimate`."""
         estimates = [
-            decode_estimate(self._estimator, *found)
+            decode_estimate(self._estimator, found)
             for found in self._read(recompute, interval, local)
         ]
         return Matrix._of(self._core.names() if estimates else [], estimates)

@@ -52,6 +52,11 @@ class Matrix:
         return square([estimate.value for estimate in self.pairs.values()], np.nan)
 
     @cached_property
+    def correlations(self) -> NDArray[np.float64]:
+        """The values on the scale of a correlation; see `Estimate.correlation`."""
+        return square([estimate.correlation for estimate in self.pairs.values()], np.nan)
+
+    @cached_property
     def n(self) -> NDArray[np.int64]:
         """The rows that each pair used."""
         return square([estimate.n for estimate in self.pairs.values()], 0, np.int64)

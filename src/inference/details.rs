@@ -3,7 +3,7 @@
 use super::{interval, local};
 use crate::error::{Result, ensure};
 use crate::estimate::Estimate;
-use crate::measure::{Prepared, Query, Task};
+use crate::plan::{Prepared, Problem, Query};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
@@ -32,15 +32,15 @@ impl Details {
 
     /// The one-shot estimate with these details. Its rows are those of the sample, with none
     /// dropped.
-    pub(crate) fn estimate(self, task: &Task, sample: &Sample) -> Result<Estimate> {
-        let fit = task.fit(sample);
-        let nanos = task.nanos(sample.len());
+    pub(crate) fn estimate(self, problem: &Problem, sample: &Sample) -> Result<Estimate> {
+        let fit = problem.fit(sample);
+        let nanos = problem.nanos(sample.len());
         let interval = self
             .interval
-            .map(|level| parallel::run(nanos, || interval::interval(task, sample, &fit, level)));
+            .map(|level| parallel::run(nanos, || interval::interval(problem, sample, &fit, level)));
         let local = self
             .local
-            .then(|| parallel::run(nanos, || local::values(task, sample, &fit)));
+            .then(|| parallel::run(nanos, || local::values(problem, sample, &fit)));
         Ok(Estimate {
             interval: interval.transpose()?,
             local,
@@ -61,13 +61,13 @@ impl Query {
         details.validate(self)?;
         parallel::run((batch.rows() * batch.width()) as f64 * 2.0, || {
             let Prepared {
-                task,
+                problem,
                 table,
                 dropped,
             } = self.prepare(batch)?;
             Ok(Estimate {
                 dropped,
-                ..details.estimate(&task, &task.sample(&table, 0..table.len()))?
+                ..details.estimate(&problem, &problem.sample(&table, 0..table.len()))?
             })
         })
     }

@@ -7,9 +7,10 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
-use crate::measure::{Fit, Task};
-use crate::plan::scale::moments;
-use crate::plan::stride::TOLERATED_SHARE;
+use crate::methods::Fit;
+use crate::plan::Problem;
+use crate::prepare::scale::moments;
+use crate::prepare::stride::TOLERATED_SHARE;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -17,15 +18,21 @@ const STRETCHES: (usize, usize) = (3, 8);
 /// A stretch should hold this many effective rows, if the least number of stretches allows.
 const EFFECTIVE_ROWS: usize = 32;
 
-pub(super) fn interval(task: &Task, sample: &Sample, fit: &Fit, level: f64) -> Result<(f64, f64)> {
+pub(super) fn interval(
+    problem: &Problem,
+    sample: &Sample,
+    fit: &Fit,
+    level: f64,
+) -> Result<(f64, f64)> {
     if fit.method == Method::Trivial || !fit.value.is_finite() {
         return Ok((fit.value, fit.value));
     }
     let rows = sample.len().min(
-        task.reference()
+        problem
+            .reference()
             .map_or(usize::MAX, |reference| reference.len()),
     );
-    let least = task.row_limits().0;
+    let least = problem.row_limits().0;
     let count = (rows / fit.stride as usize / EFFECTIVE_ROWS)
         .max(STRETCHES.0 + 1)
         .min(STRETCHES.1)
@@ -36,7 +43,8 @@ pub(super) fn interval(task: &Task, sample: &Sample, fit: &Fit, level: f64) -> R
         STRETCHES.0 * least
     );
     let values = parallel::map(0..count, |i| {
-        task.with_reference_part(i, count)
+        problem
+            .with_reference_part(i, count)
             .fit(&sample.slice(i * sample.len() / count..(i + 1) * sample.len() / count))
             .value
     });

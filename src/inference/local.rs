@@ -2,12 +2,13 @@
 
 use crate::estimate::Method;
 use crate::estimator::Estimator;
-use crate::measure::counts::Kinds;
-use crate::measure::{Fit, Measure, Statistic, Task, Tracking, copula, dependence};
+use crate::methods::counts::Kinds;
+use crate::methods::{Fit, Tracking, copula, dependence};
 use crate::neighbors::ksg::{Formula, Ksg};
 use crate::partition::{self, Router};
-use crate::plan::stride::subsample;
-use crate::plan::{Chart, Scores};
+use crate::plan::{Measure, Problem, Statistic};
+use crate::prepare::stride::subsample;
+use crate::prepare::{Scores, Transform};
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 
@@ -16,12 +17,12 @@ use crate::sample::{Sample, views};
 const K: usize = 8;
 
 /// Corrections apply to the estimate as a whole, so they are shared equally among the rows.
-pub(super) fn values(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
+pub(super) fn values(problem: &Problem, sample: &Sample, fit: &Fit) -> Vec<f64> {
     let stride = fit.stride as usize;
     let mut values = vec![0.0; sample.len()];
     if fit.method != Method::Trivial && fit.value.is_finite() {
         let parts = parallel::map(0..stride, |first| {
-            uncorrected(task, &subsample(sample, stride, first), fit)
+            uncorrected(problem, &subsample(sample, stride, first), fit)
         });
         for (first, part) in parts.into_iter().enumerate() {
             values[first..]
@@ -37,9 +38,9 @@ pub(super) fn values(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
     values.into_iter().map(|value| value + shift).collect()
 }
 
-fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
-    let (reference, estimator) = (task.reference(), task.query.estimator.as_ref());
-    let sign = if matches!(task.query.measure, Measure::Entropy { .. }) {
+fn uncorrected(problem: &Problem, sample: &Sample, fit: &Fit) -> Vec<f64> {
+    let (reference, estimator) = (problem.reference(), problem.query.estimator.as_ref());
+    let sign = if matches!(problem.query.measure, Measure::Entropy { .. }) {
         -1.0
     } else {
         1.0
@@ -48,7 +49,7 @@ fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
         let kinds = Kinds::new(sample);
         let ratios = match &reference {
             Some(reference) => kinds.log_ratios_to(&Kinds::new(reference), 1.0).0,
-            None => kinds.log_ratios(&task.groups, 1.0),
+            None => kinds.log_ratios(&problem.sides, 1.0),
         };
         return kinds
             .by_row(sample, &ratios)
@@ -59,15 +60,15 @@ fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
     let scheme = estimator.and_then(|estimator| {
         estimator.scheme(reference.as_ref().unwrap_or(sample).len(), sample.width())
     });
-    match (task.statistic(), &fit.tracking, scheme, estimator) {
+    match (problem.statistic(), &fit.tracking, scheme, estimator) {
         (Some(statistic), Tracking::Neighbors(plan), ..) => {
-            by_neighbors(task, sample, statistic, &plan.chart)
+            by_neighbors(problem, sample, statistic, &plan.transform)
         }
         (_, _, Some(scheme), _) => {
             if let Some(reference) = reference {
                 return partition::log_ratios(&sample.views(), &reference.views(), scheme);
             }
-            let cells = partition::information(&sample.views(), &task.groups, scheme);
+            let cells = partition::information(&sample.views(), &problem.sides, scheme);
             let value = |cell: usize| {
                 cells.contributions[cell] * sample.len() as f64 / cells.counts[cell] as f64
             };
@@ -78,15 +79,15 @@ fn uncorrected(task: &Task, sample: &Sample, fit: &Fit) -> Vec<f64> {
                 .collect()
         }
         (.., Some(Estimator::Kernel { bandwidth })) => {
-            dependence::by_kernel(*bandwidth, &task.groups, sample)
+            dependence::by_kernel(*bandwidth, &problem.sides, sample)
         }
         _ => {
-            let scores = Scores::new(sample, &task.groups, &task.labels, task.random());
-            if scores.groups.widths.len() < 2 {
+            let scores = Scores::new(sample, &problem.sides, &problem.labels, problem.random());
+            if scores.sides.widths.len() < 2 {
                 return vec![0.0; sample.len()];
             }
             by_ksg(
-                &Formula::new(&scores.groups, false, 0),
+                &Formula::new(&scores.sides, false, 0),
                 K.min(sample.len() / 2),
                 &scores.conditioned(&scores.sample),
             )
@@ -98,16 +99,21 @@ fn by_ksg(formula: &Formula, k: usize, sample: &Sample) -> Vec<f64> {
     Ksg::new(formula, sample).local(k)
 }
 
-fn by_neighbors(task: &Task, sample: &Sample, statistic: Statistic, chart: &Chart) -> Vec<f64> {
-    let charted = Chart {
+fn by_neighbors(
+    problem: &Problem,
+    sample: &Sample,
+    statistic: Statistic,
+    transform: &Transform,
+) -> Vec<f64> {
+    let transformed = Transform {
         fence: None,
-        ..chart.clone()
+        ..transform.clone()
     }
-    .apply(sample, task.random());
+    .apply(sample, problem.random());
     match statistic {
-        Statistic::Ksg { formula, k } => by_ksg(&formula, k, &charted),
-        Statistic::Graph(graph) if task.is_dependence() => {
-            let copula: Vec<Vec<f64>> = charted
+        Statistic::Ksg { formula, k } => by_ksg(&formula, k, &transformed),
+        Statistic::Graph(graph) if problem.is_dependence() => {
+            let copula: Vec<Vec<f64>> = transformed
                 .columns
                 .iter()
                 .map(|column| copula::ranks(column))
@@ -118,8 +124,9 @@ fn by_neighbors(task: &Task, sample: &Sample, statistic: Statistic, chart: &Char
                 .map(|entropy| -entropy)
                 .collect()
         }
-        Statistic::Graph(graph) => {
-            graph.local(&charted.views(), task.indexed_reference(chart).as_ref())
-        }
+        Statistic::Graph(graph) => graph.local(
+            &transformed.views(),
+            problem.indexed_reference(transform).as_ref(),
+        ),
     }
 }

@@ -7,13 +7,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::measure::Task;
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
-use crate::plan::Warp;
-use crate::plan::basis::features;
-use crate::plan::gaussian::{Whitening, covariance, mix};
-use crate::plan::ties::Levels;
+use crate::plan::Problem;
+use crate::prepare::MarginalMap;
+use crate::prepare::basis::features;
+use crate::prepare::gaussian::{Whitening, covariance, mix};
+use crate::prepare::ties::Levels;
 use crate::sample::{Sample, views};
 
 const MOST_LAGS: usize = 16;
@@ -21,21 +21,23 @@ const MOST_LAGS: usize = 16;
 const LEAST_ROWS: usize = 24;
 
 /// The two sides as normal scores of their innovations, and then the conditions as normal scores.
-pub(super) fn innovations(task: &Task, sample: &Sample) -> Sample<'static> {
-    let sample = without_holds(sample, &task.groups.ranges());
-    let (given, rows) = (task.groups.given_range(), sample.len());
+pub(super) fn innovations(problem: &Problem, sample: &Sample) -> Sample<'static> {
+    let sample = without_holds(sample, &problem.sides.ranges());
+    let (given, rows) = (problem.sides.given_range(), sample.len());
     let tidy = |axis: usize| {
         tidied(
             &sample,
             axis,
-            task.labels[axis],
-            task.random().branch(axis as u64),
+            problem.labels[axis],
+            problem.random().branch(axis as u64),
         )
     };
     let conditions: Vec<Vec<f64>> = given.clone().map(tidy).collect();
     let regressor =
         |(axis, condition): (usize, &Vec<f64>)| match Levels::new(&sample.ascending(axis)) {
-            Some(levels) if task.labels[axis] || levels.heaviest() > 0.1 && !levels.has_atom() => {
+            Some(levels)
+                if problem.labels[axis] || levels.heaviest() > 0.1 && !levels.has_atom() =>
+            {
                 levels
                     .codes(&sample.columns[axis])
                     .into_iter()
@@ -50,7 +52,7 @@ pub(super) fn innovations(task: &Task, sample: &Sample) -> Sample<'static> {
         MOST_LAGS.min(rows / 16),
     );
     let innovation = |axis: usize| {
-        if task.labels[axis] {
+        if problem.labels[axis] {
             tidy(axis).split_off(lags)
         } else {
             innovation(&tidy(axis), &basis, lags)
@@ -139,7 +141,7 @@ fn tidied(sample: &Sample, axis: usize, is_label: bool, random: Random) -> Vec<f
         ascending[values.len().div_ceil(100)],
         ascending[values.len() - 1 - values.len().div_ceil(100)],
     );
-    Warp::affine(low / 2.0 + high / 2.0, high / 2.0 - low / 2.0)
+    MarginalMap::affine(low / 2.0 + high / 2.0, high / 2.0 - low / 2.0)
         .apply(&values)
         .iter()
         .map(|value| value.clamp(-2.0, 2.0))
@@ -147,7 +149,7 @@ fn tidied(sample: &Sample, axis: usize, is_label: bool, random: Random) -> Vec<f
 }
 
 fn scores(values: &[f64]) -> Vec<f64> {
-    Warp::normal_scores(&sorted(values))
+    MarginalMap::normal_scores(&sorted(values))
         .apply(values)
         .into_owned()
 }

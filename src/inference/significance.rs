@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use super::prewhiten::innovations;
 use crate::error::{Result, ensure};
 use crate::estimate::{Estimate, Method};
-use crate::measure::{Measure, Prepared, Query, Task};
 use crate::neighbors::ksg::{Formula, Ksg};
 use crate::numeric::lanes::dot;
-use crate::plan::scale::moments;
+use crate::plan::{Measure, Prepared, Problem, Query};
+use crate::prepare::scale::moments;
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
@@ -39,24 +39,24 @@ impl Query {
     pub fn test(&self, batch: Batch, resamples: usize) -> Result<Significance> {
         check_resamples(resamples)?;
         let Prepared {
-            task,
+            problem,
             table,
             dropped,
         } = self.prepare(batch)?;
         ensure!(
-            task.groups.widths.len() == 2,
+            problem.sides.widths.len() == 2,
             "a test needs two sides; use mutual information or transfer entropy"
         );
-        let least = least_rows(&task);
+        let least = least_rows(&problem);
         ensure!(
             table.len() >= least,
             "there are {} usable rows; a test needs at least {least}",
             table.len()
         );
-        let sample = task.sample(&table, 0..table.len());
+        let sample = problem.sample(&table, 0..table.len());
         Ok(parallel::run(
-            task.nanos(table.len()) * resamples as f64,
-            || test(&task, &sample, resamples, false, dropped),
+            problem.nanos(table.len()) * resamples as f64,
+            || test(&problem, &sample, resamples, false, dropped),
         ))
     }
 
@@ -65,20 +65,20 @@ impl Query {
     /// 5%.
     pub fn test_pairs(&self, batch: Batch, resamples: Option<usize>) -> Result<Vec<Significance>> {
         let (schema, table) = self.admit(batch)?;
-        let (tasks, whole) = (self.tasks(&schema)?, table.sample());
+        let (problems, whole) = (self.problems(&schema)?, table.sample());
         ensure!(
             self.measure == Measure::Pairwise {},
             "a test of every pair needs the pairwise measure"
         );
-        let resamples = resamples.unwrap_or((25 * tasks.len()).clamp(199, MAX_RESAMPLES));
+        let resamples = resamples.unwrap_or((25 * problems.len()).clamp(199, MAX_RESAMPLES));
         check_resamples(resamples)?;
-        tasks[0].check_rows(table.len(), 0)?;
-        let nanos = tasks[0].nanos(table.len()) * (resamples * tasks.len()) as f64;
+        problems[0].check_rows(table.len(), 0)?;
+        let nanos = problems[0].nanos(table.len()) * (resamples * problems.len()) as f64;
         Ok(parallel::run(nanos, || {
-            parallel::map_steps(&tasks, |task| {
-                let sample = whole.project(&task.axes).complete();
+            parallel::map_steps(&problems, |problem| {
+                let sample = whole.project(&problem.axes).complete();
                 test(
-                    task,
+                    problem,
                     &sample,
                     resamples,
                     true,
@@ -97,12 +97,12 @@ fn check_resamples(resamples: usize) -> Result<()> {
     Ok(())
 }
 
-fn least_rows(task: &Task) -> usize {
-    2 * task.row_limits().0
+fn least_rows(problem: &Problem) -> usize {
+    2 * problem.row_limits().0
 }
 
 fn test(
-    task: &Task,
+    problem: &Problem,
     sample: &Sample,
     resamples: usize,
     may_stop_early: bool,
@@ -110,8 +110,8 @@ fn test(
 ) -> Significance {
     let (fit, white) = parallel::join(
         true,
-        || task.fit(sample),
-        || (sample.len() >= least_rows(task)).then(|| innovations(task, sample)),
+        || problem.fit(sample),
+        || (sample.len() >= least_rows(problem)).then(|| innovations(problem, sample)),
     );
     let is_trivial = fit.method == Method::Trivial;
     let estimate = fit.into_estimate(sample.len() as u64, dropped);
@@ -132,7 +132,7 @@ fn test(
     let resamples = resamples.min(shifts.len());
     for place in 0..resamples {
         let other =
-            place + (task.random().bits(place as u64) % (shifts.len() - place) as u64) as usize;
+            place + (problem.random().bits(place as u64) % (shifts.len() - place) as u64) as usize;
         shifts.swap(place, other);
     }
     let sorted = parallel::map(0..white.width(), |axis| white.sorted(axis));
@@ -143,10 +143,10 @@ fn test(
             presorted: sorted.iter().map(|sorted| Some(&**sorted)).collect(),
             ..white.slice(0..white.len())
         };
-        for column in &mut shifted.columns[..task.groups.widths[0]] {
+        for column in &mut shifted.columns[..problem.sides.widths[0]] {
             *column = Cow::Owned([&column[shift..], &column[..shift]].concat());
         }
-        statistics(task, &shifted)
+        statistics(problem, &shifted)
     };
     let mut statistics = Vec::new();
     loop {
@@ -174,14 +174,14 @@ fn test(
 /// One or two measures of dependence. By default these are KSG, which sees any kind, and the
 /// correlation, which sees a weak linear relation far sooner. Conditions rule out the second, since
 /// it would also see whatever the regression on them missed.
-fn statistics(task: &Task, sample: &Sample) -> Vec<f64> {
-    if task.query.estimator.is_some() {
-        return vec![task.fit(sample).value];
+fn statistics(problem: &Problem, sample: &Sample) -> Vec<f64> {
+    if problem.query.estimator.is_some() {
+        return vec![problem.fit(sample).value];
     }
-    let (formula, columns) = (Formula::new(&task.groups, false, 0), sample.views());
+    let (formula, columns) = (Formula::new(&problem.sides, false, 0), sample.views());
     let mut statistics = Ksg::new(&formula, sample).values(&[K.min(sample.len() / 4)]);
-    if task.groups.given == 0 {
-        let (x, y) = columns.split_at(task.groups.widths[0]);
+    if problem.sides.given == 0 {
+        let (x, y) = columns.split_at(problem.sides.widths[0]);
         statistics.push(
             x.iter()
                 .flat_map(|x| y.iter().map(|y| dot(x, y).powi(2)))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::memory::{effective_rows, mean, present, trend};
 use crate::numeric::select::median;
-use crate::plan::ties::distinct;
+use crate::prepare::ties::distinct;
 use crate::sample::Column;
 
 /// A channel with fewer readings than this is not watched.

@@ -13,12 +13,12 @@ use crate::numeric::exact::{from_fixed, to_fixed};
 use crate::numeric::lanes::*;
 use crate::numeric::special::{CountTable, DIGAMMA, digamma};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Margin, Sample};
+use crate::sample::{Margin, Sample, Sides};
 
 /// The formula: a constant, less a term for each row's count in each margin.
 #[derive(Clone)]
 pub(crate) struct Formula {
-    pub groups: Groups,
+    pub sides: Sides,
     pub margins: Vec<Margin>,
     /// Algorithm 2, whose neighborhoods are boxes with a radius for each group.
     pub boxes: bool,
@@ -27,10 +27,10 @@ pub(crate) struct Formula {
 }
 
 impl Formula {
-    pub fn new(groups: &Groups, boxes: bool, theiler: u64) -> Self {
+    pub fn new(sides: &Sides, boxes: bool, theiler: u64) -> Self {
         Self {
-            groups: groups.clone(),
-            margins: groups.margins(),
+            sides: sides.clone(),
+            margins: sides.margins(),
             boxes,
             theiler,
             digamma: &DIGAMMA,
@@ -40,7 +40,7 @@ impl Formula {
     /// What a row with so many `others` in a margin of this weight subtracts, in fixed point.
     #[inline(always)]
     pub fn term(&self, weight: i64, others: usize) -> i64 {
-        let inverse = if self.boxes && self.groups.given > 0 && weight > 0 {
+        let inverse = if self.boxes && self.sides.given > 0 && weight > 0 {
             1.0 / others.max(1) as f64
         } else {
             0.0
@@ -57,19 +57,19 @@ impl Formula {
     /// The estimate from `rows` rows, given the sum of the terms of `summed` of them.
     pub fn value(&self, k: usize, rows: usize, terms: i128, summed: usize) -> f64 {
         let faces = if self.boxes {
-            self.groups.widths.len() - usize::from(self.groups.given == 0)
+            self.sides.widths.len() - usize::from(self.sides.given == 0)
         } else {
             0
         };
-        digamma(k) - faces as f64 / k as f64 + self.groups.total_weight() * digamma(rows)
+        digamma(k) - faces as f64 / k as f64 + self.sides.total_weight() * digamma(rows)
             - from_fixed(terms) / summed as f64
     }
 
     /// Turns each axis's extent into the open radius of its group, which then includes the farthest
     /// neighbor.
-    pub fn widen_to_groups<const N: usize>(&self, extents: &mut [[f64; N]]) {
+    pub fn widen_to_sides<const N: usize>(&self, extents: &mut [[f64; N]]) {
         let mut rest = extents;
-        for &width in self.groups.widths.iter().chain([&self.groups.given]) {
+        for &width in self.sides.widths.iter().chain([&self.sides.given]) {
             let group = rest
                 .split_off_mut(..width)
                 .expect("there is an extent for each axis");
@@ -246,7 +246,7 @@ impl<'a> Ksg<'a> {
             return reach.fill(*radius);
         }
         extents(&self.joint, search, radius, reach);
-        self.formula.widen_to_groups(reach);
+        self.formula.widen_to_sides(reach);
     }
 
     /// Takes from each count the row itself, and the rows in its Theiler window.

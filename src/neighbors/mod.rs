@@ -1,6 +1,6 @@
 //! Neighbor searches, range counts, and the estimators made of them.
 //!
-//! Searches: `line` on one axis, `search` on a `tree` in a few, and `sieve` in many. Counts:
+//! Searches: `line` on one axis, `search` on a `tree` in a few, and `prefilter` in many. Counts:
 //! `margins` turns balls into `spans` of ranks, and counts those in a `plane` or a `space`.
 
 pub(crate) mod euclidean;
@@ -12,8 +12,8 @@ pub(crate) mod live;
 mod margins;
 mod metric;
 mod plane;
+mod prefilter;
 mod search;
-mod sieve;
 mod single;
 pub(crate) mod space;
 pub(crate) mod spans;

@@ -59,11 +59,11 @@ impl<'a> Search<'a> {
     pub fn nearest<M: Metric>(self, tree: &BoxTree, ranks: usize) -> Runs {
         let (width, packets) = (tree.width(), self.queries.len() / tree.width());
         let mut nearest = Runs::filled(packets * ranks, f64::INFINITY);
-        if let Some(sieve) = tree
-            .sieve()
+        if let Some(prefilter) = tree
+            .prefilter()
             .filter(|_| (2..=BLOCK_LEAVES).contains(&packets))
         {
-            vectorized!(simd => sieve.search::<_, M>(simd, tree, self, &mut nearest));
+            vectorized!(simd => prefilter.search::<_, M>(simd, tree, self, &mut nearest));
             return nearest;
         }
         vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {

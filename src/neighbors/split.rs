@@ -65,7 +65,7 @@ fn atom_reach([low, high]: [f64; 2]) -> f64 {
 /// So rows are grouped by the axes on which they are at the atom, and only the group that straddles
 /// `count` is cut.
 fn atoms_first(block: &Block, extents: &[[f64; 2]], first: usize, count: usize) -> Vec<f64> {
-    let mut groups = vec![0.0; block.len()];
+    let mut sides = vec![0.0; block.len()];
     for axis in [first]
         .into_iter()
         .chain((0..extents.len()).filter(|&axis| axis != first))
@@ -78,13 +78,13 @@ fn atoms_first(block: &Block, extents: &[[f64; 2]], first: usize, count: usize) 
                 .step_by(column.len() / 31)
                 .collect::<Vec<_>>(),
         );
-        for (group, value) in groups.iter_mut().zip(column) {
+        for (group, value) in sides.iter_mut().zip(column) {
             *group = 2.0 * *group + f64::from((value - atom).abs() > reach);
         }
     }
-    let straddling = order_statistic(&groups, count, &mut groups.clone()).value;
-    let members: Vec<usize> = (0..groups.len())
-        .filter(|&row| groups[row] == straddling)
+    let straddling = order_statistic(&sides, count, &mut sides.clone()).value;
+    let members: Vec<usize> = (0..sides.len())
+        .filter(|&row| sides[row] == straddling)
         .collect();
     let values = |axis: usize| {
         members
@@ -104,5 +104,5 @@ fn atoms_first(block: &Block, extents: &[[f64; 2]], first: usize, count: usize) 
             (group - straddling) * f64::INFINITY
         }
     };
-    groups.into_iter().zip(column).map(key).collect()
+    sides.into_iter().zip(column).map(key).collect()
 }

@@ -6,17 +6,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::sieve::Sieve;
+use super::prefilter::F32Prefilter;
 use super::split::split;
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
 use crate::runtime::parallel;
 
-/// The leaves in a block of a sieve. Each block is a subtree.
+/// The leaves in a block of a prefilter. Each block is a subtree.
 pub(super) const BLOCK_LEAVES: usize = 8;
-/// The axes and the points from which a sieve is quicker.
-const SIEVED: (usize, usize) = (4, 512);
+/// The axes and the points from which a prefilter is quicker.
+const PREFILTERED: (usize, usize) = (4, 512);
 
 pub(crate) struct BoxTree {
     width: usize,
@@ -28,7 +28,7 @@ pub(crate) struct BoxTree {
     boxes: Vec<[f64; 2]>,
     /// The axis that each node was split on.
     axes: Vec<u16>,
-    sieve: Option<Sieve>,
+    prefilter: Option<F32Prefilter>,
 }
 
 /// A node, and the leaves below it.
@@ -127,7 +127,7 @@ impl BoxTree {
             rows: vec![0; len],
             boxes: vec![[0.0; 2]; (2 * leaves - 1) * width],
             axes: vec![0; 2 * leaves - 1],
-            sieve: None,
+            prefilter: None,
         };
         grow(
             Arena::numbered(columns).block(),
@@ -136,8 +136,8 @@ impl BoxTree {
             &mut tree.boxes,
             &mut tree.axes,
         );
-        tree.sieve =
-            (width >= SIEVED.0 && len >= SIEVED.1).then(|| Sieve::new(&tree.points, width));
+        tree.prefilter = (width >= PREFILTERED.0 && len >= PREFILTERED.1)
+            .then(|| F32Prefilter::new(&tree.points, width));
         tree
     }
 
@@ -145,8 +145,8 @@ impl BoxTree {
         self.width
     }
 
-    pub(super) fn sieve(&self) -> Option<&Sieve> {
-        self.sieve.as_ref()
+    pub(super) fn prefilter(&self) -> Option<&F32Prefilter> {
+        self.prefilter.as_ref()
     }
 
     pub fn len(&self) -> usize {
@@ -158,7 +158,7 @@ impl BoxTree {
             + size_of_val(&*self.rows)
             + size_of_val(&*self.boxes)
             + size_of_val(&*self.axes)
-            + self.sieve().map_or(0, Sieve::nbytes)
+            + self.prefilter().map_or(0, F32Prefilter::nbytes)
     }
 
     pub fn leaves(&self) -> usize {
@@ -192,7 +192,7 @@ impl BoxTree {
     pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
         parallel::map_ranges(
             self.leaves(),
-            if self.sieve.is_some() {
+            if self.prefilter.is_some() {
                 BLOCK_LEAVES
             } else {
                 32

@@ -7,7 +7,7 @@ use super::masses::{Shadows, masses};
 use crate::error::{Result, intact};
 use crate::numeric::special::{DIGAMMA, LOG};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Margin};
+use crate::sample::{Margin, Sides};
 
 /// Rows counted by one task.
 const CHUNK: usize = 1 << 12;
@@ -16,7 +16,7 @@ const CHUNK: usize = 1 << 12;
 #[derive(Clone, Copy)]
 pub(crate) enum Comparison<'a> {
     /// The product of their margins, for dependence.
-    Margins(&'a Groups),
+    Margins(&'a Sides),
     /// The counts of a reference with these columns, for divergence.
     Reference(&'a [&'a [f64]]),
     /// Nothing, for minus the entropy of the cells.
@@ -53,17 +53,17 @@ impl Layout {
             ..Self::default()
         };
         match comparison {
-            Comparison::Margins(groups) => {
-                let bounds = cuts.bounds(groups.width());
+            Comparison::Margins(sides) => {
+                let bounds = cuts.bounds(sides.width());
                 let shadows = |axes: &[usize]| {
-                    (axes.len() == 1).then(|| Shadows::new(&bounds, groups.width(), axes[0]))
+                    (axes.len() == 1).then(|| Shadows::new(&bounds, sides.width(), axes[0]))
                 };
-                layout.margins = groups
+                layout.margins = sides
                     .margins()
                     .into_iter()
                     .map(|margin| (margin.clone(), shadows(&margin.axes)))
                     .collect();
-                layout.total_weight = groups.total_weight();
+                layout.total_weight = sides.total_weight();
             }
             Comparison::Reference(columns) => {
                 let mut counts = vec![0; cuts.cells()];

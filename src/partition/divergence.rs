@@ -4,7 +4,7 @@ use super::cuts::Router;
 use super::rules::Scheme;
 use crate::numeric::special::{DIGAMMA, LOG};
 use crate::runtime::parallel;
-use crate::sample::Groups;
+use crate::sample::Sides;
 
 /// The share of the gain from halving the cells' sides that is still to come. It is 1/3 for smooth
 /// densities and more with tails, which the outer cells never resolve.
@@ -29,7 +29,7 @@ fn mean_log_ratio(sample: &[&[f64]], reference: &[&[f64]], scheme: Scheme) -> f6
 /// For each row of the sample, the log of its cell's share of the sample over its share of the
 /// reference.
 pub(crate) fn log_ratios(sample: &[&[f64]], reference: &[&[f64]], scheme: Scheme) -> Vec<f64> {
-    let grown = scheme.grow(reference, &Groups::scalars(reference.len()), None);
+    let grown = scheme.grow(reference, &Sides::scalars(reference.len()), None);
     let (cells, mut counts) = (
         Router::new(&grown.cuts).cells(sample),
         vec![0; grown.cuts.cells()],

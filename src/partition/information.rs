@@ -7,7 +7,7 @@ use super::masses::masses;
 use super::rules::Scheme;
 use crate::numeric::special::{LOG, digamma};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Margin};
+use crate::sample::{Margin, Sides};
 
 /// A partition, with each cell's share of the estimate.
 pub(crate) struct Cells {
@@ -23,32 +23,32 @@ impl Cells {
     }
 }
 
-/// The dependence among `groups`, which have no conditions.
-pub(crate) fn information(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+/// The dependence among `sides`, which have no conditions.
+pub(crate) fn information(columns: &[&[f64]], sides: &Sides, scheme: Scheme) -> Cells {
     match scheme.coarser(columns[0].len(), columns.len()) {
-        Some(coarser) => corrected(columns, groups, scheme, coarser),
-        None => plain(columns, groups, scheme),
+        Some(coarser) => corrected(columns, sides, scheme, coarser),
+        None => plain(columns, sides, scheme),
     }
 }
 
 /// Equation 12 of the paper.
-fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
+fn plain(columns: &[&[f64]], sides: &Sides, scheme: Scheme) -> Cells {
     let (cuts, counts, masses) = if let Scheme::Grid { bins } = scheme {
         let histogram = Histogram::new(columns, bins);
         let pruned = histogram.pruned();
-        let masses = groups
+        let masses = sides
             .margins()
             .iter()
             .map(|margin| histogram.masses(&pruned, margin))
             .collect();
         (pruned.cuts, pruned.counts, masses)
     } else {
-        let grown = scheme.grow(columns, groups, None);
+        let grown = scheme.grow(columns, sides, None);
         let bounds = grown.cuts.bounds(columns.len());
         (
             grown.cuts,
             grown.fine.counts,
-            parallel::map(groups.margins(), |margin| {
+            parallel::map(sides.margins(), |margin| {
                 masses(columns, &margin.axes, &bounds)
             }),
         )
@@ -72,21 +72,21 @@ fn plain(columns: &[&[f64]], groups: &Groups, scheme: Scheme) -> Cells {
 /// Shrinks each cell to its rows, and extrapolates from a coarser partition to cells of no size.
 fn corrected(
     columns: &[&[f64]],
-    groups: &Groups,
+    sides: &Sides,
     scheme: Scheme,
     (coarser, refinement): (Scheme, f64),
 ) -> Cells {
-    let (rows, width, margins) = (columns[0].len(), columns.len(), groups.margins());
+    let (rows, width, margins) = (columns[0].len(), columns.len(), sides.margins());
     let survey = |coarse_below| Survey {
         margins: &margins,
         coarse_below,
     };
     let grown = match coarser {
         // The coarser tree is the top of the finer one.
-        Scheme::Tree { min_cell, .. } => scheme.grow(columns, groups, Some(&survey(2 * min_cell))),
+        Scheme::Tree { min_cell, .. } => scheme.grow(columns, sides, Some(&survey(2 * min_cell))),
         _ => Grown {
-            coarse: coarser.grow(columns, groups, Some(&survey(0))).fine,
-            ..scheme.grow(columns, groups, Some(&survey(0)))
+            coarse: coarser.grow(columns, sides, Some(&survey(0))).fine,
+            ..scheme.grow(columns, sides, Some(&survey(0)))
         },
     };
     let (fine, coarse) = (grown.fine, grown.coarse);

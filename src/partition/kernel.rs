@@ -5,13 +5,13 @@ use std::f64::consts::LOG2_E;
 use crate::numeric::lanes::*;
 use crate::numeric::powers::decay;
 use crate::runtime::parallel;
-use crate::sample::Groups;
+use crate::sample::Sides;
 
 /// For each row, the log of the joint density over the product of the two marginal ones. Each
 /// density is a Gaussian kernel estimate from all the rows, the row itself included. `columns` are
 /// in units of the bandwidth.
-pub(crate) fn local_information(columns: &[&[f64]], groups: &Groups) -> Vec<f64> {
-    let (rows, first_side) = (columns[0].len(), groups.widths[0]);
+pub(crate) fn local_information(columns: &[&[f64]], sides: &Sides) -> Vec<f64> {
+    let (rows, first_side) = (columns[0].len(), sides.widths[0]);
     let parts = parallel::map_ranges(rows, LANES, |part| {
         let ratios = vectorized!(simd => {
             let mut centers = Vec::with_capacity(columns.len());

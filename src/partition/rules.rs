@@ -4,7 +4,7 @@ use super::cuts::{Cut, Cuts};
 use super::grid::{Histogram, Pruned};
 use super::grow::{Grown, Hulls, Placed, Rule, Survey, grow};
 use crate::numeric::block::Block;
-use crate::sample::Groups;
+use crate::sample::Sides;
 
 /// A partition scheme with its size settled.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,8 +31,8 @@ impl Scheme {
         )
     }
 
-    pub fn cuts(self, columns: &[&[f64]], groups: &Groups) -> Cuts {
-        self.grow(columns, groups, None).cuts
+    pub fn cuts(self, columns: &[&[f64]], sides: &Sides) -> Cuts {
+        self.grow(columns, sides, None).cuts
     }
 
     /// A number that changes with `rows` when the shape of the partition does.
@@ -79,12 +79,7 @@ impl Scheme {
         }
     }
 
-    pub(super) fn grow(
-        self,
-        columns: &[&[f64]],
-        groups: &Groups,
-        survey: Option<&Survey>,
-    ) -> Grown {
+    pub(super) fn grow(self, columns: &[&[f64]], sides: &Sides, survey: Option<&Survey>) -> Grown {
         match self {
             Self::Tree {
                 min_cell,
@@ -93,7 +88,7 @@ impl Scheme {
                 // The paper takes X's axes and then Y's, so a shallow tree on wide vectors never
                 // reaches Y.
                 let order = if corrected {
-                    groups.interleaved()
+                    sides.interleaved()
                 } else {
                     (0..columns.len()).collect()
                 };

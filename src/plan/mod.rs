@@ -1,18 +1,10 @@
-//! What is fitted to the data before an estimator runs: scales, whitening, the handling of ties,
-//! and the stride.
+//! What to estimate, and the choice of how.
 
-pub(crate) mod basis;
-mod chart;
-pub(crate) mod copies;
-pub(crate) mod gaussian;
-mod recurrence;
-pub(crate) mod round;
-pub(crate) mod scale;
-mod scores;
-pub(crate) mod stride;
-pub(crate) mod ties;
-mod warp;
+mod measure;
+mod problem;
+mod query;
 
-pub(crate) use chart::Chart;
-pub(crate) use scores::Scores;
-pub(crate) use warp::Warp;
+pub use measure::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure};
+pub(crate) use problem::{Problem, Statistic};
+pub use query::Query;
+pub(crate) use query::{Prepared, ReferenceRows};

@@ -1,6 +1,23 @@
 //! Rows as a caller hands them over.
 
-use super::Column;
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Segments};
+use crate::error::Result;
+
+/// What the order of the rows means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RowOrder {
+    /// The data decides. Rows that are in order of a column are taken for a sorted table.
+    #[default]
+    Auto,
+    /// The rows follow each other in time, even if a column only rises.
+    Series,
+    /// The order means nothing.
+    Independent,
+}
 
 /// One argument of a measure, such as X: a scalar or a vector for each row.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +47,8 @@ pub struct Batch {
     pub arguments: Vec<Argument>,
     /// Each row's time in nanoseconds, for a time window. [`Batch::NO_TIME`] marks a missing one.
     pub times: Option<Vec<i64>>,
+    /// A code for each row's trial, subject or machine. No lag crosses a change of code.
+    pub groups: Option<Vec<f64>>,
 }
 
 impl Batch {
@@ -43,7 +62,7 @@ impl Batch {
                 .iter()
                 .map(|&column| Argument::from_iter([column]))
                 .collect(),
-            times: None,
+            ..Self::default()
         }
     }
 
@@ -51,7 +70,7 @@ impl Batch {
     pub fn table(columns: &[&[f64]]) -> Self {
         Self {
             arguments: vec![columns.iter().copied().collect()],
-            times: None,
+            ..Self::default()
         }
     }
 
@@ -62,6 +81,10 @@ impl Batch {
             .flat_map(|argument| &argument.columns)
             .next()
             .map_or(0, Column::len)
+    }
+
+    pub(crate) fn segments(&self) -> Result<Segments> {
+        Segments::new(self.groups.as_deref(), self.rows())
     }
 
     /// The number of columns, over all arguments.

@@ -1,13 +1,13 @@
 //! Delay embedding: a series as rows that hold its own past.
 
-use super::{Groups, Table};
+use super::{Segments, Sides, Table};
 
 /// The lags of a transfer entropy, for a table of source, target and condition columns.
 #[derive(Clone, Debug)]
 pub(crate) struct Embedding {
     /// For each embedded column, the column that it comes from and how many rows earlier.
     taps: Vec<(usize, usize)>,
-    pub groups: Groups,
+    pub sides: Sides,
 }
 
 impl Embedding {
@@ -23,7 +23,7 @@ impl Embedding {
                 .chain(taps(sources..sources + targets, 0..1))
                 .chain(taps(sources..width, 1..history + 1))
                 .collect(),
-            groups: Groups {
+            sides: Sides {
                 widths: vec![sources * source_history, targets],
                 given: (width - sources) * history,
             },
@@ -41,6 +41,21 @@ impl Embedding {
             .iter()
             .map(|&(axis, _)| known[axis].clone())
             .collect()
+    }
+
+    /// Leaves out the embedded rows whose past lies in another segment.
+    pub fn confine(&self, embedded: &mut Table, segments: &Segments) {
+        if segments.count() == 1 {
+            return;
+        }
+
+        let span = self.span() as u64;
+        let is_confined = |&row: &usize| {
+            let number = embedded.numbers[row];
+            segments.of(number - span) == segments.of(number)
+        };
+        let rows: Vec<usize> = (0..embedded.len()).filter(is_confined).collect();
+        embedded.keep(&rows);
     }
 
     /// One row for each of the consecutive rows that has its whole past in the table. A missing

@@ -3,16 +3,19 @@
 mod batch;
 mod column;
 mod embedding;
-mod groups;
+
 mod schema;
+mod segments;
+mod sides;
 mod table;
 mod view;
 
-pub use batch::{Argument, Batch};
+pub use batch::{Argument, Batch, RowOrder};
 pub use column::Column;
 pub(crate) use embedding::Embedding;
-pub(crate) use groups::{Groups, Margin};
 pub use schema::Missing;
 pub(crate) use schema::{Schema, Shape};
+pub(crate) use segments::Segments;
+pub(crate) use sides::{Margin, Sides};
 pub(crate) use table::Table;
 pub(crate) use view::{Sample, is_constant, views};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::v1::query as v1;
 use crate::estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
-use crate::measure::{Measure, Query, ReferenceRows};
+use crate::plan::{Measure, Query, ReferenceRows};
 use crate::sample::Missing;
 
 impl From<v1::Query> for Query {

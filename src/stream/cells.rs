@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, intact};
 use crate::estimator::CellSize;
-use crate::measure::{Measure, Task};
 use crate::partition::{CellCounter, Comparison, Cuts, Scheme};
+use crate::plan::{Measure, Problem};
 use crate::sample::Sample;
 
 /// Cells of a tree that is grown only to follow the change.
@@ -31,15 +31,21 @@ pub(super) struct CellTracker {
 }
 
 impl CellTracker {
-    pub fn new(task: &Task, sample: &Sample, weight: f64, stride: u64, max_cells: usize) -> Self {
-        let reference = task.reference();
+    pub fn new(
+        problem: &Problem,
+        sample: &Sample,
+        weight: f64,
+        stride: u64,
+        max_cells: usize,
+    ) -> Self {
+        let reference = problem.reference();
         let (cuts, plain) = cuts(
-            task,
+            problem,
             reference.as_ref().unwrap_or(sample),
             stride,
             max_cells,
         );
-        let mut counter = compared(task, |comparison| CellCounter::new(cuts, comparison));
+        let mut counter = compared(problem, |comparison| CellCounter::new(cuts, comparison));
         counter.add(&sample.views());
         counter.scale(weight);
         Self {
@@ -50,9 +56,9 @@ impl CellTracker {
         }
     }
 
-    pub fn restore(&mut self, task: &Task) -> Result<()> {
-        compared(task, |comparison| {
-            self.counter.restore(comparison, task.width())
+    pub fn restore(&mut self, problem: &Problem) -> Result<()> {
+        compared(problem, |comparison| {
+            self.counter.restore(comparison, problem.width())
         })?;
         intact(
             self.fitted.len() == self.counter.cell_counts().len(),
@@ -90,9 +96,9 @@ impl CellTracker {
 }
 
 /// The cells to count in, and whether they are those of a plain estimator.
-fn cuts(task: &Task, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, bool) {
+fn cuts(problem: &Problem, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, bool) {
     let (rows, width) = (sample.len(), sample.width());
-    let own = task
+    let own = problem
         .query
         .estimator
         .as_ref()
@@ -101,12 +107,12 @@ fn cuts(task: &Task, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, b
     if let Some(scheme) = own
         .filter(|scheme| !scheme.is_corrected() && 2 * scheme.resolution(rows, width) <= max_cells)
     {
-        let cuts = scheme.cuts(&sample.views(), &task.groups);
+        let cuts = scheme.cuts(&sample.views(), &problem.sides);
         if cuts.cells() <= max_cells {
             return (cuts, true);
         }
     }
-    let cells = match task.query.measure {
+    let cells = match problem.query.measure {
         // Only the entropy of few distinct rows is followed by cells, and each of those needs its
         // own.
         Measure::Entropy { .. } => max_cells,
@@ -122,16 +128,16 @@ fn cuts(task: &Task, sample: &Sample, stride: u64, max_cells: usize) -> (Cuts, b
             min_cell: probe.len().div_ceil(cells),
             corrected: true,
         }
-        .cuts(&probe.views(), &task.groups),
+        .cuts(&probe.views(), &problem.sides),
         false,
     )
 }
 
-fn compared<T>(task: &Task, use_comparison: impl FnOnce(Comparison) -> T) -> T {
-    match task.reference() {
+fn compared<T>(problem: &Problem, use_comparison: impl FnOnce(Comparison) -> T) -> T {
+    match problem.reference() {
         Some(reference) => use_comparison(Comparison::Reference(&reference.views())),
-        None => use_comparison(if task.is_dependence() {
-            Comparison::Margins(&task.groups)
+        None => use_comparison(if problem.is_dependence() {
+            Comparison::Margins(&problem.sides)
         } else {
             Comparison::Nothing
         }),

@@ -10,8 +10,8 @@ use super::retention::{Budget, COLUMN_BYTES, Retention, Window};
 use super::track::Track;
 use crate::error::{Result, intact};
 use crate::estimate::{Estimate, Flag};
-use crate::measure::{Measure, Query, Task};
 use crate::numeric::random::Random;
+use crate::plan::{Measure, Problem, Query};
 use crate::runtime::{checkpoint, parallel};
 use crate::sample::{Batch, Schema, Table};
 
@@ -41,7 +41,7 @@ pub(super) struct Engine {
 /// What follows from the query and the schema.
 #[derive(Clone, Default)]
 pub(super) struct Setup {
-    pub tasks: Vec<Task>,
+    pub problems: Vec<Problem>,
     pub window: Option<Window>,
     pub budget: Budget,
 }
@@ -53,18 +53,18 @@ impl Setup {
             .embedding(&schema.widths())
             .map_or(0, |embedding| embedding.span());
         let mut setup = Self {
-            tasks: query.tasks(schema)?,
+            problems: query.problems(schema)?,
             window: retention.window,
             budget: Budget::default(),
         };
-        setup.budget = retention.budget(&setup.tasks, setup.width(), span)?;
+        setup.budget = retention.budget(&setup.problems, setup.width(), span)?;
         Ok(setup)
     }
 
     fn width(&self) -> usize {
-        self.tasks
+        self.problems
             .iter()
-            .flat_map(|task| &task.axes)
+            .flat_map(|problem| &problem.axes)
             .max()
             .map_or(0, |axis| axis + 1)
     }
@@ -84,7 +84,7 @@ impl Engine {
     pub fn new(setup: Setup) -> Self {
         let (retained, tracks) = (
             Retained::new(setup.width()),
-            vec![Track::default(); setup.tasks.len()],
+            vec![Track::default(); setup.problems.len()],
         );
         let mut engine = Self {
             seen: 0,
@@ -101,7 +101,7 @@ impl Engine {
     }
 
     pub fn random(&self) -> Random {
-        Random::new(self.setup.tasks[0].query.seed)
+        Random::new(self.setup.problems[0].query.seed)
     }
 
     pub fn take_all(&mut self, arrivals: &Arrivals) {
@@ -175,12 +175,12 @@ impl Engine {
         }
         let expired = self.retained.expire(gone.min(self.retained.rows().len()));
         let stillborn = rows.start..rows.start + gone - expired.len();
-        let step = |(track, task): (&mut Track, &Task)| {
-            track.add(task, table, rows.clone());
-            track.remove(task, table, stillborn.clone());
-            track.remove(task, &self.retained.table, expired.clone());
+        let step = |(track, problem): (&mut Track, &Problem)| {
+            track.add(problem, table, rows.clone());
+            track.remove(problem, table, stillborn.clone());
+            track.remove(problem, &self.retained.table, expired.clone());
         };
-        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
+        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
         parallel::map_if(
             tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10,
             tracks,
@@ -229,26 +229,26 @@ impl Engine {
     /// Drops the rows of a time window, so that any time may come next.
     pub fn forget_clock(&mut self) {
         let rows = self.retained.expire(self.retained.rows().len());
-        for (track, task) in self.tracks.iter_mut().zip(&self.setup.tasks) {
-            track.remove(task, &self.retained.table, rows.clone());
+        for (track, problem) in self.tracks.iter_mut().zip(&self.setup.problems) {
+            track.remove(problem, &self.retained.table, rows.clone());
         }
         (self.clock, self.truncated, self.dropped) = (None, None, self.dropped + rows.len() as u64);
     }
 
     /// Refreshes every track, or only the stale ones.
     pub fn refresh(&mut self, all: bool) {
-        let nanos = self.setup.tasks[0].nanos(self.retained.rows().len());
-        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
+        let nanos = self.setup.problems[0].nanos(self.retained.rows().len());
+        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
         let stale: Vec<_> = tracks
-            .filter_map(|(track, task)| {
+            .filter_map(|(track, problem)| {
                 track
-                    .calls_for_refresh(task, self.seen, all)
-                    .then_some((track, task))
+                    .calls_for_refresh(problem, self.seen, all)
+                    .then_some((track, problem))
             })
             .collect();
         parallel::run(nanos * stale.len() as f64, || {
-            parallel::map(stale, |(track, task)| {
-                track.refresh(task, &self.retained, self.setup.budget)
+            parallel::map(stale, |(track, problem)| {
+                track.refresh(problem, &self.retained, self.setup.budget)
             })
         });
         self.schedule();
@@ -290,10 +290,10 @@ impl Engine {
         } else {
             self.read_nanos(0)
         };
-        let tracks = self.tracks.iter_mut().zip(&self.setup.tasks);
-        let read = |(track, task): (&mut Track, &Task)| {
+        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
+        let read = |(track, problem): (&mut Track, &Problem)| {
             track
-                .read(task, &self.retained, self.setup.budget)
+                .read(problem, &self.retained, self.setup.budget)
                 .into_estimate(0, 0)
         };
         let estimates = if tracks.len() == 1 {
@@ -323,7 +323,7 @@ impl Engine {
     /// About how long the one-shot procedure takes on the retained rows and so many more.
     pub fn refresh_nanos(&self, rows: usize) -> f64 {
         let held = (self.retained.rows().len() + rows).min(self.setup.budget.rows);
-        self.setup.tasks[0].nanos(held) * self.tracks.len() as f64
+        self.setup.problems[0].nanos(held) * self.tracks.len() as f64
     }
 
     pub fn counting_nanos(&self, rows: usize) -> f64 {
@@ -356,8 +356,8 @@ impl Engine {
         let tracks: usize = self
             .tracks
             .iter()
-            .zip(&self.setup.tasks)
-            .map(|(track, task)| track.nbytes(task))
+            .zip(&self.setup.problems)
+            .map(|(track, problem)| track.nbytes(problem))
             .sum();
         tracks + self.retained.table.width() * COLUMN_BYTES + self.retained.table.nbytes()
     }
@@ -384,7 +384,7 @@ impl Engine {
         )?;
         intact(table.times.last() <= self.clock.as_ref(), "times")?;
         intact(
-            setup.tasks[0].query.measure == (Measure::Pairwise {}) || table.is_complete(),
+            setup.problems[0].query.measure == (Measure::Pairwise {}) || table.is_complete(),
             "rows",
         )?;
         let (rate, thinnings) = (self.retained.rate, self.retained.thinnings);
@@ -392,13 +392,13 @@ impl Engine {
             rate > 0.0
                 && rate <= 1.0
                 && thinnings < MAX_SEEN
-                && self.tracks.len() == setup.tasks.len(),
+                && self.tracks.len() == setup.problems.len(),
             "sample",
         )?;
         self.tracks
             .iter_mut()
-            .zip(&setup.tasks)
-            .try_for_each(|(track, task)| track.restore(task, self.seen))?;
+            .zip(&setup.problems)
+            .try_for_each(|(track, problem)| track.restore(problem, self.seen))?;
         self.setup = setup;
         Ok(())
     }

@@ -11,7 +11,8 @@ use super::workload::Workload;
 use crate::error::{Error, Result, ensure};
 use crate::estimate::Estimate;
 use crate::inference::Details;
-use crate::measure::{Fit, Measure, Query, Task};
+use crate::methods::Fit;
+use crate::plan::{Measure, Problem, Query};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Missing, Schema};
 
@@ -97,14 +98,14 @@ impl Stream {
         let Some(engine) = self.settled().map(|running| &running.engine) else {
             return Ok(self.estimates());
         };
-        let estimate = |task: &Task| {
+        let estimate = |problem: &Problem| {
             details.estimate(
-                task,
-                &task.sample(&engine.retained.table, engine.retained.rows()),
+                problem,
+                &problem.sample(&engine.retained.table, engine.retained.rows()),
             )
         };
         let estimates = parallel::run(engine.refresh_nanos(0), || {
-            parallel::map(&engine.setup.tasks, estimate)
+            parallel::map(&engine.setup.problems, estimate)
         });
         Ok(engine.report(estimates.into_iter().collect::<Result<_>>()?))
     }

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::retained::Retained;
-use crate::measure::{NeighborPlan, Statistic, Task};
+use crate::methods::NeighborPlan;
 use crate::neighbors::graph::Reference;
 use crate::neighbors::ksg::Ksg;
 use crate::neighbors::live::{Live, LiveGraph, LiveKsg};
+use crate::plan::{Problem, Statistic};
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -45,7 +46,7 @@ struct Held {
 
 /// What a tracker reads its rows with.
 pub(super) struct Source<'a> {
-    pub task: &'a Task,
+    pub problem: &'a Problem,
     pub retained: &'a Retained,
     pub origins: &'a [f64],
     pub stride: u64,
@@ -63,8 +64,8 @@ impl NeighborTracker {
 
     /// Takes over the work of the tracker before it, if both are exact and its buckets have not
     /// grown sparse.
-    pub fn succeed(&mut self, earlier: NeighborTracker, task: &Task) {
-        let per_row = task
+    pub fn succeed(&mut self, earlier: NeighborTracker, problem: &Problem) {
+        let per_row = problem
             .statistic()
             .map_or(0, |statistic| statistic.repair_bytes_per_row());
         let is_compact = earlier
@@ -143,7 +144,7 @@ impl NeighborTracker {
         let expired = live
             .numbers()
             .partition_point(|&number| number < numbers[rows.start]);
-        if live.numbers().len() - expired < source.task.row_limits().0 {
+        if live.numbers().len() - expired < source.problem.row_limits().0 {
             return None;
         }
         (0..expired).for_each(|_| live.remove_oldest());
@@ -166,7 +167,7 @@ impl NeighborTracker {
         let mut sample = source
             .retained
             .table
-            .view(rows, &source.task.axes, source.origins)
+            .view(rows, &source.problem.axes, source.origins)
             .complete();
         if source.stride > 1 {
             sample = sample.select(
@@ -175,20 +176,21 @@ impl NeighborTracker {
                     .collect::<Vec<_>>(),
             );
         }
-        let charted = self.plan.chart.apply(&sample, source.task.random());
-        use_rows(self, &charted)
+        let transformed = self.plan.transform.apply(&sample, source.problem.random());
+        use_rows(self, &transformed)
     }
 
     fn evaluate(&mut self, source: &Source, sample: &Sample, keep: bool) -> f64 {
-        let task = source.task;
-        if sample.len() < task.row_limits().0 {
+        let problem = source.problem;
+        if sample.len() < problem.row_limits().0 {
             return f64::NAN;
         }
-        parallel::run(task.nanos(sample.len()), || {
+        parallel::run(problem.nanos(sample.len()), || {
             let (statistic, reference) = (
-                task.statistic()
+                problem
+                    .statistic()
                     .expect("the plan is for a neighbor statistic"),
-                self.reference(task),
+                self.reference(problem),
             );
             let mut live: Box<dyn Live> = match (statistic, keep) {
                 (Statistic::Ksg { formula, k }, true) => {
@@ -216,9 +218,11 @@ impl NeighborTracker {
         })
     }
 
-    fn reference(&mut self, task: &Task) -> Option<Arc<Reference>> {
+    fn reference(&mut self, problem: &Problem) -> Option<Arc<Reference>> {
         if self.cache.reference.is_none() {
-            self.cache.reference = task.indexed_reference(&self.plan.chart).map(Arc::new);
+            self.cache.reference = problem
+                .indexed_reference(&self.plan.transform)
+                .map(Arc::new);
         }
         self.cache.reference.clone()
     }
@@ -229,7 +233,7 @@ impl NeighborTracker {
             .reference
             .as_ref()
             .map_or(0, |reference| reference.points.nbytes());
-        self.plan.chart.nbytes()
+        self.plan.transform.nbytes()
             + self.cache.live.as_ref().map_or(0, |live| live.nbytes())
             + reference
     }

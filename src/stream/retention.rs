@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
-use crate::measure::Task;
 use crate::partition::CellCounter;
-use crate::plan::Chart;
+use crate::plan::Problem;
+use crate::prepare::Transform;
 
 const MAX_WINDOW_ROWS: u64 = 100_000_000;
 const MIN_BYTES: u64 = 1 << 14;
@@ -90,8 +90,8 @@ impl Retention {
     }
 
     /// `width` counts the columns of a retained row, which reaches `span` rows back.
-    pub(super) fn budget(&self, tasks: &[Task], width: usize, span: usize) -> Result<Budget> {
-        let (task, (least, most)) = (&tasks[0], tasks[0].row_limits());
+    pub(super) fn budget(&self, problems: &[Problem], width: usize, span: usize) -> Result<Budget> {
+        let (problem, (least, most)) = (&problems[0], problems[0].row_limits());
         if let Some(Window::Rows(window)) = self.window {
             let rows = (window as usize).saturating_sub(span);
             ensure!(
@@ -99,10 +99,10 @@ impl Retention {
                 "window is {window}; this estimate needs from {} to {most} rows",
                 least + span
             );
-            let repairs = if tasks.len() == 1 {
+            let repairs = if problems.len() == 1 {
                 usize::MAX
             } else {
-                PAIRWISE_REPAIR_BYTES / tasks.len()
+                PAIRWISE_REPAIR_BYTES / problems.len()
             };
             return Ok(Budget {
                 rows,
@@ -114,24 +114,24 @@ impl Retention {
         let bytes = self.max_bytes.map_or(usize::MAX, |bytes| {
             usize::try_from(bytes).unwrap_or(usize::MAX)
         });
-        let margins = task.groups.margins();
-        let cell_bytes = tasks.len() * CellCounter::bytes_per_cell(margins.len());
+        let margins = problem.sides.margins();
+        let cell_bytes = problems.len() * CellCounter::bytes_per_cell(margins.len());
         let cells = (bytes / 4 / cell_bytes).clamp(4, MAX_CELLS);
         // A float and an integer's residue for each column, a row number, and perhaps a time.
         let row_bytes = 10 * width + if self.is_timed() { 16 } else { 8 };
-        let (plan_bytes, repair_bytes) = match task.statistic() {
+        let (plan_bytes, repair_bytes) = match problem.statistic() {
             None => (0, 0),
             Some(statistic) => (
-                Chart::most_bytes(task.width()),
+                Transform::most_bytes(problem.width()),
                 statistic.repair_bytes_per_row(),
             ),
         };
-        let track_bytes = TRACK_BYTES + task.width() * COLUMN_BYTES + plan_bytes;
+        let track_bytes = TRACK_BYTES + problem.width() * COLUMN_BYTES + plan_bytes;
         let fixed = STREAM_BYTES
             + WAITING_BYTES
             + width * COLUMN_BYTES
             + 3 * span * row_bytes
-            + tasks.len() * track_bytes
+            + problems.len() * track_bytes
             + cells * cell_bytes;
         let (room, least) = (
             bytes.saturating_sub(fixed) / (row_bytes + repair_bytes),
@@ -151,7 +151,7 @@ impl Retention {
             rows: rows.min(most),
             room,
             cells,
-            repairs: room * repair_bytes / tasks.len(),
+            repairs: room * repair_bytes / problems.len(),
         })
     }
 }

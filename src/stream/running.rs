@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::carry::Carry;
 use super::engine::{Arrivals, Engine};
-use crate::measure::Measure;
+use crate::plan::Measure;
 use crate::sample::{Batch, Column, Schema, Table};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -116,7 +116,7 @@ impl Running {
         });
         let given = table.len();
         // A gap in one channel of a table affects only that channel's pairs.
-        let table = if self.engine.setup.tasks[0].query.measure == (Measure::Pairwise {}) {
+        let table = if self.engine.setup.problems[0].query.measure == (Measure::Pairwise {}) {
             table.not_blank()
         } else {
             table.complete()

@@ -12,8 +12,9 @@ use super::retention::{Budget, COLUMN_BYTES, TRACK_BYTES};
 use crate::error::{Result, intact};
 use crate::estimate::{Flag, Flags, Method};
 use crate::estimator::Estimator;
-use crate::measure::{Fit, Measure, Task, Tracking};
+use crate::methods::{Fit, Tracking};
 use crate::numeric::lanes::{count_below, extent};
+use crate::plan::{Measure, Problem};
 use crate::runtime::parallel;
 use crate::sample::Table;
 
@@ -70,14 +71,14 @@ impl Frozen {
     /// refresh.
     fn statistic(
         &mut self,
-        task: &Task,
+        problem: &Problem,
         retained: &Retained,
         budget: Budget,
         rows: u64,
         is_base: bool,
     ) -> f64 {
         let source = Source {
-            task,
+            problem,
             retained,
             origins: &self.origins,
             stride: self.stride,
@@ -96,8 +97,8 @@ impl Frozen {
         matches!(&self.tracker, Tracker::Neighbors(neighbors) if neighbors.plan.exact)
     }
 
-    fn has_drifted(&self, task: &Task, rows: u64, credit: f64) -> bool {
-        let escaped = self.escapes > 8 * task.width() as u64 + rows / 256;
+    fn has_drifted(&self, problem: &Problem, rows: u64, credit: f64) -> bool {
+        let escaped = self.escapes > 8 * problem.width() as u64 + rows / 256;
         match &self.tracker {
             Tracker::Cells(cells) => {
                 escaped
@@ -123,14 +124,14 @@ impl Track {
         }
     }
 
-    pub fn add(&mut self, task: &Task, table: &Table, rows: Range<usize>) {
-        let count = table.count_complete(rows.clone(), &task.axes) as u64;
+    pub fn add(&mut self, problem: &Problem, table: &Table, rows: Range<usize>) {
+        let count = table.count_complete(rows.clone(), &problem.axes) as u64;
         self.rows += count;
         self.dropped += rows.len() as u64 - count;
         let Some(frozen) = self.frozen.as_mut().filter(|_| count > 0) else {
             return;
         };
-        let sample = table.view(rows, &task.axes, &frozen.origins).complete();
+        let sample = table.view(rows, &problem.axes, &frozen.origins).complete();
         for (column, &(low, high)) in sample.columns.iter().zip(&frozen.extents) {
             let (below, through) = count_below(column, low, high);
             frozen.escapes += (below + column.len() - through) as u64;
@@ -140,8 +141,8 @@ impl Track {
         }
     }
 
-    pub fn remove(&mut self, task: &Task, table: &Table, rows: Range<usize>) {
-        let count = table.count_complete(rows.clone(), &task.axes) as u64;
+    pub fn remove(&mut self, problem: &Problem, table: &Table, rows: Range<usize>) {
+        let count = table.count_complete(rows.clone(), &problem.axes) as u64;
         self.rows = self.rows.saturating_sub(count);
         if let Some(Frozen {
             tracker: Tracker::Cells(cells),
@@ -151,7 +152,7 @@ impl Track {
         {
             cells
                 .counter
-                .remove(&table.view(rows, &task.axes, origins).complete().views());
+                .remove(&table.view(rows, &problem.axes, origins).complete().views());
         }
     }
 
@@ -169,7 +170,7 @@ impl Track {
     }
 
     /// Whether to refresh at row `seen`. A window's new era always does.
-    pub fn calls_for_refresh(&mut self, task: &Task, seen: u64, new_era: bool) -> bool {
+    pub fn calls_for_refresh(&mut self, problem: &Problem, seen: u64, new_era: bool) -> bool {
         if new_era {
             // A window is about to refresh anyway, so it saves nothing up.
             self.credit = (0.0, seen);
@@ -184,44 +185,44 @@ impl Track {
         let credit = self.credit.0
             + DRIFT_RATE
                 * (seen.saturating_sub(self.credit.1) as f64 / self.rows.max(1) as f64).min(1.0);
-        let drifted = credit > 0.0 && frozen.has_drifted(task, self.rows, credit);
+        let drifted = credit > 0.0 && frozen.has_drifted(problem, self.rows, credit);
         self.credit = (credit - f64::from(u8::from(drifted)), seen);
         drifted
     }
 
-    pub fn refresh(&mut self, task: &Task, retained: &Retained, budget: Budget) {
+    pub fn refresh(&mut self, problem: &Problem, retained: &Retained, budget: Budget) {
         let earlier = self.frozen.take();
-        if self.rows < FOLLOWED_ROWS || is_trivial(task, retained) {
+        if self.rows < FOLLOWED_ROWS || is_trivial(problem, retained) {
             return;
         }
-        let sample = task.sample(&retained.table, retained.rows());
+        let sample = problem.sample(&retained.table, retained.rows());
         let Fit {
             value,
             method,
             stride,
             flags,
             tracking,
-        } = task.fit(&sample);
+        } = problem.fit(&sample);
         if method == Method::Trivial {
             return;
         }
         let (rows, weight) = (self.rows, self.rows as f64 / sample.len() as f64);
         let mut tracker = match tracking {
-            Tracking::Cells => Tracker::Cells(parallel::run(task.nanos(sample.len()), || {
-                CellTracker::new(task, &sample, weight, stride, budget.cells)
+            Tracking::Cells => Tracker::Cells(parallel::run(problem.nanos(sample.len()), || {
+                CellTracker::new(problem, &sample, weight, stride, budget.cells)
             })),
-            // A chart that has overflowed is of no use, and would not pass the checks of a
+            // A transform that has overflowed is of no use, and would not pass the checks of a
             // snapshot.
-            Tracking::Neighbors(plan) if plan.chart.is_intact(task.width()) => {
+            Tracking::Neighbors(plan) if plan.transform.is_intact(problem.width()) => {
                 Tracker::Neighbors(NeighborTracker::new(plan))
             }
             Tracking::Neighbors(_) | Tracking::Nothing => Tracker::Nothing,
         };
         let mut due = rows + if rows < CHEAP_ROWS { rows / 2 } else { rows };
         if matches!(&tracker, Tracker::Cells(cells) if cells.plain) && weight == 1.0 {
-            due = next_resolution(task, rows, due);
+            due = next_resolution(problem, rows, due);
         }
-        let origins = task.origins(&retained.table, retained.rows());
+        let origins = problem.origins(&retained.table, retained.rows());
         if let (
             Tracker::Neighbors(tracker),
             Some(Frozen {
@@ -232,7 +233,7 @@ impl Track {
             &mut tracker,
             earlier.filter(|earlier| earlier.origins == origins),
         ) {
-            tracker.succeed(earlier, task);
+            tracker.succeed(earlier, problem);
         }
         let extents = sample.columns.iter().map(|column| extent(column)).collect();
         let mut frozen = Frozen {
@@ -249,25 +250,28 @@ impl Track {
             tracker,
         };
         if !frozen.is_exact() {
-            frozen.base = frozen.statistic(task, retained, budget, rows, true);
+            frozen.base = frozen.statistic(problem, retained, budget, rows, true);
         }
         self.frozen = Some(frozen);
     }
 
-    pub fn read(&mut self, task: &Task, retained: &Retained, budget: Budget) -> Fit {
-        let afresh = || task.fit(&task.sample(&retained.table, retained.rows()));
+    pub fn read(&mut self, problem: &Problem, retained: &Retained, budget: Budget) -> Fit {
+        let afresh = || problem.fit(&problem.sample(&retained.table, retained.rows()));
         let Some(frozen) = self
             .frozen
             .as_mut()
-            .filter(|_| self.rows >= FOLLOWED_ROWS && !is_trivial(task, retained))
+            .filter(|_| self.rows >= FOLLOWED_ROWS && !is_trivial(problem, retained))
         else {
             return afresh();
         };
-        let statistic = frozen.statistic(task, retained, budget, self.rows, false);
+        let statistic = frozen.statistic(problem, retained, budget, self.rows, false);
         // Cells give minus an entropy, and so does the copula's graph for a dependence.
         let is_negated = match frozen.tracker {
-            Tracker::Cells(_) => matches!(task.query.measure, Measure::Entropy { .. }),
-            _ => task.is_dependence() && !matches!(task.query.estimator, Some(Estimator::Ksg(_))),
+            Tracker::Cells(_) => matches!(problem.query.measure, Measure::Entropy { .. }),
+            _ => {
+                problem.is_dependence()
+                    && !matches!(problem.query.estimator, Some(Estimator::Ksg(_)))
+            }
         };
         let change = if is_negated {
             frozen.base - statistic
@@ -298,23 +302,23 @@ impl Track {
         }
     }
 
-    pub fn nbytes(&self, task: &Task) -> usize {
+    pub fn nbytes(&self, problem: &Problem) -> usize {
         let tracker = match self.frozen.as_ref().map(|frozen| &frozen.tracker) {
             Some(Tracker::Cells(cells)) => cells.counter.nbytes(),
             Some(Tracker::Neighbors(neighbors)) => neighbors.nbytes(),
             _ => 0,
         };
-        TRACK_BYTES + task.width() * COLUMN_BYTES + tracker
+        TRACK_BYTES + problem.width() * COLUMN_BYTES + tracker
     }
 
     /// Checks a decoded track and rebuilds what is not stored.
-    pub fn restore(&mut self, task: &Task, seen: u64) -> Result<()> {
+    pub fn restore(&mut self, problem: &Problem, seen: u64) -> Result<()> {
         intact(self.rows <= seen && self.dropped <= seen, "row counts")?;
         let Some(frozen) = &mut self.frozen else {
             return Ok(());
         };
         intact(
-            frozen.origins.len() == task.width() && frozen.extents.len() == task.width(),
+            frozen.origins.len() == problem.width() && frozen.extents.len() == problem.width(),
             "plan",
         )?;
         intact(
@@ -333,12 +337,15 @@ impl Track {
             "plan",
         )?;
         match &mut frozen.tracker {
-            Tracker::Cells(cells) => cells.restore(task),
+            Tracker::Cells(cells) => cells.restore(problem),
             Tracker::Neighbors(neighbors) => {
-                let chart = &neighbors.plan.chart;
-                let keeps_reference = task.query.reference.is_none() || chart.fence.is_none();
+                let transform = &neighbors.plan.transform;
+                let keeps_reference =
+                    problem.query.reference.is_none() || transform.fence.is_none();
                 intact(
-                    task.statistic().is_some() && chart.is_intact(task.width()) && keeps_reference,
+                    problem.statistic().is_some()
+                        && transform.is_intact(problem.width())
+                        && keeps_reference,
                     "plan",
                 )
             }
@@ -347,21 +354,24 @@ impl Track {
     }
 }
 
-fn is_trivial(task: &Task, retained: &Retained) -> bool {
-    task.trivial_value(|axis| retained.table.columns[task.axes[axis]].is_constant(retained.rows()))
+fn is_trivial(problem: &Problem, retained: &Retained) -> bool {
+    problem
+        .trivial_value(|axis| {
+            retained.table.columns[problem.axes[axis]].is_constant(retained.rows())
+        })
         .is_some()
 }
 
 /// The first number of rows up to `limit` at which the estimator's partition changes shape, making
 /// its value jump.
-fn next_resolution(task: &Task, rows: u64, limit: u64) -> u64 {
+fn next_resolution(problem: &Problem, rows: u64, limit: u64) -> u64 {
     let resolution = |rows: u64| {
-        let scheme = task
+        let scheme = problem
             .query
             .estimator
             .as_ref()?
-            .scheme(rows as usize, task.width())?;
-        Some(scheme.resolution(rows as usize, task.width()))
+            .scheme(rows as usize, problem.width())?;
+        Some(scheme.resolution(rows as usize, problem.width()))
     };
     let (mut same, mut changed) = (rows, limit);
     while changed - same > 1 {

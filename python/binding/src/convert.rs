@@ -1,9 +1,9 @@
 //! Between Python's forms and the core's. The Python layer has already made every array aligned and
 //! native.
 
-use infostream::{Argument, Batch, Column, Estimate, Query};
+use infostream::{Argument, Batch, Column, Query};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -25,6 +25,15 @@ pub fn batch(arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>
     Batch {
         arguments: arguments.into_iter().map(argument).collect(),
         times: times.map(|times| times.as_array().to_vec()),
+        groups: None,
+    }
+}
+
+/// The same for rows with a code for each one's group, and no times.
+pub fn grouped(arguments: Vec<GivenArgument>, groups: Option<PyReadonlyArray1<f64>>) -> Batch {
+    Batch {
+        groups: groups.map(|groups| groups.as_array().to_vec()),
+        ..batch(arguments, None)
     }
 }
 
@@ -80,33 +89,4 @@ impl GivenQuery<'_> {
             None => Ok(query),
         }
     }
-}
-
-/// The value, the rows used and dropped, the method's index, the stride and the flags' bits.
-pub type PlainEstimate = (f64, u64, u64, u8, u64, u8);
-
-pub fn plain(estimate: &Estimate) -> PlainEstimate {
-    (
-        estimate.value,
-        estimate.n,
-        estimate.dropped,
-        estimate.method as u8,
-        estimate.stride,
-        estimate.flags.bits(),
-    )
-}
-
-/// The same, with any interval and local values.
-pub type DetailedEstimate<'py> = (
-    PlainEstimate,
-    Option<(f64, f64)>,
-    Option<Bound<'py, PyArray1<f64>>>,
-);
-
-pub fn detailed(py: Python, estimate: Estimate) -> DetailedEstimate {
-    (
-        plain(&estimate),
-        estimate.interval,
-        estimate.local.map(|local| local.into_pyarray(py)),
-    )
 }

@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use infostream::{Details, Estimator, GraphSum, Significance, Snapshot};
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::calls::{detached, with_progress};
-use crate::convert::{
-    DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain,
-};
+use crate::convert::{GivenArgument, GivenQuery, batch, grouped, options};
 use crate::errors::raise;
+use crate::estimate::Estimate;
 use crate::monitor::Monitor;
 use crate::stream::Stream;
 
@@ -26,20 +25,19 @@ pub fn check_estimator(estimator: &Bound<PyAny>) -> PyResult<()> {
 }
 
 #[pyfunction]
-pub fn estimate<'py>(
-    py: Python<'py>,
+pub fn estimate(
+    py: Python,
     query: GivenQuery,
     arguments: Vec<GivenArgument>,
+    groups: Option<PyReadonlyArray1<f64>>,
     interval: Option<f64>,
     local: bool,
-) -> PyResult<DetailedEstimate<'py>> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(detailed(
-        py,
-        detached(py, || {
-            query.estimate_with(batch, Details { interval, local })
-        })?,
-    ))
+) -> PyResult<Estimate> {
+    let query = query.into_query()?;
+    let batch = grouped(arguments, groups);
+    let details = Details { interval, local };
+    let estimate = detached(py, || query.estimate_with(batch, details))?;
+    Ok(Estimate::new(py, estimate))
 }
 
 #[pyfunction]
@@ -47,12 +45,10 @@ pub fn pairwise(
     query: GivenQuery,
     arguments: Vec<GivenArgument>,
     progress: &Bound<PyAny>,
-) -> PyResult<Vec<PlainEstimate>> {
+) -> PyResult<Vec<Estimate>> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(with_progress(progress, || query.pairwise(batch))?
-        .iter()
-        .map(plain)
-        .collect())
+    let estimates = with_progress(progress, || query.pairwise(batch))?;
+    Ok(Estimate::list(progress.py(), estimates))
 }
 
 #[pyfunction]
@@ -61,18 +57,20 @@ pub fn lag_scan(
     arguments: Vec<GivenArgument>,
     lags: Vec<i64>,
     progress: &Bound<PyAny>,
-) -> PyResult<Vec<PlainEstimate>> {
+) -> PyResult<Vec<Estimate>> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(with_progress(progress, || query.lag_scan(batch, &lags))?
-        .iter()
-        .map(plain)
-        .collect())
+    let estimates = with_progress(progress, || query.lag_scan(batch, &lags))?;
+    Ok(Estimate::list(progress.py(), estimates))
 }
 
-type PlainSignificance = (f64, usize, PlainEstimate);
+type PlainSignificance = (f64, usize, Estimate);
 
-fn plain_test(test: &Significance) -> PlainSignificance {
-    (test.pvalue, test.resamples, plain(&test.estimate))
+fn plain_test(py: Python, test: Significance) -> PlainSignificance {
+    (
+        test.pvalue,
+        test.resamples,
+        Estimate::new(py, test.estimate),
+    )
 }
 
 #[pyfunction]
@@ -83,9 +81,10 @@ pub fn test(
     progress: &Bound<PyAny>,
 ) -> PyResult<PlainSignificance> {
     let (query, batch) = (query.into_query()?, batch(arguments, None));
-    Ok(plain_test(&with_progress(progress, || {
-        query.test(batch, resamples)
-    })?))
+    Ok(plain_test(
+        progress.py(),
+        with_progress(progress, || query.test(batch, resamples))?,
+    ))
 }
 
 /// Each pair's test, and its adjusted p-value.
@@ -100,7 +99,10 @@ pub fn test_pairs(
     let tests = with_progress(progress, || query.test_pairs(batch, resamples))?;
     let pvalues: Vec<f64> = tests.iter().map(|test| test.pvalue).collect();
     Ok((
-        tests.iter().map(plain_test).collect(),
+        tests
+            .into_iter()
+            .map(|test| plain_test(progress.py(), test))
+            .collect(),
         infostream::adjust_pvalues(&pvalues),
     ))
 }

@@ -5,6 +5,7 @@ mod allocator;
 mod calls;
 mod convert;
 mod errors;
+mod estimate;
 mod functions;
 mod monitor;
 mod stream;
@@ -13,6 +14,8 @@ mod stream;
 mod _native {
     #[pymodule_export]
     use crate::errors::{InputError, SnapshotError};
+    #[pymodule_export]
+    use crate::estimate::Estimate;
     #[pymodule_export]
     use crate::functions::{
         check_estimator, empirical_copula, estimate, from_bytes, graph_sum, lag_scan, load, merge,

@@ -8,10 +8,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
 
 use crate::calls::Shared;
-use crate::convert::{
-    DetailedEstimate, GivenArgument, GivenQuery, PlainEstimate, batch, detailed, options, plain,
-};
+use crate::convert::{GivenArgument, GivenQuery, batch, options};
 use crate::errors::raise;
+use crate::estimate::Estimate;
 
 #[pyclass(frozen, module = "infostream._native")]
 pub struct Stream(Shared<infostream::Stream>);
@@ -91,29 +90,22 @@ impl Stream {
         Ok(values.into_pyarray(py))
     }
 
-    fn estimates(&self, py: Python) -> PyResult<Vec<PlainEstimate>> {
-        self.0.read(
+    fn estimates(&self, py: Python) -> PyResult<Vec<Estimate>> {
+        let estimates = self.0.read(
             py,
             |stream| stream.nanos(Workload::reads(1)),
-            |stream| Ok(stream.estimates().iter().map(plain).collect()),
-        )
+            |stream| Ok(stream.estimates()),
+        )?;
+        Ok(Estimate::list(py, estimates))
     }
 
-    fn recompute<'py>(
-        &self,
-        py: Python<'py>,
-        interval: Option<f64>,
-        local: bool,
-    ) -> PyResult<Vec<DetailedEstimate<'py>>> {
+    fn recompute(&self, py: Python, interval: Option<f64>, local: bool) -> PyResult<Vec<Estimate>> {
         let estimates = self
             .0
             .read(py, infostream::Stream::recompute_nanos, |stream| {
                 stream.recompute(Details { interval, local })
             })?;
-        Ok(estimates
-            .into_iter()
-            .map(|estimate| detailed(py, estimate))
-            .collect())
+        Ok(Estimate::list(py, estimates))
     }
 
     fn names(&self, py: Python) -> PyResult<Vec<String>> {

@@ -92,7 +92,7 @@ impl LiveKsg {
     }
 
     fn is_uneven(formula: &Formula) -> bool {
-        formula.boxes && formula.groups.given > 0
+        formula.boxes && formula.sides.given > 0
     }
 
     /// Adds `step` to the count of every other row that reaches row `id` in a margin.
@@ -158,7 +158,7 @@ impl LiveKsg {
                     .zip(differences)
                     .for_each(|(extent, difference)| *extent = extent.max(difference));
             }
-            self.formula.widen_to_groups(reach.as_chunks_mut::<1>().0);
+            self.formula.widen_to_sides(reach.as_chunks_mut::<1>().0);
         }
         let is_uneven = Self::is_uneven(&self.formula);
         if is_uneven {

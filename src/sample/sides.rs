@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-/// Consecutive groups of columns whose dependence is measured, followed by the columns conditioned
+/// Consecutive sides of columns whose dependence is measured, followed by the columns conditioned
 /// on.
 ///
-/// Mutual information has two groups, and total correlation one for each column.
+/// Mutual information has two sides, and total correlation one for each column.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Groups {
+pub(crate) struct Sides {
     pub widths: Vec<usize>,
     pub given: usize,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Margin {
     pub weight: i64,
 }
 
-impl Groups {
+impl Sides {
     pub fn scalars(count: usize) -> Self {
         Self {
             widths: vec![1; count],

@@ -4,34 +4,35 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::query::ReferenceRows;
-use super::{Fit, Measure, Query, automatic, copula, dependence, divergence, entropy};
+use super::{Measure, Query};
 use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
 use crate::estimator::{Estimator, MAX_ROWS};
+use crate::methods::{Fit, automatic, copula, dependence, divergence, entropy};
 use crate::neighbors::euclidean::Points;
 use crate::neighbors::graph::{Graph, Reference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
-use crate::plan::ties::has_ties;
-use crate::plan::{Chart, Warp, copies, stride};
+use crate::prepare::ties::has_ties;
+use crate::prepare::{MarginalMap, Transform, copies, stride};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample, Table, is_constant};
+use crate::sample::{Sample, Sides, Table, is_constant};
 
 #[derive(Clone)]
-pub(crate) struct Task {
+pub(crate) struct Problem {
     pub query: Query,
     /// The columns of the table that it reads.
     pub axes: Vec<usize>,
-    pub groups: Groups,
+    pub sides: Sides,
     /// Whether each of its columns holds labels.
     pub labels: Vec<bool>,
     /// For embedded columns, the standard scale of the whole series that each comes from, if that
     /// is at hand.
-    pub series_scales: Vec<Warp>,
+    pub series_scales: Vec<MarginalMap>,
 }
 
-/// The sum over neighbors that a task's estimate rests on.
+/// The sum over neighbors that a problem's estimate rests on.
 #[derive(Clone)]
 pub(crate) enum Statistic {
     Ksg {
@@ -52,16 +53,16 @@ impl Statistic {
                     .iter()
                     .map(|margin| live::bytes_per_row(margin.axes.len()))
                     .sum();
-                margins + live::bytes_per_row(formula.groups.width())
+                margins + live::bytes_per_row(formula.sides.width())
             }
             Self::Graph(graph) => live::bytes_per_row(graph.width) + 32 * graph.farthest(),
         }
     }
 }
 
-impl Task {
+impl Problem {
     /// `labels` covers every column of the table.
-    pub fn new(query: &Query, axes: Vec<usize>, groups: Groups, labels: &[bool]) -> Result<Self> {
+    pub fn new(query: &Query, axes: Vec<usize>, sides: Sides, labels: &[bool]) -> Result<Self> {
         query
             .estimator
             .as_ref()
@@ -70,7 +71,7 @@ impl Task {
             query: query.clone(),
             labels: axes.iter().map(|&axis| labels[axis]).collect(),
             axes,
-            groups,
+            sides,
             series_scales: Vec::new(),
         })
     }
@@ -104,7 +105,7 @@ impl Task {
         let neighbors = match &self.query.estimator {
             Some(Estimator::Ksg(ksg)) => {
                 return Some(Statistic::Ksg {
-                    formula: ksg.formula(&self.groups),
+                    formula: ksg.formula(&self.sides),
                     k: ksg.k,
                 });
             }
@@ -178,12 +179,12 @@ impl Task {
             .map(|reference| reference.table.sample())
     }
 
-    /// The reference in a chart's coordinates, ready for searches.
-    pub fn indexed_reference(&self, chart: &Chart) -> Option<Reference> {
+    /// The reference in a transform's coordinates, ready for searches.
+    pub fn indexed_reference(&self, transform: &Transform) -> Option<Reference> {
         let shares_rows = !self.is_plain_graph();
         Some(Reference {
             points: Points::new(
-                &chart
+                &transform
                     .apply(&self.reference()?, self.random().branch(1))
                     .views(),
             ),
@@ -191,17 +192,17 @@ impl Task {
         })
     }
 
-    /// The task with only one of `count` consecutive parts of any reference.
-    pub fn with_reference_part(&self, part: usize, count: usize) -> Task {
-        let mut task = self.clone();
-        task.query.reference = self.query.reference.as_ref().map(|whole| {
+    /// The problem with only one of `count` consecutive parts of any reference.
+    pub fn with_reference_part(&self, part: usize, count: usize) -> Problem {
+        let mut problem = self.clone();
+        problem.query.reference = self.query.reference.as_ref().map(|whole| {
             let rows = part * whole.table.len() / count..(part + 1) * whole.table.len() / count;
             Arc::new(ReferenceRows {
                 schema: whole.schema.clone(),
                 table: whole.table.select(rows),
             })
         });
-        task
+        problem
     }
 
     /// The value, if constant columns settle it.
@@ -215,7 +216,7 @@ impl Task {
             Measure::Entropy { .. } => (0..self.width())
                 .any(|axis| !self.labels[axis] && is_constant(axis))
                 .then_some(f64::NEG_INFINITY),
-            _ => self.groups.are_trivial(is_constant).then_some(0.0),
+            _ => self.sides.are_trivial(is_constant).then_some(0.0),
         }
     }
 
@@ -243,7 +244,7 @@ impl Task {
             (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
             (Some(Estimator::Kernel { .. }), _) => 1.5 * rows * rows,
             (Some(Estimator::Grid { .. }), _) => 2.0 * rows * width,
-            (None, _) if !automatic::suits_tree(&self.groups, rows as usize) => by_neighbors(24),
+            (None, _) if !automatic::suits_tree(&self.sides, rows as usize) => by_neighbors(24),
             _ => 15.0 * rows * width.powf(1.5),
         }
     }
@@ -329,7 +330,7 @@ impl Task {
     }
 
     /// The stride for the default estimator, which alone does not assume independent rows.
-    pub fn stride(&self, sample: &Sample, groups: &Groups) -> usize {
+    pub fn stride(&self, sample: &Sample, sides: &Sides) -> usize {
         let remembers = |axes: &Range<usize>| {
             sample.columns[axes.clone()]
                 .iter()
@@ -337,21 +338,17 @@ impl Task {
         };
         // One side with no memory breaks up the other's runs, unless whole rows are sent again.
         let is_series = || {
-            groups
-                .ranges()
-                .iter()
-                .filter(|axes| remembers(axes))
-                .count()
-                >= groups.widths.len().min(2)
+            sides.ranges().iter().filter(|axes| remembers(axes)).count()
+                >= sides.widths.len().min(2)
                 || stride::rows_repeat(&sample.views(), 1)
         };
         if self.query.estimator.is_some() || !is_series() {
             return 1;
         }
-        let sides = groups
+        let sides = sides
             .margins()
             .into_iter()
-            .filter(|margin| margin.weight > 0 && groups.widths.len() > 1);
+            .filter(|margin| margin.weight > 0 && sides.widths.len() > 1);
         let mut stride = stride::choose(
             &sample.views(),
             &sides.map(|margin| margin.axes).collect::<Vec<_>>(),

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use super::Fit;
 use super::fit::mean;
-use super::{Fit, Task};
 use crate::estimate::Method;
 use crate::numeric::special::digamma;
-use crate::plan::stride::subsamples;
-use crate::plan::ties::has_ties;
+use crate::plan::Problem;
+use crate::prepare::stride::subsamples;
+use crate::prepare::ties::has_ties;
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample};
+use crate::sample::{Sample, Sides};
 
 /// Counts serve while at most this share of the rows are the only ones of their kind. That share is
 /// also the chance of a kind that has not been seen (Good and Turing).
@@ -36,18 +37,18 @@ impl Hasher for Unchanged {
 
 type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unchanged>>;
 
-/// The dependence among several groups, or minus the entropy of one, if the default may count and
+/// The dependence among several sides, or minus the entropy of one, if the default may count and
 /// the rows are few enough in kind.
-pub(super) fn fit(task: &Task, sample: &Sample, groups: &Groups, stride: usize) -> Option<Fit> {
+pub(super) fn fit(problem: &Problem, sample: &Sample, sides: &Sides, stride: usize) -> Option<Fit> {
     let parts = subsamples(sample, stride);
-    let first = task
+    let first = problem
         .query
         .estimator
         .is_none()
         .then(|| Kinds::if_few(&parts[0]))??;
     let summarize = |kinds: Kinds| {
         (
-            kinds.mean(&kinds.log_ratios(groups, task.alpha()), task.alpha()),
+            kinds.mean(&kinds.log_ratios(sides, problem.alpha()), problem.alpha()),
             kinds.lone_share(),
         )
     };
@@ -122,10 +123,10 @@ impl Kinds {
     }
 
     /// For each kind, the log of its probability, less that under independence if there are several
-    /// groups.
-    pub fn log_ratios(&self, groups: &Groups, alpha: f64) -> Vec<f64> {
-        let mut ratios = self.log_shares(&(0..groups.width()).collect::<Vec<_>>(), alpha);
-        for margin in groups.margins().iter().filter(|_| groups.widths.len() > 1) {
+    /// sides.
+    pub fn log_ratios(&self, sides: &Sides, alpha: f64) -> Vec<f64> {
+        let mut ratios = self.log_shares(&(0..sides.width()).collect::<Vec<_>>(), alpha);
+        for margin in sides.margins().iter().filter(|_| sides.widths.len() > 1) {
             let shares = self.log_shares(&margin.axes, alpha);
             ratios
                 .iter_mut()

@@ -19,7 +19,7 @@ const BLOCK: usize = BLOCK_LEAVES * LANES;
 const LARGEST: f64 = 1e18;
 
 /// The points of a tree in single precision.
-pub(super) struct Sieve {
+pub(super) struct F32Prefilter {
     /// These bring typical coordinates near 1, where single precision serves best.
     origins: Vec<f64>,
     scale: f64,
@@ -31,7 +31,7 @@ pub(super) struct Sieve {
 #[repr(align(64))]
 struct Run([f32; BLOCK]);
 
-impl Sieve {
+impl F32Prefilter {
     /// `points` are leaf after leaf, each `width` runs of eight values.
     pub fn new(points: &[[f64; LANES]], width: usize) -> Self {
         let leaves = points.len() / width;
@@ -51,7 +51,7 @@ impl Sieve {
         } else {
             1.0
         };
-        let mut sieve = Self {
+        let mut prefilter = Self {
             origins,
             scale,
             runs: Vec::new(),
@@ -60,11 +60,11 @@ impl Sieve {
         for (leaf, points) in points.chunks(width).enumerate() {
             for (axis, values) in points.iter().enumerate() {
                 let run = runs[leaf / BLOCK_LEAVES * width + axis].0.as_chunks_mut().0;
-                run[leaf % BLOCK_LEAVES] = values.map(|value| sieve.rough(axis, value));
+                run[leaf % BLOCK_LEAVES] = values.map(|value| prefilter.rough(axis, value));
             }
         }
-        sieve.runs = runs;
-        sieve
+        prefilter.runs = runs;
+        prefilter
     }
 
     pub fn nbytes(&self) -> usize {
@@ -259,7 +259,7 @@ impl<'a, S: Simd> Packet<'a, S> {
     #[inline(always)]
     fn new<M: Metric>(
         simd: S,
-        sieve: &Sieve,
+        prefilter: &F32Prefilter,
         search: Search<'a>,
         nearest: &[[f64; LANES]],
     ) -> Self {
@@ -272,7 +272,7 @@ impl<'a, S: Simd> Packet<'a, S> {
         let mut least = Runs::filled(LANES * vectors, f64::INFINITY);
         for lane in 0..LANES {
             for (axis, values) in search.queries.iter().enumerate() {
-                rough[lane * width + axis] = sieve.rough(axis, values[lane]);
+                rough[lane * width + axis] = prefilter.rough(axis, values[lane]);
                 size[lane] += f64::from(rough[lane * width + axis].abs());
             }
             for (rank, distances) in nearest.iter().enumerate() {
@@ -283,7 +283,7 @@ impl<'a, S: Simd> Packet<'a, S> {
         let rounding =
             f64x8::load_array(simd, size) * (2.0 * f64::from(f32::EPSILON)) + LARGEST.recip();
         let radii = nearest[ranks - 1];
-        let limits = sieve.limit::<S, M>(simd, f64x8::load_array(simd, radii), rounding);
+        let limits = prefilter.limit::<S, M>(simd, f64x8::load_array(simd, radii), rounding);
         Self {
             search,
             rough,

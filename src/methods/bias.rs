@@ -12,8 +12,8 @@ use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::numeric::special::normal_quantile;
-use crate::plan::gaussian::{Whitening, covariance, white_noise};
-use crate::plan::scale::probes;
+use crate::prepare::gaussian::{Whitening, covariance, white_noise};
+use crate::prepare::scale::probes;
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 

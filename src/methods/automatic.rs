@@ -8,16 +8,17 @@
 
 use super::dependence::by_partition;
 use super::fit::mean;
-use super::{Fit, Task, counts, ladder};
+use super::{Fit, counts, ladder};
 use crate::estimate::{Flag, Method};
 use crate::estimator::{CellSize, Estimator};
 use crate::numeric::random::mix;
-use crate::plan::Scores;
-use crate::plan::scale::probes;
-use crate::plan::stride::{is_held, subsample, subsamples};
-use crate::plan::ties::distinct;
+use crate::plan::Problem;
+use crate::prepare::Scores;
+use crate::prepare::scale::probes;
+use crate::prepare::stride::{is_held, subsample, subsamples};
+use crate::prepare::ties::distinct;
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample, is_constant};
+use crate::sample::{Sample, Sides, is_constant};
 
 /// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.
 const TREE_ROWS: usize = 20_000;
@@ -26,37 +27,37 @@ const TREE_LABELS: usize = 16;
 /// A relation too sharp for the tree is tried on one row in so many, and on at least so many rows.
 const SHARP_ROWS: (usize, usize) = (32, 1 << 12);
 
-pub(super) fn suits_tree(groups: &Groups, rows: usize) -> bool {
-    groups.width() == 2 && rows >= TREE_ROWS
+pub(crate) fn suits_tree(sides: &Sides, rows: usize) -> bool {
+    sides.width() == 2 && rows >= TREE_ROWS
 }
 
-pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
-    let (axes, groups) = arrange(&task.groups, sample);
+pub(crate) fn fit(problem: &Problem, sample: &Sample) -> Fit {
+    let (axes, sides) = arrange(&problem.sides, sample);
     let (sample, labels) = (
         sample.project(&axes),
         axes.iter()
-            .map(|&axis| task.labels[axis])
+            .map(|&axis| problem.labels[axis])
             .collect::<Vec<_>>(),
     );
-    let scores = |sample: &Sample| Scores::new(sample, &groups, &labels, task.random());
-    let stride = task.stride(&sample, &groups);
-    if let Some(fit) = counts::fit(task, &sample, &groups, stride) {
+    let scores = |sample: &Sample| Scores::new(sample, &sides, &labels, problem.random());
+    let stride = problem.stride(&sample, &sides);
+    if let Some(fit) = counts::fit(problem, &sample, &sides, stride) {
         return fit;
     }
     let thinned = subsample(&sample, stride, 0);
     let has_many_labels =
         |axis: usize| labels[axis] && distinct(&probes(&sample.columns[axis], 1024)) > TREE_LABELS;
-    if !suits_tree(&groups, thinned.len()) || (0..2).any(has_many_labels) {
+    if !suits_tree(&sides, thinned.len()) || (0..2).any(has_many_labels) {
         let scores = scores(&sample);
         // Conditions on the past take most of the memory out of a series, unless its rows are held.
         let may_forget = stride > 1
-            && groups.given > 0
-            && scores.groups.widths.len() > 1
+            && sides.given > 0
+            && scores.sides.widths.len() > 1
             && !is_held(&sample.views(), 1);
         return ladder::fit(
             &scores,
             if may_forget {
-                task.stride(&scores.conditioned(&scores.sample), &scores.groups)
+                problem.stride(&scores.conditioned(&scores.sample), &scores.sides)
             } else {
                 stride
             },
@@ -66,7 +67,7 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
         .scheme(thinned.len(), 2)
         .expect("a tree makes a partition");
     let fits = parallel::map(subsamples(&sample, stride), |part| {
-        by_partition(scheme, &groups, &part)
+        by_partition(scheme, &sides, &part)
     });
     let value = mean(&fits.iter().map(|fit| fit.value).collect::<Vec<_>>());
     let saturated = fits[0].flags.contains(Flag::Saturated);
@@ -88,13 +89,13 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
         .at_stride(stride)
 }
 
-/// The columns that vary, with the groups in an order that swapping the arguments does not change.
-fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
+/// The columns that vary, with the sides in an order that swapping the arguments does not change.
+fn arrange(sides: &Sides, sample: &Sample) -> (Vec<usize>, Sides) {
     let varying = |axes: std::ops::Range<usize>| {
         axes.filter(|&axis| !is_constant(&sample.columns[axis]))
             .collect::<Vec<_>>()
     };
-    let mut sides: Vec<Vec<usize>> = groups
+    let mut members: Vec<Vec<usize>> = sides
         .ranges()
         .into_iter()
         .map(varying)
@@ -109,7 +110,7 @@ fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
                 mix(hash + 1 + u64::from(pair[0] < pair[1])) >> 1
             })
     };
-    sides.sort_by_cached_key(|axes| {
+    members.sort_by_cached_key(|axes| {
         (
             std::cmp::Reverse(axes.len()),
             pattern(axes[0]),
@@ -120,10 +121,10 @@ fn arrange(groups: &Groups, sample: &Sample) -> (Vec<usize>, Groups) {
                 .collect::<Vec<_>>(),
         )
     });
-    let given = varying(groups.given_range());
-    let groups = Groups {
-        widths: sides.iter().map(Vec::len).collect(),
+    let given = varying(sides.given_range());
+    let sides = Sides {
+        widths: members.iter().map(Vec::len).collect(),
         given: given.len(),
     };
-    (sides.into_iter().flatten().chain(given).collect(), groups)
+    (members.into_iter().flatten().chain(given).collect(), sides)
 }

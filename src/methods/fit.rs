@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::estimate::{Estimate, Flag, Flags, Method};
-use crate::plan::Chart;
+use crate::prepare::Transform;
 
 pub(crate) struct Fit {
     pub value: f64,
@@ -17,7 +17,7 @@ pub(crate) struct Fit {
 pub(crate) enum Tracking {
     /// By counting rows into cells.
     Cells,
-    /// By the task's neighbor statistic.
+    /// By the problem's neighbor statistic.
     Neighbors(NeighborPlan),
     /// Not at all: the value is infinite.
     Nothing,
@@ -25,8 +25,8 @@ pub(crate) enum Tracking {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct NeighborPlan {
-    pub chart: Chart,
-    /// Whether the statistic is the estimate itself, whatever rows the chart came from.
+    pub transform: Transform,
+    /// Whether the statistic is the estimate itself, whatever rows the transform came from.
     pub exact: bool,
 }
 
@@ -62,9 +62,9 @@ impl Fit {
     }
 
     #[must_use]
-    pub fn followed_in(self, chart: Chart, exact: bool) -> Self {
+    pub fn followed_in(self, transform: Transform, exact: bool) -> Self {
         Self {
-            tracking: Tracking::Neighbors(NeighborPlan { chart, exact }),
+            tracking: Tracking::Neighbors(NeighborPlan { transform, exact }),
             ..self
         }
     }
@@ -83,6 +83,7 @@ impl Fit {
             dropped,
             method: self.method,
             stride: self.stride,
+            effective_rows: n / self.stride,
             flags: self.flags,
             interval: None,
             local: None,

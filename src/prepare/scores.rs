@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Warp;
+use super::MarginalMap;
 use super::basis::features;
 use super::gaussian::{Whitening, covariance, residuals, whitening};
 use super::ties::Levels;
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample, views};
+use crate::sample::{Sample, Sides, views};
 
 /// The noise that breaks the ties of atoms while leaving them apart.
 const TREMOR: f64 = 1e-9;
@@ -22,7 +22,7 @@ const ROWS_PER_FEATURE: usize = 16;
 /// A sample with margins of one scale and no ties.
 pub(crate) struct Scores {
     pub sample: Sample<'static>,
-    pub groups: Groups,
+    pub sides: Sides,
     /// Whether each column is made of separate clumps. A linear map would smear them.
     clumped: Vec<bool>,
 }
@@ -40,7 +40,9 @@ impl<'a> Scored<'a> {
     fn new(sample: &'a Sample, axis: usize, is_label: bool, heavy: f64, random: Random) -> Self {
         let (column, ascending) = (&sample.columns[axis][..], sample.ascending(axis));
         let scores = |column: &[f64], ascending: &[f64]| {
-            Warp::normal_scores(ascending).apply(column).into_owned()
+            MarginalMap::normal_scores(ascending)
+                .apply(column)
+                .into_owned()
         };
         let clumped = |values: Vec<f64>| {
             let tremble = |(value, &row): (f64, &u64)| value + TREMOR * random.uniform(row);
@@ -71,7 +73,11 @@ impl<'a> Scored<'a> {
         let Self::Smooth(_, values) = self else {
             return None;
         };
-        Some(Warp::standard_if_tame(values)?.apply(values).into_owned())
+        Some(
+            MarginalMap::standard_if_tame(values)?
+                .apply(values)
+                .into_owned(),
+        )
     }
 
     fn into_scores(self) -> Vec<f64> {
@@ -81,10 +87,10 @@ impl<'a> Scored<'a> {
 }
 
 impl Scores {
-    pub fn new(sample: &Sample, groups: &Groups, labels: &[bool], random: Random) -> Self {
+    pub fn new(sample: &Sample, sides: &Sides, labels: &[bool], random: Random) -> Self {
         // Scalars gain little from regression, so their ties are best left apart. Vectors depend on
         // it.
-        let heavy = if groups.width() == 2 {
+        let heavy = if sides.width() == 2 {
             f64::max(0.01, 8.0 / sample.len() as f64)
         } else {
             0.25
@@ -123,7 +129,7 @@ impl Scores {
         );
         let mut scores = Self {
             sample,
-            groups: groups.clone(),
+            sides: sides.clone(),
             clumped,
         };
         scores.tidy();
@@ -131,7 +137,7 @@ impl Scores {
     }
 
     /// Drops the columns that others of their group, or the conditions, determine. Puts clumped
-    /// groups first.
+    /// sides first.
     fn tidy(&mut self) {
         let covariance = covariance(&self.sample.views());
         let free = |axes: Range<usize>, known: &[usize]| {
@@ -142,16 +148,16 @@ impl Scores {
                 .map(|(axis, _)| axis)
                 .collect::<Vec<_>>()
         };
-        let given = free(self.groups.given_range(), &[]);
+        let given = free(self.sides.given_range(), &[]);
         let mut sides: Vec<Vec<usize>> = self
-            .groups
+            .sides
             .ranges()
             .into_iter()
             .map(|axes| free(axes, &given))
             .collect();
         sides.retain(|axes| !axes.is_empty());
         sides.sort_by_key(|axes| !axes.iter().any(|&axis| self.clumped[axis]));
-        self.groups = Groups {
+        self.sides = Sides {
             widths: sides.iter().map(Vec::len).collect(),
             given: given.len(),
         };
@@ -172,7 +178,7 @@ impl Scores {
     /// onto a thin curve.
     pub fn conditioned<'a>(&self, sample: &'a Sample) -> Sample<'a> {
         let features = features(
-            &sample.views()[self.groups.given_range()],
+            &sample.views()[self.sides.given_range()],
             sample.len() / ROWS_PER_FEATURE,
         );
         let mut extended = sample.slice(0..sample.len());
@@ -184,12 +190,12 @@ impl Scores {
             (sample.width()..extended.width()).collect::<Vec<_>>(),
         );
         let sets = self
-            .groups
+            .sides
             .ranges()
             .into_iter()
             .map(|axes| (axes, &known[..]));
         let mut columns = Vec::new();
-        for (axes, known) in sets.chain([(self.groups.given_range(), &[][..])]) {
+        for (axes, known) in sets.chain([(self.sides.given_range(), &[][..])]) {
             if self.is_clumped(axes.clone()) || axes.len() + known.len() <= 1 {
                 columns.extend(axes.map(|axis| Cow::Borrowed(&*sample.columns[axis])));
             } else {

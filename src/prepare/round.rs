@@ -3,7 +3,7 @@
 use super::gaussian::{Whitening, covariance, mix};
 use super::scale::{probes, robust_moments};
 use super::stride::subsample;
-use super::{Chart, Warp};
+use super::{MarginalMap, Transform};
 use crate::neighbors::ksg::mean_log_radii;
 use crate::numeric::lanes::count_below;
 use crate::numeric::random::Random;
@@ -21,9 +21,9 @@ const GLITCH_RARITY: usize = 200;
 const FITTED_ROWS: usize = 1 << 14;
 const TRIAL_ROWS: usize = 1 << 9;
 
-/// A chart that changes nothing, unless squared distances would overflow or vanish, and the log of
+/// A transform that changes nothing, unless squared distances would overflow or vanish, and the log of
 /// the volume of its unit cube.
-pub(crate) fn unit_chart(columns: &[&[f64]]) -> (Chart, f64) {
+pub(crate) fn unit_chart(columns: &[&[f64]]) -> (Transform, f64) {
     let spread = columns
         .iter()
         .map(|column| robust_moments(&probes(column, 64)).1)
@@ -34,14 +34,14 @@ pub(crate) fn unit_chart(columns: &[&[f64]]) -> (Chart, f64) {
         spread.min(f64::MAX / 4.0).log2().round().exp2()
     };
     (
-        Chart::of(vec![Warp::affine(0.0, unit); columns.len()]),
+        Transform::of(vec![MarginalMap::affine(0.0, unit); columns.len()]),
         columns.len() as f64 * unit.ln(),
     )
 }
 
-/// A chart in which the rows are about as spread in every direction, and the log of the volume of
+/// A transform in which the rows are about as spread in every direction, and the log of the volume of
 /// its unit cube. `None` if the rows lie in a plane.
-pub(crate) fn round_chart(sample: &Sample, stride: usize) -> Option<(Chart, f64)> {
+pub(crate) fn round_chart(sample: &Sample, stride: usize) -> Option<(Transform, f64)> {
     // One column's scale changes nothing but which values are glitches.
     let fitted = sample.probes(if sample.width() == 1 {
         TRIAL_ROWS
@@ -53,15 +53,15 @@ pub(crate) fn round_chart(sample: &Sample, stride: usize) -> Option<(Chart, f64)
         .iter()
         .map(|&(_, spread)| spread.clamp(f64::MIN_POSITIVE, f64::MAX).ln())
         .collect();
-    let mut chart = Chart::of(
+    let mut transform = Transform::of(
         moments
             .iter()
-            .map(|&(center, spread)| Warp::affine(center, spread))
+            .map(|&(center, spread)| MarginalMap::affine(center, spread))
             .collect(),
     );
-    let scaled = chart.apply(&fitted, Random::new(0));
+    let scaled = transform.apply(&fitted, Random::new(0));
     if sample.width() > 1 {
-        chart.mixing = roundest_mixing(
+        transform.mixing = roundest_mixing(
             &scaled,
             &log_scales,
             (stride * fitted.len()).div_ceil(sample.len()),
@@ -82,10 +82,10 @@ pub(crate) fn round_chart(sample: &Sample, stride: usize) -> Option<(Chart, f64)
     // Enough rows must be left for any estimate, however the glitches fall among them.
     let spared = sample.len().saturating_sub(glitches * sample.width());
     if glitches <= sample.len().div_ceil(GLITCH_RARITY) && spared >= 64.max(sample.len() * 3 / 4) {
-        chart.fence = Some(FENCE);
+        transform.fence = Some(FENCE);
     }
-    let log_volume = log_scales.iter().sum::<f64>() + log_volume(&chart.mixing, sample.width());
-    Some((chart, log_volume))
+    let log_volume = log_scales.iter().sum::<f64>() + log_volume(&transform.mixing, sample.width());
+    Some((transform, log_volume))
 }
 
 /// Whitening, unless it flattens clusters that lie far apart. Whatever is flat inflates the

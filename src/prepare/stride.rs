@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use super::Warp;
+use super::MarginalMap;
 use super::recurrence::Thinned;
 use super::ties::distinct;
 use crate::numeric::random::mix;
@@ -55,16 +55,16 @@ pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
         return 1;
     }
     let rows = columns[0].len();
-    let warps: Vec<Warp> = columns
+    let marginals: Vec<MarginalMap> = columns
         .iter()
-        .map(|column| Warp::normal_scores(&sorted(&super::scale::probes(column, 512))))
+        .map(|column| MarginalMap::normal_scores(&sorted(&super::scale::probes(column, 512))))
         .collect();
     let (mut stride, longest) = (1, longest(rows, columns.len()));
     while stride < longest {
         let share = || {
             Thinned {
                 columns,
-                warps: &warps,
+                marginals: &marginals,
                 stride,
             }
             .share_due_to_time(sides)

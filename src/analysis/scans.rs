@@ -1,10 +1,11 @@
 //! Many mutual informations of one table: every pair of columns, or one pair at many lags.
 
-use super::{Fit, Measure, Query, Task, Tracking};
 use crate::error::{Result, ensure};
 use crate::estimate::Estimate;
+use crate::methods::{Fit, Tracking};
 use crate::numeric::lanes::all_finite;
 use crate::numeric::search::Sorted;
+use crate::plan::{Measure, Problem, Query};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
@@ -16,15 +17,15 @@ impl Query {
     /// a value.
     pub fn pairwise(&self, batch: Batch) -> Result<Vec<Estimate>> {
         let (schema, table) = self.admit(batch)?;
-        let tasks = self.tasks(&schema)?;
-        tasks[0].check_rows(table.len(), 0)?;
-        let estimate = |(fit, task): (Fit, &Task)| {
-            let used = table.count_complete(0..table.len(), &task.axes);
+        let problems = self.problems(&schema)?;
+        problems[0].check_rows(table.len(), 0)?;
+        let estimate = |(fit, problem): (Fit, &Problem)| {
+            let used = table.count_complete(0..table.len(), &problem.axes);
             fit.into_estimate(used as u64, (table.len() - used) as u64)
         };
-        Ok(fit_all(&tasks, &table.sample())
+        Ok(fit_all(&problems, &table.sample())
             .into_iter()
-            .zip(&tasks)
+            .zip(&problems)
             .map(estimate)
             .collect())
     }
@@ -41,7 +42,7 @@ impl Query {
             "a lag scan is of mutual information"
         );
         let (schema, table) = self.admit_as(batch, &["source", "target", "given"])?;
-        let task = self.tasks(&schema)?.swap_remove(0);
+        let problem = self.problems(&schema)?.swap_remove(0);
         // Every lag uses the same rows of the target, so that the values compare and its work is
         // shared.
         let reach = |sign: i64| {
@@ -51,20 +52,20 @@ impl Query {
                 .unwrap_or(0)
         };
         let rows = reach(1)..table.len().saturating_sub(reach(-1));
-        let least = task.row_limits().0;
+        let least = problem.row_limits().0;
         ensure!(
             rows.len() >= least,
             "the lags leave {} of the {} rows; this estimate needs at least {least}",
             rows.len(),
             table.len()
         );
-        task.check_rows(rows.len(), 0)?;
-        let (whole, sources) = (table.sample(), task.groups.widths[0]);
+        problem.check_rows(rows.len(), 0)?;
+        let (whole, sources) = (table.sample(), problem.sides.widths[0]);
         Ok(parallel::run(
-            task.nanos(rows.len()) * lags.len() as f64,
+            problem.nanos(rows.len()) * lags.len() as f64,
             || {
                 let aligned = whole.slice(rows.clone());
-                let sorted = presort(&task, &aligned, sources);
+                let sorted = presort(&problem, &aligned, sources);
                 parallel::map_steps(lags, |&lag| {
                     let mut sample = Sample {
                         presorted: sorted.iter().map(Option::as_ref).collect(),
@@ -77,7 +78,8 @@ impl Query {
                         whole.slice(lagged).columns.into_iter().take(sources),
                     );
                     let sample = sample.complete();
-                    task.fit(&sample)
+                    problem
+                        .fit(&sample)
                         .into_estimate(sample.len() as u64, (rows.len() - sample.len()) as u64)
                 })
             },
@@ -85,26 +87,29 @@ impl Query {
     }
 }
 
-/// Fits tasks that share a table, sorting each column only once.
-fn fit_all(tasks: &[Task], table: &Sample) -> Vec<Fit> {
-    parallel::run(tasks[0].nanos(table.len()) * tasks.len() as f64, || {
-        let sorted = presort(&tasks[0], table, 0);
-        let table = Sample {
-            presorted: sorted.iter().map(Option::as_ref).collect(),
-            ..table.slice(0..table.len())
-        };
-        parallel::map_steps(tasks, |task| Fit {
-            tracking: Tracking::Nothing,
-            ..task.fit(&table.project(&task.axes).complete())
-        })
-    })
+/// Fits problems that share a table, sorting each column only once.
+fn fit_all(problems: &[Problem], table: &Sample) -> Vec<Fit> {
+    parallel::run(
+        problems[0].nanos(table.len()) * problems.len() as f64,
+        || {
+            let sorted = presort(&problems[0], table, 0);
+            let table = Sample {
+                presorted: sorted.iter().map(Option::as_ref).collect(),
+                ..table.slice(0..table.len())
+            };
+            parallel::map_steps(problems, |problem| Fit {
+                tracking: Tracking::Nothing,
+                ..problem.fit(&table.project(&problem.axes).complete())
+            })
+        },
+    )
 }
 
-/// The complete columns from `first` on in ascending order, if the task is likely to want them so.
-fn presort(task: &Task, sample: &Sample, first: usize) -> Vec<Option<Sorted>> {
-    let sorts = match &task.query.estimator {
-        None => !super::automatic::suits_tree(&task.groups, sample.len()),
-        Some(_) => task.statistic().is_some(),
+/// The complete columns from `first` on in ascending order, if the problem is likely to want them so.
+fn presort(problem: &Problem, sample: &Sample, first: usize) -> Vec<Option<Sorted>> {
+    let sorts = match &problem.query.estimator {
+        None => !crate::methods::automatic::suits_tree(&problem.sides, sample.len()),
+        Some(_) => problem.statistic().is_some(),
     };
     parallel::map(0..sample.width(), |axis| {
         (sorts && axis >= first && all_finite(&sample.columns[axis]))

@@ -3,29 +3,36 @@
 use std::borrow::Cow;
 
 use super::fit::mean;
-use super::{Fit, Task, Tracking, bias, counts};
+use super::{Fit, Tracking, bias, counts};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
-use crate::plan::round::{round_chart, unit_chart};
-use crate::plan::scale::{probes, robust_moments};
-use crate::plan::stride::{subsample, subsamples};
-use crate::plan::ties::{ATOM_SHARE, Levels};
-use crate::plan::{Chart, Warp};
+use crate::plan::Problem;
+use crate::prepare::round::{round_chart, unit_chart};
+use crate::prepare::scale::{probes, robust_moments};
+use crate::prepare::stride::{subsample, subsamples};
+use crate::prepare::ties::{ATOM_SHARE, Levels};
+use crate::prepare::{MarginalMap, Transform};
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
-pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Option<f64>) -> Fit {
-    if task.is_plain_graph() {
-        let (mut chart, log_volume) = unit_chart(&sample.views());
-        chart.dither = resolution.map_or(Vec::new(), |step| vec![step; sample.width()]);
-        let value = graph.entropy(&chart.apply(sample, task.random()).views());
-        return Fit::new(value + log_volume, Method::Named).followed_in(chart, log_volume == 0.0);
+pub(crate) fn fit(
+    problem: &Problem,
+    graph: &Graph,
+    sample: &Sample,
+    resolution: Option<f64>,
+) -> Fit {
+    if problem.is_plain_graph() {
+        let (mut transform, log_volume) = unit_chart(&sample.views());
+        transform.dither = resolution.map_or(Vec::new(), |step| vec![step; sample.width()]);
+        let value = graph.entropy(&transform.apply(sample, problem.random()).views());
+        return Fit::new(value + log_volume, Method::Named)
+            .followed_in(transform, log_volume == 0.0);
     }
-    let stride = task.stride(sample, &task.groups);
-    let in_order = task.in_order(sample, stride);
+    let stride = problem.stride(sample, &problem.sides);
+    let in_order = problem.in_order(sample, stride);
     let sample = in_order.as_ref().unwrap_or(sample);
     let columns = parallel::map(0..sample.width(), |axis| {
-        Rounding::of(task, sample, axis, resolution)
+        Rounding::of(problem, sample, axis, resolution)
     });
     let minus_infinity = Fit {
         tracking: Tracking::Nothing,
@@ -42,7 +49,7 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
     let by_counts = log_steps
         .filter(|_| resolution.is_none())
         .and_then(|log_steps| {
-            let fit = counts::fit(task, sample, &task.groups, stride)?;
+            let fit = counts::fit(problem, sample, &problem.sides, stride)?;
             Some(Fit {
                 value: log_steps - fit.value,
                 ..fit
@@ -57,18 +64,23 @@ pub(super) fn fit(task: &Task, graph: &Graph, sample: &Sample, resolution: Optio
         columns.into_iter().map(|column| column.spread).collect(),
         Cow::Borrowed(&sample.numbers),
     );
-    let Some((chart, log_volume)) = round_chart(&spread, stride) else {
+    let Some((transform, log_volume)) = round_chart(&spread, stride) else {
         return minus_infinity.flagged(Flag::Saturated, true);
     };
     let fit = match by_counts {
         Some(fit) => fit,
         None => Fit::new(
-            corrected(task, graph, &chart.apply(&spread, task.random()), stride) + log_volume,
+            corrected(
+                problem,
+                graph,
+                &transform.apply(&spread, problem.random()),
+                stride,
+            ) + log_volume,
             Method::NeighborGraph,
         ),
     };
     fit.at_stride(stride)
-        .followed_in(followable(task, sample, chart, dither), false)
+        .followed_in(followable(problem, sample, transform, dither), false)
 }
 
 /// A column with its rounding undone.
@@ -85,8 +97,8 @@ struct Rounding<'a> {
 impl<'a> Rounding<'a> {
     /// Spreading each value over its step gives a density whose entropy is that of the steps plus
     /// log(step).
-    fn of(task: &Task, sample: &'a Sample, axis: usize, resolution: Option<f64>) -> Self {
-        let (column, random) = (&sample.columns[axis], task.random().branch(axis as u64));
+    fn of(problem: &Problem, sample: &'a Sample, axis: usize, resolution: Option<f64>) -> Self {
+        let (column, random) = (&sample.columns[axis], problem.random().branch(axis as u64));
         let noise = sample
             .numbers
             .iter()
@@ -104,7 +116,7 @@ impl<'a> Rounding<'a> {
                 spread,
             }
         };
-        if task.labels[axis] {
+        if problem.labels[axis] {
             let levels = Levels::all(&sample.ascending(axis));
             return over(1.0, &levels.codes(column));
         }
@@ -129,24 +141,29 @@ impl<'a> Rounding<'a> {
     }
 }
 
-/// The chart, made to apply to rows as they come: with their ties, and with labels as hashes.
-fn followable(task: &Task, sample: &Sample, mut chart: Chart, dither: Vec<f64>) -> Chart {
-    chart.dither = dither;
+/// The transform, made to apply to rows as they come: with their ties, and with labels as hashes.
+fn followable(
+    problem: &Problem,
+    sample: &Sample,
+    mut transform: Transform,
+    dither: Vec<f64>,
+) -> Transform {
+    transform.dither = dither;
     for axis in 0..sample.width() {
-        if chart.dither[axis] == 0.0 {
+        if transform.dither[axis] == 0.0 {
             continue;
         }
         let (center, spread) = robust_moments(&probes(&sample.columns[axis], 1 << 12));
-        if task.labels[axis] {
-            chart.dither[axis] = Levels::all(&sample.ascending(axis)).blur();
+        if problem.labels[axis] {
+            transform.dither[axis] = Levels::all(&sample.ascending(axis)).blur();
         }
-        chart.warps[axis] = Warp::affine(center, spread.max(chart.dither[axis]));
+        transform.marginals[axis] = MarginalMap::affine(center, spread.max(transform.dither[axis]));
     }
-    chart
+    transform
 }
 
 /// The plain estimate on round rows, less its error on simulated rows of a like shape.
-fn corrected(task: &Task, graph: &Graph, round: &Sample, stride: usize) -> f64 {
+fn corrected(problem: &Problem, graph: &Graph, round: &Sample, stride: usize) -> f64 {
     let (values, bias) = parallel::join(
         true,
         || {
@@ -154,7 +171,7 @@ fn corrected(task: &Task, graph: &Graph, round: &Sample, stride: usize) -> f64 {
                 graph.entropy(&part.views())
             })
         },
-        || bias::of_entropy(graph, round, stride, task.query.seed),
+        || bias::of_entropy(graph, round, stride, problem.query.seed),
     );
     mean(&values) - bias
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Measure, Task};
+use super::{Measure, Problem};
 use crate::error::{Result, ensure, intact};
 use crate::estimator::{Estimator, Ksg, Scale};
-use crate::plan::Warp;
-use crate::sample::{Argument, Batch, Groups, Missing, Schema, Table};
+use crate::prepare::MarginalMap;
+use crate::sample::{Argument, Batch, Missing, RowOrder, Schema, Sides, Table};
 
 /// A measure with all its options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Query {
     pub measure: Measure,
     /// How; `None` chooses by the data.
     pub estimator: Option<Estimator>,
+    /// What the order of the rows means.
+    pub rows: RowOrder,
     /// What to do with missing values.
     pub missing: Missing,
     /// Decides every random choice.
@@ -34,7 +36,7 @@ pub(crate) struct ReferenceRows {
 
 /// The rows of a batch that an estimate can use.
 pub(crate) struct Prepared {
-    pub task: Task,
+    pub problem: Problem,
     pub table: Table,
     pub dropped: u64,
 }
@@ -45,6 +47,7 @@ impl Query {
         Self {
             measure,
             estimator: None,
+            rows: RowOrder::Auto,
             missing: Missing::Drop,
             seed: 0,
             reference: None,
@@ -65,7 +68,7 @@ impl Query {
         ensure!(!reference.columns.is_empty(), "reference has no columns");
         let batch = Batch {
             arguments: vec![reference],
-            times: None,
+            ..Batch::default()
         };
         let mut schema = Schema::of(&batch);
         self.measure.check_widths(&schema.widths())?;
@@ -102,7 +105,7 @@ impl Query {
                 && table.is_complete(),
             "reference",
         )?;
-        let least = self.tasks(&reference.schema)?[0].row_limits().0;
+        let least = self.problems(&reference.schema)?[0].row_limits().0;
         ensure!(
             table.len() >= least,
             "reference has {} usable rows; this estimate needs at least {least}",
@@ -148,8 +151,9 @@ impl Query {
             self.measure != Measure::Pairwise {},
             "a pairwise measure has one estimate for each pair; use pairwise"
         );
+        let segments = batch.segments()?;
         let (schema, mut table) = self.admit(batch)?;
-        let mut task = self.tasks(&schema)?.swap_remove(0);
+        let mut problem = self.problems(&schema)?.swap_remove(0);
         if let Some(embedding) = self.measure.embedding(&schema.widths()) {
             if matches!(
                 self.estimator,
@@ -159,39 +163,47 @@ impl Query {
                 }))
             ) {
                 let series = table.sample();
-                let scale =
-                    |axis: usize| Warp::standard(&series.project(&[axis]).complete().columns[0]);
-                task.series_scales =
+                let scale = |axis: usize| {
+                    MarginalMap::standard(&series.project(&[axis]).complete().columns[0])
+                };
+                problem.series_scales =
                     embedding.spread(&(0..table.width()).map(scale).collect::<Vec<_>>());
             }
             table = embedding.apply(&table);
+            embedding.confine(&mut table, &segments);
+            ensure!(
+                segments.count() == 1 || table.len() >= problem.row_limits().0,
+                "only {} rows have their past within their group; keep each group's rows \
+                 together, in order of time",
+                table.len()
+            );
         }
         let given = table.len();
         let table = table.complete();
-        task.check_rows(table.len(), given - table.len())?;
+        problem.check_rows(table.len(), given - table.len())?;
         Ok(Prepared {
-            task,
+            problem,
             dropped: (given - table.len()) as u64,
             table,
         })
     }
 
     /// The estimates to make of rows with this schema, once they are embedded.
-    pub(crate) fn tasks(&self, schema: &Schema) -> Result<Vec<Task>> {
+    pub(crate) fn problems(&self, schema: &Schema) -> Result<Vec<Problem>> {
         let (widths, labels) = (schema.widths(), schema.labels());
         self.estimator.as_ref().map_or(Ok(()), |estimator| {
             self.measure.check_estimator(estimator, Some(&widths))
         })?;
-        let whole = |groups: Groups, labels: &[bool]| {
-            Ok(vec![Task::new(
+        let whole = |sides: Sides, labels: &[bool]| {
+            Ok(vec![Problem::new(
                 self,
-                (0..groups.width()).collect(),
-                groups,
+                (0..sides.width()).collect(),
+                sides,
                 labels,
             )?])
         };
         if let Some(embedding) = self.measure.embedding(&widths) {
-            return whole(embedding.groups.clone(), &embedding.spread(&labels));
+            return whole(embedding.sides.clone(), &embedding.spread(&labels));
         }
         match self.measure {
             Measure::Pairwise {} => {
@@ -199,12 +211,12 @@ impl Query {
                     (first + 1..widths[0]).map(move |second| vec![first, second])
                 });
                 pairs
-                    .map(|axes| Task::new(self, axes, Groups::scalars(2), &labels))
+                    .map(|axes| Problem::new(self, axes, Sides::scalars(2), &labels))
                     .collect()
             }
-            Measure::TotalCorrelation { .. } => whole(Groups::scalars(widths[0]), &labels),
+            Measure::TotalCorrelation { .. } => whole(Sides::scalars(widths[0]), &labels),
             _ => whole(
-                Groups {
+                Sides {
                     widths: widths.iter().copied().take(2).collect(),
                     given: widths.get(2).copied().unwrap_or(0),
                 },

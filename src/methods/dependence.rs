@@ -2,66 +2,71 @@
 
 use std::borrow::Cow;
 
+use super::Fit;
 use super::fit::mean;
-use super::{Fit, Task};
 use crate::estimate::Method;
 use crate::estimator::{Estimator, Ksg, Scale};
 use crate::neighbors::ksg;
 use crate::numeric::search::Sorted;
 use crate::partition::{self, Scheme, kernel};
-use crate::plan::{Chart, Warp};
+use crate::plan::Problem;
+use crate::prepare::{MarginalMap, Transform};
 use crate::runtime::parallel;
-use crate::sample::{Groups, Sample, views};
+use crate::sample::{Sample, Sides, views};
 
-pub(super) fn fit(task: &Task, estimator: &Estimator, sample: &Sample) -> Fit {
+pub(crate) fn fit(problem: &Problem, estimator: &Estimator, sample: &Sample) -> Fit {
     match (estimator, estimator.scheme(sample.len(), sample.width())) {
-        (_, Some(scheme)) => by_partition(scheme, &task.groups, sample),
-        (Estimator::Ksg(options), _) => by_ksg(task, options, sample),
+        (_, Some(scheme)) => by_partition(scheme, &problem.sides, sample),
+        (Estimator::Ksg(options), _) => by_ksg(problem, options, sample),
         (Estimator::Kernel { bandwidth }, _) => Fit::new(
-            mean(&by_kernel(*bandwidth, &task.groups, sample)),
+            mean(&by_kernel(*bandwidth, &problem.sides, sample)),
             Method::Named,
         ),
         _ => unreachable!("a graph estimates dependence through the copula"),
     }
 }
 
-pub(super) fn by_partition(scheme: Scheme, groups: &Groups, sample: &Sample) -> Fit {
+pub(crate) fn by_partition(scheme: Scheme, sides: &Sides, sample: &Sample) -> Fit {
     let (rows, width) = (sample.len(), sample.width());
-    let cells = partition::information(&sample.views(), groups, scheme);
+    let cells = partition::information(&sample.views(), sides, scheme);
     Fit::new(cells.value(), Method::Tree)
         .limited_by(rows, rows.div_ceil(scheme.resolution(rows, width)))
 }
 
 /// Each row's value.
-pub(crate) fn by_kernel(bandwidth: Option<f64>, groups: &Groups, sample: &Sample) -> Vec<f64> {
+pub(crate) fn by_kernel(bandwidth: Option<f64>, sides: &Sides, sample: &Sample) -> Vec<f64> {
     let (rows, width) = (sample.len() as f64, sample.width() as f64);
     let bandwidth = bandwidth.unwrap_or((4.0 / ((width + 2.0) * rows)).powf(1.0 / (width + 4.0)));
     let scaled = |column: &[f64]| {
-        Warp::standard(column)
+        MarginalMap::standard(column)
             .apply(column)
             .iter()
             .map(|value| value / bandwidth)
             .collect()
     };
     let columns: Vec<Vec<f64>> = sample.views().into_iter().map(scaled).collect();
-    kernel::local_information(&views(&columns), groups)
+    kernel::local_information(&views(&columns), sides)
 }
 
-fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
-    let formula = options.formula(&task.groups);
+fn by_ksg(problem: &Problem, options: &Ksg, sample: &Sample) -> Fit {
+    let formula = options.formula(&problem.sides);
     let fit_column = |axis: usize| {
         let standard = || {
-            task.series_scales
+            problem
+                .series_scales
                 .get(axis)
                 .cloned()
-                .unwrap_or_else(|| Warp::standard(&sample.columns[axis]))
+                .unwrap_or_else(|| MarginalMap::standard(&sample.columns[axis]))
         };
         match options.scale {
             Scale::Robust => {
-                // A warp keeps the order, so the column need not be sorted again for counting.
+                // A marginal keeps the order, so the column need not be sorted again for counting.
                 let ascending = sample.ascending(axis);
-                let warp = Warp::normal_scores(&ascending);
-                (Some(Cow::Owned(Sorted::new(&warp.apply(&ascending)))), warp)
+                let marginal = MarginalMap::normal_scores(&ascending);
+                (
+                    Some(Cow::Owned(Sorted::new(&marginal.apply(&ascending)))),
+                    marginal,
+                )
             }
             Scale::Std => (None, standard()),
             Scale::None => (
@@ -71,20 +76,20 @@ fn by_ksg(task: &Task, options: &Ksg, sample: &Sample) -> Fit {
                     .copied()
                     .flatten()
                     .map(Cow::Borrowed),
-                Warp::Identity,
+                MarginalMap::Identity,
             ),
         }
     };
-    let (sorted, warps): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), fit_column)
+    let (sorted, marginals): (Vec<_>, Vec<_>) = parallel::map(0..sample.width(), fit_column)
         .into_iter()
         .unzip();
-    let chart = Chart::of(warps);
+    let transform = Transform::of(marginals);
     let scaled = Sample {
         presorted: sorted.iter().map(Option::as_deref).collect(),
-        ..chart.apply(sample, task.random())
+        ..transform.apply(sample, problem.random())
     };
     let value = ksg::Ksg::new(&formula, &scaled).values(&[options.k])[0];
     Fit::new(value, Method::Ksg)
         .limited_by(sample.len(), options.k)
-        .followed_in(chart, options.scale == Scale::None)
+        .followed_in(transform, options.scale == Scale::None)
 }

@@ -4,41 +4,42 @@ use std::borrow::Cow;
 
 use super::counts::{Kinds, occurrence_keys};
 use super::fit::mean;
-use super::{Fit, Statistic, Task, bias};
+use super::{Fit, bias};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
 use crate::numeric::lanes::extent;
 use crate::numeric::sort::sorted;
 use crate::partition;
-use crate::plan::gaussian::{Whitening, covariance};
-use crate::plan::round::unit_chart;
-use crate::plan::scale::probes;
-use crate::plan::stride::{subsample, subsamples};
-use crate::plan::ties::{Levels, has_ties};
-use crate::plan::{Chart, Warp};
+use crate::plan::{Problem, Statistic};
+use crate::prepare::gaussian::{Whitening, covariance};
+use crate::prepare::round::unit_chart;
+use crate::prepare::scale::probes;
+use crate::prepare::stride::{subsample, subsamples};
+use crate::prepare::ties::{Levels, has_ties};
+use crate::prepare::{MarginalMap, Transform};
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
-pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
-    let reference = task.reference().expect("a divergence has a reference");
-    match (&task.query.estimator, task.statistic()) {
-        (_, Some(Statistic::Graph(graph))) if task.is_plain_graph() => {
-            let (chart, _) = unit_chart(&reference.views());
+pub(crate) fn fit(problem: &Problem, sample: &Sample) -> Fit {
+    let reference = problem.reference().expect("a divergence has a reference");
+    match (&problem.query.estimator, problem.statistic()) {
+        (_, Some(Statistic::Graph(graph))) if problem.is_plain_graph() => {
+            let (transform, _) = unit_chart(&reference.views());
             let (sample, reference) = (
-                chart.apply(sample, task.random()),
-                chart.apply(&reference, task.random()),
+                transform.apply(sample, problem.random()),
+                transform.apply(&reference, problem.random()),
             );
             Fit::new(
                 graph.divergence(&sample.views(), &reference.views(), false),
                 Method::Named,
             )
-            .followed_in(chart, true)
+            .followed_in(transform, true)
         }
         (_, Some(Statistic::Graph(graph))) => corrected(
-            task,
+            problem,
             &graph,
             sample,
-            &task.originals(&reference).unwrap_or(reference),
+            &problem.originals(&reference).unwrap_or(reference),
         ),
         (estimator, _) => {
             let scheme = estimator
@@ -54,22 +55,22 @@ pub(super) fn fit(task: &Task, sample: &Sample) -> Fit {
     }
 }
 
-fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
+fn corrected(problem: &Problem, graph: &Graph, sample: &Sample, reference: &Sample) -> Fit {
     let samples = [sample, reference];
     let strides: [usize; 2] = parallel::join(
         true,
-        || task.stride(sample, &task.groups),
-        || task.stride(reference, &task.groups),
+        || problem.stride(sample, &problem.sides),
+        || problem.stride(reference, &problem.sides),
     )
     .into();
     let shares_rows = may_share_rows(sample, reference);
-    let in_order = parallel::map(0..2, |side| task.in_order(samples[side], strides[side]));
+    let in_order = parallel::map(0..2, |side| problem.in_order(samples[side], strides[side]));
     let [sample, reference] = [0, 1].map(|side| in_order[side].as_ref().unwrap_or(samples[side]));
-    let (pooled, dither) = untied(task, sample, reference, shares_rows);
-    let chart = chart(task, &pooled, sample.len());
+    let (pooled, dither) = untied(problem, sample, reference, shares_rows);
+    let transform = transform(problem, &pooled, sample.len());
     let is_copy = extent(&sample.columns[0]) == extent(&reference.columns[0])
         && fingerprint(sample) == fingerprint(reference);
-    let may_count = task.query.estimator.is_none() && !shares_rows;
+    let may_count = problem.query.estimator.is_none() && !shares_rows;
     let fit = if is_copy {
         Fit::new(0.0, Method::NeighborGraph)
     } else if let Some(fit) = may_count
@@ -78,19 +79,21 @@ fn corrected(task: &Task, graph: &Graph, sample: &Sample, reference: &Sample) ->
     {
         fit
     } else {
-        let charted = chart.apply(&pooled, task.random());
+        let transformed = transform.apply(&pooled, problem.random());
         by_graph(
-            task,
+            problem,
             graph,
             [
-                &charted.slice(0..sample.len()),
-                &charted.slice(sample.len()..pooled.len()),
+                &transformed.slice(0..sample.len()),
+                &transformed.slice(sample.len()..pooled.len()),
             ],
             strides,
         )
     };
-    fit.at_stride(strides[0])
-        .followed_in(followable(task, sample, reference, chart, dither), false)
+    fit.at_stride(strides[0]).followed_in(
+        followable(problem, sample, reference, transform, dither),
+        false,
+    )
 }
 
 fn by_counts(alpha: f64, samples: [&Sample; 2], strides: [usize; 2]) -> Option<Fit> {
@@ -103,14 +106,14 @@ fn by_counts(alpha: f64, samples: [&Sample; 2], strides: [usize; 2]) -> Option<F
     Some(Fit::new(value, Method::Counts).flagged(Flag::Saturated, unmatched > 0.05))
 }
 
-fn by_graph(task: &Task, graph: &Graph, samples: [&Sample; 2], strides: [usize; 2]) -> Fit {
+fn by_graph(problem: &Problem, graph: &Graph, samples: [&Sample; 2], strides: [usize; 2]) -> Fit {
     let value = over_subsamples(samples, strides, |sample, reference| {
         graph.divergence(&sample.views(), &reference.views(), true)
     });
     let mut fit = Fit::new(value, Method::NeighborGraph)
         .limited_by(samples[1].len().div_ceil(strides[1]), 2 * graph.farthest());
     if !fit.flags.contains(Flag::Saturated) {
-        fit.value -= bias::of_divergence(graph, samples, strides, value, task.query.seed);
+        fit.value -= bias::of_divergence(graph, samples, strides, value, problem.query.seed);
     }
     fit
 }
@@ -146,23 +149,25 @@ fn may_share_rows(sample: &Sample, reference: &Sample) -> bool {
 }
 
 /// Coordinates for the pooled rows, of which the first `own` are the sample's.
-fn chart(task: &Task, pooled: &Sample, own: usize) -> Chart {
-    let mut chart = Chart::of(parallel::map(&pooled.columns, |column| {
-        let linear =
-            Warp::standard_if_tame(&column[..own]).and(Warp::standard_if_tame(&column[own..]));
-        linear.unwrap_or_else(|| Warp::normal_scores(&sorted(&probes(column, 1 << 14))))
+fn transform(problem: &Problem, pooled: &Sample, own: usize) -> Transform {
+    let mut transform = Transform::of(parallel::map(&pooled.columns, |column| {
+        let linear = MarginalMap::standard_if_tame(&column[..own])
+            .and(MarginalMap::standard_if_tame(&column[own..]));
+        linear.unwrap_or_else(|| MarginalMap::normal_scores(&sorted(&probes(column, 1 << 14))))
     }));
     if pooled.width() == 1 {
-        return chart;
+        return transform;
     }
     // Whitened by the reference's spread about its own mean, so that a shift does not stretch the
     // distances.
     let reference = pooled.slice(own..pooled.len());
-    let whitening = Whitening::new(&covariance(&chart.apply(&reference, task.random()).views()));
+    let whitening = Whitening::new(&covariance(
+        &transform.apply(&reference, problem.random()).views(),
+    ));
     if !whitening.is_singular() {
-        chart.mixing = whitening.matrix(0);
+        transform.mixing = whitening.matrix(0);
     }
-    chart
+    transform
 }
 
 /// The same for the same rows in any order.
@@ -173,7 +178,7 @@ fn fingerprint(sample: &Sample) -> u64 {
 /// The sample and then the reference, with their ties broken alike, and about how far each column's
 /// were spread. If `shares_rows`, a row that is in both stays equal to itself.
 fn untied(
-    task: &Task,
+    problem: &Problem,
     sample: &Sample,
     reference: &Sample,
     shares_rows: bool,
@@ -205,8 +210,12 @@ fn untied(
     };
     for (axis, (column, levels)) in pooled.columns.iter_mut().zip(&levels).enumerate() {
         if let Some(levels) = levels {
-            *column =
-                Cow::Owned(levels.spread(column, None, &keys, task.random().branch(axis as u64)));
+            *column = Cow::Owned(levels.spread(
+                column,
+                None,
+                &keys,
+                problem.random().branch(axis as u64),
+            ));
         }
     }
     (
@@ -218,27 +227,27 @@ fn untied(
     )
 }
 
-/// The chart, made to apply to rows as they come, with their ties.
+/// The transform, made to apply to rows as they come, with their ties.
 fn followable(
-    task: &Task,
+    problem: &Problem,
     sample: &Sample,
     reference: &Sample,
-    mut chart: Chart,
+    mut transform: Transform,
     dither: Vec<f64>,
-) -> Chart {
-    let dithering = Chart {
+) -> Transform {
+    let dithering = Transform {
         dither,
-        ..Chart::of(vec![Warp::Identity; sample.width()])
+        ..Transform::of(vec![MarginalMap::Identity; sample.width()])
     };
     if dithering.dither.iter().any(|&width| width > 0.0) {
-        let both = [sample, reference].map(|rows| dithering.apply(rows, task.random()));
-        for (axis, warp) in chart
-            .warps
+        let both = [sample, reference].map(|rows| dithering.apply(rows, problem.random()));
+        for (axis, marginal) in transform
+            .marginals
             .iter_mut()
             .enumerate()
             .filter(|&(axis, _)| dithering.dither[axis] > 0.0)
         {
-            *warp = Warp::normal_scores(&sorted(
+            *marginal = MarginalMap::normal_scores(&sorted(
                 &both
                     .each_ref()
                     .map(|rows| probes(&rows.columns[axis], 1 << 12))
@@ -246,8 +255,8 @@ fn followable(
             ));
         }
     }
-    Chart {
+    Transform {
         dither: dithering.dither,
-        ..chart
+        ..transform
     }
 }

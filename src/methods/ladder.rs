@@ -15,9 +15,9 @@ use super::fit::mean;
 use super::rungs::Rungs;
 use crate::estimate::{Flag, Method};
 use crate::neighbors::ksg::{Formula, Ksg, mean_log_radii};
-use crate::plan::Scores;
-use crate::plan::gaussian::{covariance, residuals, whitening};
-use crate::plan::stride::subsamples;
+use crate::prepare::Scores;
+use crate::prepare::gaussian::{covariance, residuals, whitening};
+use crate::prepare::stride::subsamples;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -28,7 +28,7 @@ const WEAK: f64 = 0.03;
 const STRONG: f64 = 1.0;
 
 pub(super) fn fit(scores: &Scores, stride: usize) -> Fit {
-    if scores.groups.widths.len() < 2 {
+    if scores.sides.widths.len() < 2 {
         return Fit::new(0.0, Method::Ksg);
     }
     let rows = scores.sample.len() / stride;
@@ -53,11 +53,11 @@ pub(super) fn fit(scores: &Scores, stride: usize) -> Fit {
         }
     };
     let first = ladder(true);
-    let mut value = first.value(&ks, scores.groups.width());
+    let mut value = first.value(&ks, scores.sides.width());
     if first.is_regressed && first.has_excess() {
         // Far from a Gaussian the regression may add only noise. Both ways err low if they err
         // much.
-        let direct = ladder(false).value(&ks, scores.groups.width());
+        let direct = ladder(false).value(&ks, scores.sides.width());
         value = if (value - direct).abs() < 3.0 * first.noise {
             (value + 2.0 * direct) / 3.0
         } else {
@@ -73,44 +73,39 @@ pub(super) fn fit(scores: &Scores, stride: usize) -> Fit {
 
 /// The Gaussian part of one subsample, and its excess at each k.
 fn rungs(scores: &Scores, sample: &Sample, ks: &[usize], may_regress: bool) -> Rungs {
-    let (groups, conditioned) = (&scores.groups, scores.conditioned(sample));
+    let (sides, conditioned) = (&scores.sides, scores.conditioned(sample));
     let (covariance, given) = (
         covariance(&conditioned.views()),
-        groups.given_range().collect::<Vec<_>>(),
+        sides.given_range().collect::<Vec<_>>(),
     );
-    let grouped: Vec<usize> = (0..groups.width() - groups.given).collect();
+    let grouped: Vec<usize> = (0..sides.width() - sides.given).collect();
     let joint = whitening(&covariance, &given, &grouped);
     let apart = |axes: Range<usize>| {
         whitening(&covariance, &given, &axes.collect::<Vec<_>>()).log_volume(given.len())
     };
     let volumes =
-        groups.ranges().into_iter().map(apart).sum::<f64>() - joint.log_volume(given.len());
+        sides.ranges().into_iter().map(apart).sum::<f64>() - joint.log_volume(given.len());
     // The expected log determinant of a Wishart matrix gives the part of that which is chance.
     let chance = |width: usize| {
         (1..=width)
             .map(|i| 0.5 * digamma((sample.len() - given.len() - i) as f64 / 2.0))
             .sum::<f64>()
     };
-    let gaussian = volumes
-        - groups
-            .widths
-            .iter()
-            .map(|&width| chance(width))
-            .sum::<f64>()
+    let gaussian = volumes - sides.widths.iter().map(|&width| chance(width)).sum::<f64>()
         + chance(grouped.len());
-    let formula = Formula::new(groups, false, 0);
+    let formula = Formula::new(sides, false, 0);
     let ksg = |sample: &Sample| Ksg::new(&formula, sample).values(ks);
-    let later = groups.widths[0]..grouped.len();
+    let later = sides.widths[0]..grouped.len();
     let noise = 1.0 / (sample.len() as f64).sqrt();
-    let is_smearable = !scores.is_clumped(if groups.width() == 2 {
+    let is_smearable = !scores.is_clumped(if sides.width() == 2 {
         0..2
     } else {
-        later.start..groups.width()
+        later.start..sides.width()
     });
     if !may_regress
         || joint.is_singular()
         || !is_smearable
-        || gaussian < if groups.width() == 2 { STRONG } else { WEAK }
+        || gaussian < if sides.width() == 2 { STRONG } else { WEAK }
     {
         // Clumps are far from Gaussian, so their correlation is a useful anchor only while it is
         // weak.
@@ -130,7 +125,7 @@ fn rungs(scores: &Scores, sample: &Sample, ks: &[usize], may_regress: bool) -> R
             is_regressed: false,
         };
     }
-    let mut white = conditioned.project(&(0..groups.width()).collect::<Vec<_>>());
+    let mut white = conditioned.project(&(0..sides.width()).collect::<Vec<_>>());
     let residuals = residuals(
         &conditioned,
         &covariance,
@@ -142,7 +137,7 @@ fn rungs(scores: &Scores, sample: &Sample, ks: &[usize], may_regress: bool) -> R
         .splice(later, residuals.into_iter().map(Cow::Owned));
     let entropy_change = |axes: Range<usize>| {
         let log_scale = apart(axes.clone());
-        let axes: Vec<usize> = axes.chain(groups.given_range()).collect();
+        let axes: Vec<usize> = axes.chain(sides.given_range()).collect();
         let log_radii = |sample: &Sample| mean_log_radii(&sample.project(&axes).views(), ks);
         let (before, after) =
             parallel::join(true, || log_radii(&conditioned), || log_radii(&white));
@@ -155,7 +150,7 @@ fn rungs(scores: &Scores, sample: &Sample, ks: &[usize], may_regress: bool) -> R
     let (mut excess, changes) = parallel::join(
         true,
         || ksg(&white),
-        || parallel::map(groups.ranges().into_iter().skip(1), entropy_change),
+        || parallel::map(sides.ranges().into_iter().skip(1), entropy_change),
     );
     for change in changes {
         excess
@@ -166,7 +161,7 @@ fn rungs(scores: &Scores, sample: &Sample, ks: &[usize], may_regress: bool) -> R
     Rungs {
         gaussian,
         excess,
-        noise: noise * (2.0 * groups.widths.len() as f64 - 1.5).sqrt(),
+        noise: noise * (2.0 * sides.widths.len() as f64 - 1.5).sqrt(),
         is_regressed: true,
     }
 }

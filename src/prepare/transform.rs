@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Warp;
+use super::MarginalMap;
 use super::gaussian::mix;
 use crate::numeric::lanes::vectorized;
 use crate::numeric::random::Random;
@@ -13,21 +13,21 @@ use crate::sample::{Sample, views};
 
 /// Each row is dithered, warped column by column, and mixed, in that order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Chart {
+pub(crate) struct Transform {
     /// The width of the uniform noise that breaks each column's ties, or empty.
     pub dither: Vec<f64>,
-    pub warps: Vec<Warp>,
+    pub marginals: Vec<MarginalMap>,
     /// Rows with a warped value beyond this are glitches, and are left out.
     pub fence: Option<f64>,
     /// A square matrix, row after row, or empty.
     pub mixing: Vec<f64>,
 }
 
-impl Chart {
-    pub fn of(warps: Vec<Warp>) -> Self {
+impl Transform {
+    pub fn of(marginals: Vec<MarginalMap>) -> Self {
         Self {
             dither: Vec::new(),
-            warps,
+            marginals,
             fence: None,
             mixing: Vec::new(),
         }
@@ -41,9 +41,9 @@ impl Chart {
                 vectorized!(_ => for (value, &number) in dithered.iter_mut().zip(&*sample.numbers) {
                     *value = (*value + width * (random.uniform(number) - 0.5)).clamp(f64::MIN, f64::MAX);
                 });
-                Cow::Owned(self.warps[axis].apply(&dithered).into_owned())
+                Cow::Owned(self.marginals[axis].apply(&dithered).into_owned())
             }
-            _ => self.warps[axis].apply(column),
+            _ => self.marginals[axis].apply(column),
         };
         let mut mapped = Sample::new(
             parallel::map_if(
@@ -65,20 +65,26 @@ impl Chart {
         mapped
     }
 
-    /// The most that [`Chart::nbytes`] can be.
+    /// The most that [`Transform::nbytes`] can be.
     pub fn most_bytes(width: usize) -> usize {
-        width * (size_of::<Warp>() + (1 + width + 2 * Warp::MOST_KNOTS) * size_of::<f64>())
+        width
+            * (size_of::<MarginalMap>()
+                + (1 + width + 2 * MarginalMap::MOST_KNOTS) * size_of::<f64>())
     }
 
     pub fn nbytes(&self) -> usize {
         size_of_val(&self.dither[..])
             + size_of_val(&self.mixing[..])
-            + self.warps.iter().map(Warp::nbytes).sum::<usize>()
+            + self
+                .marginals
+                .iter()
+                .map(MarginalMap::nbytes)
+                .sum::<usize>()
     }
 
     pub fn is_intact(&self, width: usize) -> bool {
-        self.warps.len() == width
-            && self.warps.iter().all(Warp::is_intact)
+        self.marginals.len() == width
+            && self.marginals.iter().all(MarginalMap::is_intact)
             && [0, width].contains(&self.dither.len())
             && self.dither.iter().all(|width| width.is_finite())
             && [0, width * width].contains(&self.mixing.len())

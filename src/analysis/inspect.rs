@@ -1,12 +1,13 @@
 //! The pieces that estimates are made of: cells, graph sums and the copula.
 
-use super::query::Prepared;
-use super::{Measure, Query, Statistic, copula};
 use crate::error::{Error, Result, ensure};
 use crate::estimator::{CellSize, Estimator, NeighborGraph};
+use crate::methods::copula;
 use crate::numeric::lanes::all_finite;
 use crate::partition;
-use crate::plan::round::unit_chart;
+use crate::plan::Prepared;
+use crate::plan::{Measure, Query, Statistic};
+use crate::prepare::round::unit_chart;
 use crate::runtime::parallel;
 use crate::sample::Batch;
 
@@ -32,18 +33,21 @@ impl Query {
             .estimator
             .clone()
             .unwrap_or(Estimator::Tree(CellSize::default()));
-        let Prepared { task, table, .. } = self.clone().using(estimator.clone()).prepare(batch)?;
-        let scheme = estimator.scheme(table.len(), task.width()).ok_or_else(|| {
-            Error::Input(format!(
-                "{} has no cells; use Tree, Gessaman or Grid",
-                estimator.name()
-            ))
-        })?;
+        let Prepared { problem, table, .. } =
+            self.clone().using(estimator.clone()).prepare(batch)?;
+        let scheme = estimator
+            .scheme(table.len(), problem.width())
+            .ok_or_else(|| {
+                Error::Input(format!(
+                    "{} has no cells; use Tree, Gessaman or Grid",
+                    estimator.name()
+                ))
+            })?;
         let sample = table.sample();
-        let cells = parallel::run(task.nanos(table.len()), || {
-            partition::information(&sample.views(), &task.groups, scheme)
+        let cells = parallel::run(problem.nanos(table.len()), || {
+            partition::information(&sample.views(), &problem.sides, scheme)
         });
-        let origins = table.origins(0..table.len(), &task.axes);
+        let origins = table.origins(0..table.len(), &problem.axes);
         let open = |([low, high], origin): ([f64; 2], &f64)| {
             (
                 low.next_down() + origin,
@@ -56,7 +60,7 @@ impl Query {
         };
         let (lower, upper) = cells
             .cuts
-            .bounds(task.width())
+            .bounds(problem.width())
             .into_iter()
             .zip(origins.iter().cycle())
             .map(open)
@@ -94,22 +98,22 @@ impl GraphSum {
             resolution: None,
         })
         .using(estimator);
-        let Prepared { task, table, .. } = query.prepare(batch)?;
-        let (sample, width) = (table.sample(), task.width() as f64);
+        let Prepared { problem, table, .. } = query.prepare(batch)?;
+        let (sample, width) = (table.sample(), problem.width() as f64);
         ensure!(
             (0.0..=width).contains(&power),
             "p is {power}; it must be from 0 to the number of columns, {width}"
         );
-        let Some(Statistic::Graph(mut graph)) = task.statistic() else {
+        let Some(Statistic::Graph(mut graph)) = problem.statistic() else {
             unreachable!("the estimator is a graph")
         };
         graph.alpha = 1.0 - power / width;
         let value = if graph.alpha == 1.0 {
             (sample.len() * graph.neighbors.len()) as f64
         } else {
-            let (chart, log_volume) = unit_chart(&sample.views());
-            let sum = parallel::run(task.nanos(sample.len()), || {
-                graph.sum(&chart.apply(&sample, task.random()).views(), None)
+            let (transform, log_volume) = unit_chart(&sample.views());
+            let sum = parallel::run(problem.nanos(sample.len()), || {
+                graph.sum(&transform.apply(&sample, problem.random()).views(), None)
             });
             (graph.log_total(&sum) + log_volume * power / width).exp()
         };

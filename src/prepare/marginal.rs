@@ -15,7 +15,7 @@ const LIMIT: f64 = 1e150;
 const SCORE_STEP: f64 = 0.25;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Warp {
+pub(crate) enum MarginalMap {
     Identity,
     Affine {
         center: f64,
@@ -29,7 +29,7 @@ pub(crate) enum Warp {
     },
 }
 
-impl Warp {
+impl MarginalMap {
     pub const MOST_KNOTS: usize = 65;
 
     pub fn affine(center: f64, scale: f64) -> Self {
@@ -51,12 +51,13 @@ impl Warp {
 
     /// The same, unless there are values too wild for a normal sample.
     pub fn standard_if_tame(values: &[f64]) -> Option<Self> {
-        let (warp, (low, high)) = (Self::standard(values), extent(values));
+        let (marginal, (low, high)) = (Self::standard(values), extent(values));
         let limit = (2.0 * (values.len() as f64).ln()).sqrt() + 1.5;
-        warp.apply(&[low, high])
+        marginal
+            .apply(&[low, high])
             .iter()
             .all(|end| end.abs() <= limit)
-            .then_some(warp)
+            .then_some(marginal)
     }
 
     /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the

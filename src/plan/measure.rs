@@ -134,7 +134,7 @@ impl Measure {
         }
         let width = self
             .embedding(widths)
-            .map_or(widths.iter().sum(), |embedding| embedding.groups.width());
+            .map_or(widths.iter().sum(), |embedding| embedding.sides.width());
         let limit = if self == (Self::Pairwise {}) {
             MAX_PAIRWISE_COLUMNS
         } else {

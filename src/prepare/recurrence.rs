@@ -1,6 +1,6 @@
 //! How far a series' neighbors in value are only its neighbors in time.
 
-use super::Warp;
+use super::MarginalMap;
 use crate::numeric::lanes::*;
 use crate::numeric::network::keep_least;
 use crate::numeric::random::mix;
@@ -14,10 +14,10 @@ const SPAN: usize = 2 * TIME_NEIGHBORS + 1;
 const PROBES: usize = 128;
 const BACKGROUND: usize = 256;
 
-/// One row in `stride` of some columns, in the coordinates that `warps` give.
+/// One row in `stride` of some columns, in the coordinates that `marginals` give.
 pub(super) struct Thinned<'a> {
     pub columns: &'a [&'a [f64]],
-    pub warps: &'a [Warp],
+    pub marginals: &'a [MarginalMap],
     pub stride: usize,
 }
 
@@ -92,11 +92,12 @@ impl Thinned<'_> {
     }
 
     fn scores(&self, rows: &[usize]) -> Vec<Vec<f64>> {
-        let score = |(column, warp): (&&[f64], &Warp)| {
-            warp.apply(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>())
+        let score = |(column, marginal): (&&[f64], &MarginalMap)| {
+            marginal
+                .apply(&rows.iter().map(|&row| column[row]).collect::<Vec<_>>())
                 .into_owned()
         };
-        self.columns.iter().zip(self.warps).map(score).collect()
+        self.columns.iter().zip(self.marginals).map(score).collect()
     }
 }
 
