@@ -13,6 +13,16 @@ pub enum Error {
     /// The bytes are not a whole, unaltered snapshot that this release can read.
     #[error("{0}")]
     Snapshot(String),
+    /// The system would not grant the memory that the call may need.
+    #[error(
+        "this call may need {} MiB more memory, which the system refuses; \
+         pass fewer rows or columns",
+        bytes >> 20
+    )]
+    Memory {
+        /// What was asked for.
+        bytes: usize,
+    },
     /// A snapshot file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {

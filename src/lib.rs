@@ -49,6 +49,7 @@ mod stream;
 
 pub mod monitor;
 
+mod footprint;
 mod snapshot;
 
 pub use analysis::{GraphSum, MAX_LAGS, Partition, empirical_copula};
@@ -57,7 +58,7 @@ pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
 pub use inference::{Details, Significance, adjust_pvalues};
 pub use plan::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure, Query};
-pub use runtime::{Progress, interruptible, set_threads};
+pub use runtime::{Progress, ensure_memory, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing, RowOrder};
 pub use snapshot::{Snapshot, read_snapshot};
 pub use stream::{Accumulator, Retention, Stream, Window, Workload};

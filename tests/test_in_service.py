@@ -15,6 +15,7 @@ import pytest
 from stream_cases import CASES, rows, summary
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 
 
 def script(source):
@@ -83,12 +84,63 @@ def test_a_forked_child_works_after_heavy_parallel_work():
         def finish():
             for case, stream in zip(CASES.values(), streams):
                 stream.update(**case.data(table[2000:]))
-            return sum(value(stream.estimate()) for stream in streams) + ist.entropy(rows(2, 50_000)).value
+            total = sum(value(stream.estimate()) for stream in streams)
+            return total + ist.entropy(rows(2, 50_000)).value
         if child := os.fork():
             print(os.waitpid(child, 0)[1])
         print(finish().hex(), flush=True)
     """)
     assert (child, status) == (parent, "0")
+
+
+THREADS = """
+        from pathlib import Path
+        def threads():
+            return len(list(Path("/proc/self/task").iterdir()))
+        before = threads()
+"""
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("variables", "requested", "expected"),
+    [
+        ({"OMP_NUM_THREADS": "1"}, None, 1),
+        ({"OMP_NUM_THREADS": "1,4"}, None, 1),
+        ({"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "3"}, None, 3),
+        ({"OMP_NUM_THREADS": "1"}, 2, 2),
+    ],
+)
+def test_the_environment_limits_threads(monkeypatch, variables, requested, expected):
+    monkeypatch.delenv("RAYON_NUM_THREADS", raising=False)
+    for name, setting in variables.items():
+        monkeypatch.setenv(name, setting)
+    assert run(f"""{THREADS}
+        ist.set_threads({requested})
+        ist.entropy(rows(0, 20_000))
+        print(threads() - before)
+    """) == [str(expected)]
+
+
+@linux_only
+def test_a_large_reference_keeps_to_the_thread_limit_and_survives_a_fork():
+    assert run(f"""{THREADS}
+        ist.set_threads(1)
+        table = np.random.default_rng(0).random((272_000, 2))
+        def follow():
+            stream = ist.Divergence(table[2000:], estimator=PLAIN_GRAPH)
+            stream.update(table[:1990])
+            for row in range(1990, 2000):
+                stream.update(table[row : row + 1])
+                stream.estimate()
+        follow()
+        print(threads() - before, flush=True)
+        if os.fork():
+            print(os.wait()[1])
+        else:
+            signal.alarm(60)
+            follow()
+    """) == ["1", "0"]
 
 
 @posix_only
@@ -111,6 +163,27 @@ def test_ctrl_c_abandons_a_long_call_and_changes_nothing():
             stream.update(**case.data(table[:10]))
             assert stream.seen == 210
     """) == ["True", "True"]
+
+
+@posix_only
+def test_ctrl_c_does_not_visit_each_pair_that_is_left():
+    # Work is counted in processor time, which a busy machine does not inflate.
+    [share] = run("""
+        import time
+        table = np.random.default_rng(0).random((300, 1024))
+        def stop(done, total):
+            global stopped
+            stopped = time.process_time()
+            raise KeyboardInterrupt
+        asked = ist._query.query("Pairwise", None, "drop", 0)
+        arguments = ist._inputs.Rows(1024).table(table)
+        started = time.process_time()
+        try:
+            ist._native.pairwise(asked, arguments, stop)
+        except KeyboardInterrupt:
+            print((time.process_time() - stopped) / (stopped - started))
+    """)
+    assert float(share) < 3
 
 
 @posix_only

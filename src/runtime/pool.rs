@@ -1,6 +1,7 @@
 //! The private thread pool. Rayon's global pool would hang in a forked child, which inherits no
 //! threads.
 
+use std::hint::black_box;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,9 +9,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use arc_swap::ArcSwapOption;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::reserve::can_reserve;
 use crate::error::{Result, ensure};
 
 const MAX_THREADS: usize = 1024;
+/// The address space for a thread's stack and heap. glibc spends a page on every allocation of a
+/// thread that could not get its heap.
+const THREAD_BYTES: usize = 66 << 20;
 
 /// Zero stands for [`default_threads`].
 static REQUESTED: AtomicUsize = AtomicUsize::new(0);
@@ -56,6 +61,20 @@ fn parse_threads(text: &str) -> Option<usize> {
     first.trim().parse().ok().filter(|&count| count > 0)
 }
 
+/// Under a limit on memory, threads may take half of what is left.
+fn affordable_threads(wanted: usize) -> Option<usize> {
+    let mut count = wanted;
+    while count > 0 && !can_reserve(count.saturating_mul(2 * THREAD_BYTES)) {
+        count /= 2;
+    }
+    (count > 0).then_some(count)
+}
+
+/// How many tasks can run at once.
+pub(crate) fn threads() -> usize {
+    current().map_or(1, |pool| pool.threads.current_num_threads())
+}
+
 /// The pool of this process, or `None` if the system will not start threads.
 pub(super) fn current() -> Option<Arc<Pool>> {
     let (process, requested) = (std::process::id(), REQUESTED.load(Ordering::Relaxed));
@@ -65,15 +84,22 @@ pub(super) fn current() -> Option<Arc<Pool>> {
         Some(pool) if pool.requested == requested => return Some(pool),
         _ => {}
     }
+
+    let wanted = if requested == 0 {
+        default_threads()
+    } else {
+        requested
+    };
     let threads = ThreadPoolBuilder::new()
-        .num_threads(if requested == 0 {
-            default_threads()
-        } else {
-            requested
-        })
-        .thread_name(|i| format!("infostream-{i}"));
+        .num_threads(affordable_threads(wanted)?)
+        .thread_name(|i| format!("infostream-{i}"))
+        .build()
+        .ok()?;
+    // A thread's first allocation reserves a heap for it. Let that come before any check of memory.
+    threads.broadcast(|_| drop(black_box(Box::new(0u8))));
+
     let pool = Arc::new(Pool {
-        threads: threads.build().ok()?,
+        threads,
         jobs: AtomicUsize::new(0),
         process,
         requested,

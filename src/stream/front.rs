@@ -54,6 +54,13 @@ impl Stream {
             .map_or(&[], |running| running.schema.names())
     }
 
+    /// The columns of all its arguments, or 0 before the first batch.
+    pub(crate) fn width(&self) -> usize {
+        self.running
+            .as_ref()
+            .map_or(0, |running| running.schema.widths().iter().sum())
+    }
+
     /// Takes one row of scalar arguments in a few nanoseconds, if it can. If this returns false,
     /// nothing has changed, and the row must go to [`Accumulator::update`].
     #[inline]

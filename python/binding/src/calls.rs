@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
-use infostream::Progress;
+use infostream::{Progress, ensure_memory};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -77,13 +77,16 @@ pub struct Shared<T>(ReentrantMutex<Guarded<T>>);
 struct Guarded<T> {
     state: RefCell<T>,
     in_long_call: Cell<bool>,
+    /// The memory that a copy of the state takes.
+    nbytes: fn(&T) -> usize,
 }
 
 impl<T: Clone + Send> Shared<T> {
-    pub fn new(state: T) -> Self {
+    pub fn new(state: T, nbytes: fn(&T) -> usize) -> Self {
         Self(ReentrantMutex::new(Guarded {
             state: RefCell::new(state),
             in_long_call: Cell::new(false),
+            nbytes,
         }))
     }
 
@@ -122,6 +125,7 @@ impl<T: Clone + Send> Shared<T> {
             if nanos(&guard.state.borrow()) < LONG_NANOS {
                 return job(&mut guard.state.borrow_mut()).map_err(raise);
             }
+            ensure_memory((guard.nbytes)(&guard.state.borrow())).map_err(raise)?;
             let mut copy = guard.state.borrow().clone();
             let outer = guard.in_long_call.replace(true);
             let outcome = interruptible(|| job(&mut copy));

@@ -1,9 +1,9 @@
 //! Between Python's forms and the core's. The Python layer has already made every array aligned and
 //! native.
 
-use infostream::{Argument, Batch, Column, Query};
+use infostream::{Argument, Batch, Column, Query, ensure_memory};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -21,20 +21,42 @@ pub enum Block<'py> {
 pub type GivenArgument<'py> = (Vec<Block<'py>>, Vec<String>, Vec<usize>);
 
 /// Copies the arrays, since another thread may write to them once the GIL is released.
-pub fn batch(arguments: Vec<GivenArgument>, times: Option<PyReadonlyArray1<i64>>) -> Batch {
-    Batch {
+pub fn batch(
+    arguments: Vec<GivenArgument>,
+    times: Option<PyReadonlyArray1<i64>>,
+) -> PyResult<Batch> {
+    let values: usize = arguments.iter().map(count_values).sum();
+    reserve_copy(values + times.as_ref().map_or(0, |times| times.len()))?;
+    Ok(Batch {
         arguments: arguments.into_iter().map(argument).collect(),
         times: times.map(|times| times.as_array().to_vec()),
         groups: None,
-    }
+    })
 }
 
 /// The same for rows with a code for each one's group, and no times.
-pub fn grouped(arguments: Vec<GivenArgument>, groups: Option<PyReadonlyArray1<f64>>) -> Batch {
-    Batch {
-        groups: groups.map(|groups| groups.as_array().to_vec()),
-        ..batch(arguments, None)
-    }
+pub fn grouped(
+    arguments: Vec<GivenArgument>,
+    groups: Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Batch> {
+    let mut batch = batch(arguments, None)?;
+    reserve_copy(groups.as_ref().map_or(0, |groups| groups.len()))?;
+    batch.groups = groups.map(|groups| groups.as_array().to_vec());
+    Ok(batch)
+}
+
+fn count_values((blocks, ..): &GivenArgument) -> usize {
+    let count = |block: &Block| match block {
+        Block::Floats(values) => values.len(),
+        Block::Table(table) => table.len(),
+        Block::Signed(_, missing) | Block::Unsigned(_, missing) => missing.len(),
+    };
+    blocks.iter().map(count).sum()
+}
+
+fn reserve_copy(values: usize) -> PyResult<()> {
+    // A float, and an integer's residue or a row's number.
+    ensure_memory(values.saturating_mul(16)).map_err(raise)
 }
 
 fn argument((blocks, names, labels): GivenArgument) -> Argument {
@@ -85,7 +107,10 @@ impl GivenQuery<'_> {
     pub fn into_query(self) -> PyResult<Query> {
         let query: Query = options(&self.0)?;
         match self.1 {
-            Some(reference) => query.with_reference(argument(reference)).map_err(raise),
+            Some(reference) => {
+                reserve_copy(count_values(&reference))?;
+                query.with_reference(argument(reference)).map_err(raise)
+            }
             None => Ok(query),
         }
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use infostream::Error;
-use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::{PyErr, create_exception};
 
 create_exception!(
@@ -24,6 +24,7 @@ pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Input(message) => InputError::new_err(message),
         Error::Snapshot(message) => SnapshotError::new_err(message),
+        Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::Io { path, source } => os_error(path, source),
     }
 }

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use infostream::{Details, Estimator, GraphSum, Significance, Snapshot};
+use infostream::{
+    Accumulator, Batch, Details, Estimator, GraphSum, Measure, Query, Significance, Snapshot,
+    ensure_memory,
+};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -13,6 +16,23 @@ use crate::errors::raise;
 use crate::estimate::Estimate;
 use crate::monitor::Monitor;
 use crate::stream::Stream;
+
+/// A stored stream's size, times this, covers its copy and a refresh of its rows.
+const REFRESH_FACTOR: usize = 16;
+
+/// Checks that there is the memory to fit a batch so many times.
+fn reserve(query: &Query, batch: &Batch, repeats: usize) -> PyResult<()> {
+    ensure_memory(query.working_bytes(batch, repeats)).map_err(raise)
+}
+
+/// One step of an estimate needs no more memory than a whole one.
+fn reserve_step(batch: &Batch) -> PyResult<()> {
+    reserve(
+        &Query::new(Measure::TotalCorrelation { alpha: 1.0 }),
+        batch,
+        1,
+    )
+}
 
 #[pyfunction]
 pub fn set_threads(count: Option<usize>) -> PyResult<()> {
@@ -34,7 +54,8 @@ pub fn estimate(
     local: bool,
 ) -> PyResult<Estimate> {
     let query = query.into_query()?;
-    let batch = grouped(arguments, groups);
+    let batch = grouped(arguments, groups)?;
+    reserve(&query, &batch, 1)?;
     let details = Details { interval, local };
     let estimate = detached(py, || query.estimate_with(batch, details))?;
     Ok(Estimate::new(py, estimate))
@@ -46,7 +67,9 @@ pub fn pairwise(
     arguments: Vec<GivenArgument>,
     progress: &Bound<PyAny>,
 ) -> PyResult<Vec<Estimate>> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let query = query.into_query()?;
+    let batch = batch(arguments, None)?;
+    reserve(&query, &batch, 1)?;
     let estimates = with_progress(progress, || query.pairwise(batch))?;
     Ok(Estimate::list(progress.py(), estimates))
 }
@@ -58,7 +81,9 @@ pub fn lag_scan(
     lags: Vec<i64>,
     progress: &Bound<PyAny>,
 ) -> PyResult<Vec<Estimate>> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let query = query.into_query()?;
+    let batch = batch(arguments, None)?;
+    reserve(&query, &batch, lags.len())?;
     let estimates = with_progress(progress, || query.lag_scan(batch, &lags))?;
     Ok(Estimate::list(progress.py(), estimates))
 }
@@ -80,7 +105,9 @@ pub fn test(
     resamples: usize,
     progress: &Bound<PyAny>,
 ) -> PyResult<PlainSignificance> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let query = query.into_query()?;
+    let batch = batch(arguments, None)?;
+    reserve(&query, &batch, resamples)?;
     Ok(plain_test(
         progress.py(),
         with_progress(progress, || query.test(batch, resamples))?,
@@ -95,7 +122,9 @@ pub fn test_pairs(
     resamples: Option<usize>,
     progress: &Bound<PyAny>,
 ) -> PyResult<(Vec<PlainSignificance>, Vec<f64>)> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let query = query.into_query()?;
+    let batch = batch(arguments, None)?;
+    reserve(&query, &batch, usize::MAX)?;
     let tests = with_progress(progress, || query.test_pairs(batch, resamples))?;
     let pvalues: Vec<f64> = tests.iter().map(|test| test.pvalue).collect();
     Ok((
@@ -115,7 +144,9 @@ pub fn partition(
     query: GivenQuery,
     arguments: Vec<GivenArgument>,
 ) -> PyResult<PlainPartition> {
-    let (query, batch) = (query.into_query()?, batch(arguments, None));
+    let query = query.into_query()?;
+    let batch = batch(arguments, None)?;
+    reserve(&query, &batch, 1)?;
     let cells = detached(py, || query.partition(batch))?;
     Ok((cells.lower, cells.upper, cells.counts, cells.contributions))
 }
@@ -127,7 +158,8 @@ pub fn graph_sum(
     power: f64,
     neighbors: Vec<usize>,
 ) -> PyResult<(f64, f64, usize)> {
-    let batch = batch(arguments, None);
+    let batch = batch(arguments, None)?;
+    reserve_step(&batch)?;
     let sum = detached(py, || GraphSum::new(batch, power, &neighbors))?;
     Ok((sum.value, sum.gamma, sum.n))
 }
@@ -137,7 +169,8 @@ pub fn empirical_copula<'py>(
     py: Python<'py>,
     arguments: Vec<GivenArgument>,
 ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
-    let batch = batch(arguments, None);
+    let batch = batch(arguments, None)?;
+    reserve_step(&batch)?;
     Ok(detached(py, || infostream::empirical_copula(batch))?
         .into_iter()
         .map(|column| column.into_pyarray(py))
@@ -151,12 +184,15 @@ pub fn merge(py: Python, streams: Vec<Bound<Stream>>) -> PyResult<Stream> {
     let copies = streams
         .iter()
         .map(|stream| stream.get().copy(py))
-        .collect::<PyResult<_>>()?;
+        .collect::<PyResult<Vec<_>>>()?;
+    let bytes: usize = copies.iter().map(Accumulator::nbytes).sum();
+    ensure_memory(REFRESH_FACTOR * bytes).map_err(raise)?;
     Ok(detached(py, || infostream::Stream::merge(copies))?.into())
 }
 
 #[pyfunction]
 pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
+    ensure_memory(REFRESH_FACTOR * bytes.len()).map_err(raise)?;
     if infostream::monitor::Monitor::is_kind_of(bytes) {
         return Monitor::from(detached(py, || {
             infostream::monitor::Monitor::from_bytes(bytes)

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use infostream::Snapshot;
 use infostream::monitor::Monitor as Core;
+use infostream::{Snapshot, ensure_memory};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::calls::{Shared, detached};
 use crate::convert::{self, GivenArgument, batch};
+use crate::errors::raise;
+
+/// For each row of a scan: its score, its state and its share of the events.
+const SCAN_BYTES: usize = 32;
 
 /// The first row's number, the scores, the states' indexes, and the events in their serde form.
 type PlainScan<'py> = (
@@ -24,7 +28,7 @@ pub struct Monitor(Shared<Core>);
 
 impl From<Core> for Monitor {
     fn from(monitor: Core) -> Self {
-        Self(Shared::new(monitor))
+        Self(Shared::new(monitor, Core::nbytes))
     }
 }
 
@@ -36,11 +40,10 @@ impl Monitor {
         times: Option<PyReadonlyArray1<i64>>,
         options: &Bound<PyAny>,
     ) -> PyResult<Self> {
-        let (py, options, healthy) = (
-            options.py(),
-            convert::options(options)?,
-            batch(vec![healthy], times),
-        );
+        let py = options.py();
+        let options = convert::options(options)?;
+        let healthy = batch(vec![healthy], times)?;
+        ensure_memory(Core::fit_bytes(&healthy)).map_err(raise)?;
         Ok(detached(py, || Core::fit(healthy, options))?.into())
     }
 
@@ -50,8 +53,9 @@ impl Monitor {
         rows: GivenArgument,
         times: Option<PyReadonlyArray1<i64>>,
     ) -> PyResult<PlainScan<'py>> {
-        let batch = batch(vec![rows], times);
+        let batch = batch(vec![rows], times)?;
         let rows = batch.rows();
+        ensure_memory(rows * SCAN_BYTES).map_err(raise)?;
         let scan = self.0.write(
             py,
             |monitor| monitor.nanos(rows),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use infostream::{Accumulator, Details, Snapshot, Workload};
+use infostream::{Accumulator, Batch, Details, Snapshot, Workload, ensure_memory};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
@@ -17,7 +17,7 @@ pub struct Stream(Shared<infostream::Stream>);
 
 impl From<infostream::Stream> for Stream {
     fn from(stream: infostream::Stream) -> Self {
-        Self(Shared::new(stream))
+        Self(Shared::new(stream, Accumulator::nbytes))
     }
 }
 
@@ -26,7 +26,7 @@ impl Stream {
         self.0.read(
             py,
             |stream| stream.nbytes().min(1 << 24) as f64,
-            |stream| Ok(stream.clone()),
+            |stream| ensure_memory(stream.nbytes()).map(|()| stream.clone()),
         )
     }
 }
@@ -64,12 +64,15 @@ impl Stream {
         arguments: Vec<GivenArgument>,
         times: Option<PyReadonlyArray1<i64>>,
     ) -> PyResult<()> {
-        let batch = batch(arguments, times);
+        let batch = batch(arguments, times)?;
         let work = Workload::of(&batch, 0);
         self.0.write(
             py,
             |stream| stream.nanos(work),
-            |stream| stream.update(batch),
+            |stream| {
+                reserve(stream, work, Some(&batch), 0)?;
+                stream.update(batch)
+            },
         )
     }
 
@@ -80,12 +83,16 @@ impl Stream {
         times: Option<PyReadonlyArray1<i64>>,
         every: usize,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let batch = batch(arguments, times);
-        let work = Workload::of(&batch, batch.rows().div_ceil(every.max(1)));
+        let batch = batch(arguments, times)?;
+        let reads = batch.rows().div_ceil(every.max(1));
+        let work = Workload::of(&batch, reads);
         let values = self.0.write(
             py,
             |stream| stream.nanos(work),
-            |stream| stream.trace(batch, every as u64),
+            |stream| {
+                reserve(stream, work, Some(&batch), reads)?;
+                stream.trace(batch, every as u64)
+            },
         )?;
         Ok(values.into_pyarray(py))
     }
@@ -94,7 +101,10 @@ impl Stream {
         let estimates = self.0.read(
             py,
             |stream| stream.nanos(Workload::reads(1)),
-            |stream| Ok(stream.estimates()),
+            |stream| {
+                reserve(stream, Workload::reads(1), None, 1)?;
+                Ok(stream.estimates())
+            },
         )?;
         Ok(Estimate::list(py, estimates))
     }
@@ -103,6 +113,7 @@ impl Stream {
         let estimates = self
             .0
             .read(py, infostream::Stream::recompute_nanos, |stream| {
+                ensure_memory(stream.working_bytes(None, 1))?;
                 stream.recompute(Details { interval, local })
             })?;
         Ok(Estimate::list(py, estimates))
@@ -120,7 +131,10 @@ impl Stream {
         self.0.read(
             py,
             |stream| stream.nanos(Workload::reads(0)),
-            |stream| Ok(stream.retained()),
+            |stream| {
+                reserve(stream, Workload::reads(0), None, 0)?;
+                Ok(stream.retained())
+            },
         )
     }
 
@@ -157,7 +171,10 @@ impl Stream {
         self.0.read(
             py,
             |stream| stream.nanos(Workload::reads(0)) + stream.nbytes() as f64,
-            |stream| Ok(stream.to_bytes()),
+            |stream| {
+                reserve_snapshot(stream)?;
+                Ok(stream.to_bytes())
+            },
         )
     }
 
@@ -166,9 +183,32 @@ impl Stream {
         self.0.read(
             py,
             |stream| stream.nanos(Workload::reads(0)) + SYNC_NANOS,
-            |stream| stream.save(&path),
+            |stream| {
+                reserve_snapshot(stream)?;
+                stream.save(&path)
+            },
         )
     }
+}
+
+/// Checks that there is memory for some work, if it is long enough to hold a refresh.
+fn reserve(
+    stream: &infostream::Stream,
+    work: Workload,
+    batch: Option<&Batch>,
+    reads: usize,
+) -> infostream::Result<()> {
+    const LEAST_CHECKED_NANOS: f64 = 5e5;
+    if stream.nanos(work) < LEAST_CHECKED_NANOS {
+        return Ok(());
+    }
+    ensure_memory(stream.working_bytes(batch, reads))
+}
+
+/// Waiting rows may bring a refresh. Then the bytes grow by doubling, and are copied once.
+fn reserve_snapshot(stream: &infostream::Stream) -> infostream::Result<()> {
+    reserve(stream, Workload::reads(0), None, 0)?;
+    ensure_memory(3 * stream.nbytes())
 }
 
 /// The value of a float or a small integer, and otherwise NaN.

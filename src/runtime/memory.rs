@@ -1,0 +1,30 @@
+//! Refusing a call that could not get its memory. Once under way, a failed allocation aborts the
+//! process.
+
+use super::pool;
+use super::reserve::can_reserve;
+use crate::error::{Error, Result};
+
+/// A call that needs less is too short to pay for the check.
+const LEAST_CHECKED_BYTES: usize = 16 << 20;
+/// For tables and buffers whose size does not follow the rows.
+const SPARE_BYTES: usize = 32 << 20;
+
+/// Fails with [`Error::Memory`] unless the system would now grant so many more bytes.
+///
+/// This finds a limit that makes allocations fail, such as `ulimit -v`, and not one that kills a
+/// process later.
+pub fn ensure_memory(bytes: usize) -> Result<()> {
+    if bytes < LEAST_CHECKED_BYTES {
+        return Ok(());
+    }
+    // New threads take address space too, so they start first.
+    pool::current();
+
+    let bytes = bytes.saturating_add(SPARE_BYTES);
+    if can_reserve(bytes) {
+        Ok(())
+    } else {
+        Err(Error::Memory { bytes })
+    }
+}
