@@ -171,19 +171,19 @@ def test_ctrl_c_does_not_visit_each_pair_that_is_left():
     [share] = run("""
         import time
         table = np.random.default_rng(0).random((300, 1024))
-        def stop(done, total):
+        def stop(*_):
             global stopped
             stopped = time.process_time()
             raise KeyboardInterrupt
-        asked = ist._query.query("Pairwise", None, "drop", 0)
-        arguments = ist._inputs.Rows(1024).table(table)
+        signal.signal(signal.SIGPROF, stop)
+        signal.setitimer(signal.ITIMER_PROF, 0.3)
         started = time.process_time()
         try:
-            ist._native.pairwise(asked, arguments, stop)
+            ist.pairwise(table, progress=False)
         except KeyboardInterrupt:
             print((time.process_time() - stopped) / (stopped - started))
     """)
-    assert float(share) < 3
+    assert float(share) < 2
 
 
 @posix_only
