@@ -6,6 +6,8 @@
 mod accumulator;
 mod carry;
 mod cells;
+#[allow(dead_code)]
+pub(crate) mod clock;
 mod engine;
 mod front;
 mod merge;
