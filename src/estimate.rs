@@ -125,6 +125,11 @@ impl Flags {
             .filter(move |&flag| self.contains(flag))
     }
 
+    #[must_use]
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// These flags, and `flag` too if it `applies`.
     #[must_use]
     pub(crate) fn with(self, flag: Flag, applies: bool) -> Self {

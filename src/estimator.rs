@@ -75,6 +75,14 @@ impl CellSize {
             .min(rows.max(1))
     }
 
+    /// The tree that these options make of so many rows.
+    pub(crate) fn tree(&self, rows: usize, width: usize) -> Scheme {
+        Scheme::Tree {
+            min_cell: self.min_cell(rows, width),
+            corrected: self.corrected,
+        }
+    }
+
     fn validate(&self) -> Result<()> {
         let Self {
             min_cell,
@@ -283,10 +291,7 @@ impl Estimator {
     /// The partition that it makes of so many rows, if it makes one.
     pub(crate) fn scheme(&self, rows: usize, width: usize) -> Option<Scheme> {
         match *self {
-            Self::Tree(size) => Some(Scheme::Tree {
-                min_cell: size.min_cell(rows, width),
-                corrected: size.corrected,
-            }),
+            Self::Tree(size) => Some(size.tree(rows, width)),
             Self::Gessaman(size) => Some(Scheme::Gessaman {
                 min_cell: size.min_cell(rows, width),
                 corrected: size.corrected,

@@ -363,7 +363,7 @@ def test_entropy_of_rounded_vectors_and_with_a_stated_resolution(rng, measure):
 
 def test_entropy_of_atoms_is_minus_infinity(rng, measure):
     constant, railed = (
-        measure(ist.entropy, np.ones(1000)),
+        measure(ist.entropy, np.full(1000, 1.5)),
         measure(ist.entropy, np.minimum(rng.standard_normal(1000), 0.5)),
     )
     assert (constant.value, constant.flags) == (-math.inf, {"constant"})

@@ -7,7 +7,7 @@ use crate::numeric::lanes::all_finite;
 use crate::partition;
 use crate::plan::Prepared;
 use crate::plan::{Measure, Query, Statistic};
-use crate::prepare::round::unit_chart;
+use crate::prepare::isotropy::unit_transform;
 use crate::runtime::parallel;
 use crate::sample::Batch;
 
@@ -111,7 +111,7 @@ impl GraphSum {
         let value = if graph.alpha == 1.0 {
             (sample.len() * graph.neighbors.len()) as f64
         } else {
-            let (transform, log_volume) = unit_chart(&sample.views());
+            let (transform, log_volume) = unit_transform(&sample.views());
             let sum = parallel::run(problem.nanos(sample.len()), || {
                 graph.sum(&transform.apply(&sample, problem.random()).views(), None)
             });

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure};
 use crate::estimate::Estimate;
-use crate::methods::{Fit, Tracking};
+use crate::methods::Fit;
 use crate::numeric::lanes::all_finite;
 use crate::numeric::search::Sorted;
 use crate::plan::{Measure, Problem, Query};
@@ -97,9 +97,8 @@ fn fit_all(problems: &[Problem], table: &Sample) -> Vec<Fit> {
                 presorted: sorted.iter().map(Option::as_ref).collect(),
                 ..table.slice(0..table.len())
             };
-            parallel::map_steps(problems, |problem| Fit {
-                tracking: Tracking::Nothing,
-                ..problem.fit(&table.project(&problem.axes).complete())
+            parallel::map_steps(problems, |problem| {
+                problem.fit(&table.project(&problem.axes).complete())
             })
         },
     )
@@ -107,10 +106,7 @@ fn fit_all(problems: &[Problem], table: &Sample) -> Vec<Fit> {
 
 /// The complete columns from `first` on in ascending order, if the problem is likely to want them so.
 fn presort(problem: &Problem, sample: &Sample, first: usize) -> Vec<Option<Sorted>> {
-    let sorts = match &problem.query.estimator {
-        None => !crate::methods::automatic::suits_tree(&problem.sides, sample.len()),
-        Some(_) => problem.statistic().is_some(),
-    };
+    let sorts = problem.sorts_columns(sample.len());
     parallel::map(0..sample.width(), |axis| {
         (sorts && axis >= first && all_finite(&sample.columns[axis]))
             .then(|| sample.sorted(axis).into_owned())

@@ -33,18 +33,19 @@ impl Details {
     /// The one-shot estimate with these details. Its rows are those of the sample, with none
     /// dropped.
     pub(crate) fn estimate(self, problem: &Problem, sample: &Sample) -> Result<Estimate> {
-        let fit = problem.fit(sample);
-        let nanos = problem.nanos(sample.len());
-        let interval = self
-            .interval
-            .map(|level| parallel::run(nanos, || interval::interval(problem, sample, &fit, level)));
-        let local = self
-            .local
-            .then(|| parallel::run(nanos, || local::values(problem, sample, &fit)));
-        Ok(Estimate {
-            interval: interval.transpose()?,
-            local,
-            ..fit.into_estimate(sample.len() as u64, 0)
+        parallel::run(problem.nanos(sample.len()), || {
+            let plan = problem.plan(sample);
+            let fit = plan.fit();
+            let interval = self
+                .interval
+                .map(|level| interval::interval(problem, sample, &fit, level));
+            Ok(Estimate {
+                interval: interval.transpose()?,
+                local: self
+                    .local
+                    .then(|| local::values(&plan, fit.value, sample.len())),
+                ..fit.into_estimate(sample.len() as u64, 0)
+            })
         })
     }
 }

@@ -9,14 +9,15 @@ use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
 use crate::methods::Fit;
 use crate::plan::Problem;
+use crate::plan::tuning::TIMELY_SHARE;
 use crate::prepare::scale::moments;
-use crate::prepare::stride::TOLERATED_SHARE;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
-const STRETCHES: (usize, usize) = (3, 8);
-/// A stretch should hold this many effective rows, if the least number of stretches allows.
-const EFFECTIVE_ROWS: usize = 32;
+const LEAST_STRETCHES: usize = 3;
+const MOST_STRETCHES: usize = 8;
+/// A stretch should hold this many thinned rows, if the least number of stretches allows.
+const STRETCH_ROWS: usize = 32;
 
 pub(super) fn interval(
     problem: &Problem,
@@ -27,45 +28,68 @@ pub(super) fn interval(
     if fit.method == Method::Trivial || !fit.value.is_finite() {
         return Ok((fit.value, fit.value));
     }
-    let rows = sample.len().min(
-        problem
-            .reference()
-            .map_or(usize::MAX, |reference| reference.len()),
-    );
+    let reference = problem.reference();
+    let rows = sample
+        .len()
+        .min(reference.as_ref().map_or(usize::MAX, Sample::len));
     let least = problem.row_limits().0;
-    let count = (rows / fit.stride as usize / EFFECTIVE_ROWS)
-        .max(STRETCHES.0 + 1)
-        .min(STRETCHES.1)
-        .min(rows / least);
+    let wanted =
+        (rows / fit.stride as usize / STRETCH_ROWS).clamp(LEAST_STRETCHES + 1, MOST_STRETCHES);
+    let count = wanted.min(rows / least);
     ensure!(
-        count >= STRETCHES.0,
+        count >= LEAST_STRETCHES,
         "there are {rows} usable rows, and an interval needs at least {}",
-        STRETCHES.0 * least
+        LEAST_STRETCHES * least
     );
-    let values = parallel::map(0..count, |i| {
-        problem
-            .with_reference_part(i, count)
-            .fit(&sample.slice(i * sample.len() / count..(i + 1) * sample.len() / count))
-            .value
+
+    let own = stretches(problem, sample, count);
+    let foreign = reference.map(|reference| stretches(problem, &reference, count));
+    let values = parallel::map(0..count, |place| {
+        let stretch = sample.select(&own[place]);
+        match &foreign {
+            Some(foreign) => {
+                problem
+                    .with_reference_rows(&foreign[place])
+                    .fit(&stretch)
+                    .value
+            }
+            None => problem.fit(&stretch).value,
+        }
     });
     if !values.iter().all(|value| value.is_finite()) {
         return Ok((f64::NEG_INFINITY, f64::INFINITY));
     }
+
     let (mean, deviation) = moments(&values);
     let students =
         StudentsT::new(0.0, 1.0, (count - 1) as f64).expect("there are several stretches");
     let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
-    // If the bias falls as the root of the rows, this much of it is left, on the side away from the
-    // stretches.
-    let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
     // The stride leaves a little of the bias that time causes, and leaves as much in the stretches.
     let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) {
-        TOLERATED_SHARE / 2.0
+        TIMELY_SHARE / 2.0
     } else {
         0.0
     };
+    let reach = noise + left_by_stride;
+
+    // If the bias falls as the root of the rows, this much is left, away from the stretches.
+    let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
     Ok((
-        fit.value - noise - left_by_stride + bias.min(0.0),
-        fit.value + noise + left_by_stride + bias.max(0.0),
+        fit.value - reach + bias.min(0.0),
+        fit.value + reach + bias.max(0.0),
     ))
+}
+
+/// The rows of each of so many stretches, ascending.
+fn stretches(problem: &Problem, sample: &Sample, count: usize) -> Vec<Vec<usize>> {
+    let order = problem
+        .exchangeable_order(sample)
+        .unwrap_or_else(|| (0..sample.len()).collect());
+    let stretch = |place: usize| {
+        let mut rows =
+            order[place * order.len() / count..(place + 1) * order.len() / count].to_vec();
+        rows.sort_unstable();
+        rows
+    };
+    (0..count).map(stretch).collect()
 }

@@ -10,10 +10,10 @@ use std::ops::Range;
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::plan::Problem;
+use crate::prepare::Levels;
 use crate::prepare::MarginalMap;
-use crate::prepare::basis::features;
 use crate::prepare::gaussian::{Whitening, covariance, mix};
-use crate::prepare::ties::Levels;
+use crate::prepare::regression::features;
 use crate::sample::{Sample, views};
 
 const MOST_LAGS: usize = 16;
@@ -34,21 +34,20 @@ pub(super) fn innovations(problem: &Problem, sample: &Sample) -> Sample<'static>
     };
     let conditions: Vec<Vec<f64>> = given.clone().map(tidy).collect();
     let regressor =
-        |(axis, condition): (usize, &Vec<f64>)| match Levels::new(&sample.ascending(axis)) {
-            Some(levels)
-                if problem.labels[axis] || levels.heaviest() > 0.1 && !levels.has_atom() =>
-            {
-                levels
-                    .codes(&sample.columns[axis])
-                    .into_iter()
-                    .map(|code| code / levels.len() as f64)
-                    .collect()
-            }
+        |(axis, condition): (usize, &Vec<f64>)| match Levels::if_tied(&sample.ascending(axis)) {
+            Some(levels) if problem.labels[axis] || levels.len() <= 24 => levels
+                .map(&sample.columns[axis], |code| {
+                    code as f64 / levels.len() as f64
+                }),
             _ => condition.clone(),
         };
     let regressors: Vec<Vec<f64>> = given.clone().zip(&conditions).map(regressor).collect();
     let (basis, lags) = (
-        features(&views(&regressors), rows / 8),
+        features(
+            &views(&regressors),
+            &[&tidy(0), &tidy(given.start - 1)],
+            rows / 8,
+        ),
         MOST_LAGS.min(rows / 16),
     );
     let innovation = |axis: usize| {
@@ -97,7 +96,7 @@ fn without_holds<'a>(sample: &'a Sample, sides: &[Range<usize>]) -> Cow<'a, Samp
         // would then only alternate, and states that switch together are dependence anyway.
         let slower = usize::from(changes[1].len() < changes[0].len());
         let both_repeat = 20 * changes[1 - slower].len() < 19 * sample.len();
-        let has_levels = Levels::all(&sample.ascending(sides[slower].start)).len() > 4;
+        let has_levels = Levels::new(&sample.ascending(sides[slower].start)).len() > 4;
         if both_repeat && has_levels {
             changes[slower].clone()
         } else {
@@ -131,8 +130,12 @@ fn hold_period(changes: &[usize]) -> usize {
 /// regression.
 fn tidied(sample: &Sample, axis: usize, is_label: bool, random: Random) -> Vec<f64> {
     let (column, ascending) = (&sample.columns[axis], sample.ascending(axis));
-    let values = match Levels::new(&ascending) {
-        Some(levels) if is_label => levels.untied_codes(column, &sample.numbers, random),
+    let values = match Levels::if_tied(&ascending) {
+        Some(levels) if is_label => {
+            let mut codes = levels.map(column, |code| code as f64);
+            crate::prepare::jitter::jitter(&mut codes, |_| 1.0, &sample.numbers, random);
+            codes
+        }
         Some(levels) => levels.spread(column, None, &sample.numbers, random),
         None => column.to_vec(),
     };

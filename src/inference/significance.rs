@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::prewhiten::innovations;
 use crate::error::{Result, ensure};
 use crate::estimate::{Estimate, Method};
-use crate::neighbors::ksg::{Formula, Ksg};
+use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::numeric::lanes::dot;
 use crate::plan::{Measure, Prepared, Problem, Query};
 use crate::prepare::scale::moments;
@@ -179,7 +179,7 @@ fn statistics(problem: &Problem, sample: &Sample) -> Vec<f64> {
         return vec![problem.fit(sample).value];
     }
     let (formula, columns) = (Formula::new(&problem.sides, false, 0), sample.views());
-    let mut statistics = Ksg::new(&formula, sample).values(&[K.min(sample.len() / 4)]);
+    let mut statistics = KsgIndex::new(&formula, sample).values(&[K.min(sample.len() / 4)]);
     if problem.sides.given == 0 {
         let (x, y) = columns.split_at(problem.sides.widths[0]);
         statistics.push(

@@ -1,250 +1,194 @@
-//! Every measure for data with few distinct rows, from how often each occurs.
+//! Every measure from how often each distinct row occurs.
+//!
+//! Shannon measures take Grassberger's stand-in for the log of a count, which makes count × log
+//! nearly unbiased even for rare rows.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
-use super::Fit;
-use super::fit::mean;
-use crate::estimate::Method;
+use super::fit::{mean, renyi_mean};
+use super::{Computation, Fit, Pooled};
+use crate::estimate::{Flag, Method};
 use crate::numeric::special::digamma;
-use crate::plan::Problem;
-use crate::prepare::stride::subsamples;
-use crate::prepare::ties::has_ties;
-use crate::runtime::parallel;
+use crate::prepare::Thinning;
+use crate::prepare::distinct::{DistinctRows, count_matches};
 use crate::sample::{Sample, Sides};
 
-/// Counts serve while at most this share of the rows are the only ones of their kind. That share is
-/// also the chance of a kind that has not been seen (Good and Turing).
-const LONE_SHARE: f64 = 0.03;
+/// A divergence is flagged once the reference lacks this share of the sample's rows.
+const UNMATCHED_SHARE: f64 = 0.05;
 
-/// The keys are hashes already.
-#[derive(Default)]
-struct Unchanged(u64);
-
-impl Hasher for Unchanged {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("the keys are integers");
-    }
-
-    fn write_u64(&mut self, key: u64) {
-        self.0 = key;
-    }
+/// The dependence among several sides, or the entropy of one.
+pub(crate) struct Counts<'a> {
+    pub sample: Sample<'a>,
+    pub sides: Sides,
+    pub thinning: Thinning,
+    pub alpha: f64,
+    /// For an entropy, the log of the volume that each distinct row stands for.
+    pub log_volume: f64,
 }
 
-type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unchanged>>;
-
-/// The dependence among several sides, or minus the entropy of one, if the default may count and
-/// the rows are few enough in kind.
-pub(super) fn fit(problem: &Problem, sample: &Sample, sides: &Sides, stride: usize) -> Option<Fit> {
-    let parts = subsamples(sample, stride);
-    let first = problem
-        .query
-        .estimator
-        .is_none()
-        .then(|| Kinds::if_few(&parts[0]))??;
-    let summarize = |kinds: Kinds| {
-        (
-            kinds.mean(&kinds.log_ratios(sides, problem.alpha()), problem.alpha()),
-            kinds.lone_share(),
-        )
-    };
-    let others = parallel::map(&parts[1..], |part| summarize(Kinds::new(part)));
-    let (values, lone_shares): (Vec<f64>, Vec<f64>) =
-        others.into_iter().chain([summarize(first)]).unzip();
-    (mean(&lone_shares) <= LONE_SHARE)
-        .then(|| Fit::new(mean(&values), Method::Counts).at_stride(stride))
-}
-
-/// The distinct rows of a sample.
-pub(crate) struct Kinds {
-    /// One row of each kind.
-    examples: Sample<'static>,
-    counts: Vec<usize>,
-    rows: usize,
-}
-
-impl Kinds {
-    pub fn new(sample: &Sample) -> Self {
-        Self::with_keys(sample, sample.keys())
+impl Counts<'_> {
+    fn is_entropy(&self) -> bool {
+        self.sides.widths.len() == 1
     }
 
-    fn with_keys(sample: &Sample, keys: Vec<u64>) -> Self {
-        let (mut places, mut firsts, mut counts) = (ByKey::default(), Vec::new(), Vec::new());
-        for (row, key) in keys.into_iter().enumerate() {
-            let place = *places.entry(key).or_insert_with(|| {
-                firsts.push(row);
-                counts.push(0);
-                counts.len() - 1
-            });
-            counts[place] += 1;
-        }
-        Self {
-            examples: sample.select(&firsts),
-            counts,
-            rows: sample.len(),
-        }
-    }
-
-    /// The kinds, if they are few enough for their counts to serve.
-    pub fn if_few(sample: &Sample) -> Option<Self> {
-        let keys = sample
-            .columns
-            .iter()
-            .all(|column| has_ties(column))
-            .then(|| sample.keys())?;
-        let kinds = (!has_many_lone_rows(&keys)).then(|| Self::with_keys(sample, keys))?;
-        (kinds.lone_share() <= LONE_SHARE).then_some(kinds)
-    }
-
-    pub fn lone_share(&self) -> f64 {
-        self.counts.iter().filter(|&&count| count == 1).count() as f64 / self.rows as f64
-    }
-
-    /// For each kind, the log of the share of the rows that match it on some axes.
-    fn log_shares(&self, axes: &[usize], alpha: f64) -> Vec<f64> {
-        let (keys, mut totals) = (self.examples.row_keys(axes), ByKey::<usize>::default());
-        keys.iter()
-            .zip(&self.counts)
-            .for_each(|(&key, count)| *totals.entry(key).or_default() += count);
-        let log = |count: usize| {
-            if alpha == 1.0 {
-                unbiased_log(count)
-            } else {
-                (count as f64).ln()
+    /// For each distinct row, the log of its probability, less that under independence.
+    fn log_ratios(&self, table: &Frequencies) -> Vec<f64> {
+        let mut ratios = table.log_shares(self.alpha);
+        for margin in self.sides.margins().iter().filter(|_| !self.is_entropy()) {
+            let shares = table.log_margin_shares(&margin.axes, self.alpha);
+            for (ratio, share) in ratios.iter_mut().zip(shares) {
+                *ratio -= margin.weight as f64 * share;
             }
-        };
-        keys.iter()
-            .map(|key| log(totals[key]) - log(self.rows))
-            .collect()
-    }
-
-    /// For each kind, the log of its probability, less that under independence if there are several
-    /// sides.
-    pub fn log_ratios(&self, sides: &Sides, alpha: f64) -> Vec<f64> {
-        let mut ratios = self.log_shares(&(0..sides.width()).collect::<Vec<_>>(), alpha);
-        for margin in sides.margins().iter().filter(|_| sides.widths.len() > 1) {
-            let shares = self.log_shares(&margin.axes, alpha);
-            ratios
-                .iter_mut()
-                .zip(shares)
-                .for_each(|(ratio, share)| *ratio -= margin.weight as f64 * share);
         }
         ratios
     }
 
-    /// For each kind, the log of its probability over that in a reference, and the share of rows
-    /// that it lacks.
-    pub fn log_ratios_to(&self, reference: &Kinds, alpha: f64) -> (Vec<f64>, f64) {
-        let known: ByKey<usize> = reference
-            .examples
-            .keys()
-            .into_iter()
-            .zip(reference.counts.iter().copied())
-            .collect();
-        let matches: Vec<usize> = self
-            .examples
-            .keys()
-            .iter()
-            .map(|key| known.get(key).copied().unwrap_or(0))
-            .collect();
-        // ψ(count + 1) is unbiased for the log of the expected count, and stays finite where none
-        // was seen.
-        let own = self.log_shares(&(0..self.examples.width()).collect::<Vec<_>>(), alpha);
-        let ratios = own
-            .iter()
-            .zip(&matches)
-            .map(|(own, &count)| own - digamma(count + 1) + digamma(reference.rows + 1));
-        let unmatched: usize = self
-            .counts
-            .iter()
-            .zip(&matches)
-            .filter(|(_, matches)| **matches == 0)
-            .map(|(count, _)| count)
-            .sum();
-        (ratios.collect(), unmatched as f64 / self.rows as f64)
-    }
-
-    /// Whether these rows were taken from the reference's own, to judge by how seldom they are new
-    /// to it.
-    pub fn are_drawn_from(&self, reference: &Kinds) -> bool {
-        let (expected, found) = (reference.lone_share(), self.log_ratios_to(reference, 1.0).1);
-        expected * self.rows as f64 >= 6.0 && found <= expected / 8.0
-    }
-
-    /// The Rényi mean over the rows of one value for each kind: at order 1, the plain mean.
-    pub fn mean(&self, values: &[f64], alpha: f64) -> f64 {
-        let weighted = |term: &dyn Fn(f64) -> f64| {
-            values
-                .iter()
-                .zip(&self.counts)
-                .map(|(&value, &count)| count as f64 * term(value))
-                .sum::<f64>()
-                / self.rows as f64
-        };
-        if alpha == 1.0 {
-            return weighted(&|value| value);
+    fn signed(&self, log_ratio: f64) -> f64 {
+        if self.is_entropy() {
+            self.log_volume - log_ratio
+        } else {
+            log_ratio
         }
-        let peak = values
+    }
+}
+
+impl Computation for Counts<'_> {
+    fn fit(&self) -> Fit {
+        let values = self.thinning.map(&self.sample, |rows| {
+            let table = Frequencies::new(rows);
+            table.mean(&self.log_ratios(&table), self.alpha)
+        });
+        Fit::new(self.signed(mean(&values)), Method::Counts)
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.thinning.map_rows(&self.sample, |rows| {
+            let table = Frequencies::new(rows);
+            let ratios = table.by_row(&self.log_ratios(&table));
+            ratios.into_iter().map(|ratio| self.signed(ratio)).collect()
+        })
+    }
+}
+
+/// The divergence of a sample from a reference.
+pub(crate) struct CountedDivergence {
+    pub pooled: Pooled,
+    pub alpha: f64,
+}
+
+impl CountedDivergence {
+    /// For each distinct row, how often the reference has it, and the log of the ratio of its
+    /// shares.
+    fn compare(&self, table: &Frequencies, reference: &Sample) -> (Vec<usize>, Vec<f64>) {
+        let matches = count_matches(&reference.keys(), &table.examples.keys());
+        // ψ(count + 1) is unbiased for the log of the expected count, and is finite at 0.
+        let log_share = |count: usize| digamma(count + 1) - digamma(reference.len() + 1);
+        let shares = table.log_shares(self.alpha).into_iter().zip(&matches);
+        let ratios = shares.map(|(own, &count)| own - log_share(count)).collect();
+        (matches, ratios)
+    }
+}
+
+impl Computation for CountedDivergence {
+    fn fit(&self) -> Fit {
+        let parts = self.pooled.map(&self.pooled.sample, |sample, reference| {
+            let table = Frequencies::new(sample);
+            let (matches, ratios) = self.compare(&table, reference);
+            let is_unmatched: Vec<f64> =
+                matches.iter().map(|&count| f64::from(count == 0)).collect();
+            (
+                table.mean(&ratios, self.alpha),
+                table.mean(&is_unmatched, 1.0),
+            )
+        });
+
+        let (values, unmatched): (Vec<f64>, Vec<f64>) = parts.into_iter().unzip();
+        let [rows, reference_rows] = self.pooled.sizes();
+        Fit::new(mean(&values), Method::Counts)
+            .bounded_by_zero(rows.min(reference_rows))
+            .flagged(Flag::Saturated, mean(&unmatched) > UNMATCHED_SHARE)
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.pooled
+            .map_rows(&self.pooled.sample, |sample, reference| {
+                let table = Frequencies::new(sample);
+                table.by_row(&self.compare(&table, reference).1)
+            })
+    }
+}
+
+/// The distinct rows of a sample, with their counts.
+struct Frequencies {
+    distinct: DistinctRows,
+    /// One row of each.
+    examples: Sample<'static>,
+}
+
+impl Frequencies {
+    fn new(sample: &Sample) -> Self {
+        let distinct = DistinctRows::new(&sample.keys());
+        Self {
+            examples: sample.select(&distinct.firsts),
+            distinct,
+        }
+    }
+
+    fn log_share(&self, count: usize, alpha: f64) -> f64 {
+        // Grassberger's G(n) is log 2 + ψ(⌊n / 2⌋ + 1/2), and ψ(m + 1/2) = 2 ψ(2m) - ψ(m) - 2 log
+        // 2.
+        let log = |count: usize| match count / 2 {
+            _ if alpha != 1.0 => (count as f64).ln(),
+            0 => digamma(1) - std::f64::consts::LN_2,
+            half => 2.0 * digamma(2 * half) - digamma(half) - std::f64::consts::LN_2,
+        };
+        log(count) - log(self.distinct.sets.len())
+    }
+
+    fn log_shares(&self, alpha: f64) -> Vec<f64> {
+        let counts = self.distinct.counts.iter();
+        counts.map(|&count| self.log_share(count, alpha)).collect()
+    }
+
+    /// For each distinct row, the log of the share of all rows that match it on some axes.
+    fn log_margin_shares(&self, axes: &[usize], alpha: f64) -> Vec<f64> {
+        let margin = DistinctRows::new(&self.examples.row_keys(axes));
+        let mut totals = vec![0; margin.counts.len()];
+        for (&set, count) in margin.sets.iter().zip(&self.distinct.counts) {
+            totals[set as usize] += count;
+        }
+
+        let sets = margin.sets.iter();
+        sets.map(|&set| self.log_share(totals[set as usize], alpha))
+            .collect()
+    }
+
+    /// The Rényi mean over all rows of one value for each distinct row.
+    fn mean(&self, values: &[f64], alpha: f64) -> f64 {
+        renyi_mean(values, |set| self.distinct.counts[set] as f64, alpha)
+    }
+
+    fn by_row(&self, values: &[f64]) -> Vec<f64> {
+        self.distinct
+            .sets
             .iter()
-            .map(|value| (alpha - 1.0) * value)
-            .fold(f64::MIN, f64::max);
-        (peak + weighted(&|value| ((alpha - 1.0) * value - peak).exp()).ln()) / (alpha - 1.0)
-    }
-
-    /// One value for each kind, as one for each row of the sample.
-    pub fn by_row(&self, sample: &Sample, values: &[f64]) -> Vec<f64> {
-        let known: ByKey<f64> = self
-            .examples
-            .keys()
-            .into_iter()
-            .zip(values.iter().copied())
-            .collect();
-        sample.keys().iter().map(|key| known[key]).collect()
+            .map(|&set| values[set as usize])
+            .collect()
     }
 }
 
-/// Whether a few of the kinds already show far more lone rows than counts allow. That spares a
-/// large table.
-fn has_many_lone_rows(keys: &[u64]) -> bool {
-    const EXAMINED_ROWS: usize = 1 << 10;
-    if keys.len() < 4 * EXAMINED_ROWS {
-        return false;
-    }
-    // Rows are picked by their hash, so that all of a kind are picked together.
-    let limit = u64::MAX / keys.len() as u64 * EXAMINED_ROWS as u64;
-    let mut picked: Vec<u64> = keys.iter().copied().filter(|&key| key <= limit).collect();
-    picked.sort_unstable();
-    picked
-        .chunk_by(|a, b| a == b)
-        .filter(|kind| kind.len() == 1)
-        .count() as f64
-        > 2.0 * LONE_SHARE * EXAMINED_ROWS as f64
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// A hash of each row and, for those that `may_repeat`, of how often it has occurred so far.
-pub(super) fn occurrence_keys(sample: &Sample, may_repeat: impl Fn(usize) -> bool) -> Vec<u64> {
-    let (mut keys, mut seen) = (sample.keys(), ByKey::<u64>::default());
-    for (_, key) in keys
-        .iter_mut()
-        .enumerate()
-        .filter(|&(row, _)| may_repeat(row))
-    {
-        *key = key.wrapping_add(
-            *seen
-                .entry(*key)
-                .and_modify(|count| *count += 1)
-                .or_default(),
-        );
+    #[test]
+    fn a_copied_column_shares_its_entropy() {
+        let values: Vec<f64> = (0..4000).map(|row| f64::from(row % 4)).collect();
+        let counts = Counts {
+            sample: Sample::numbered(vec![values.clone().into(), values.into()]),
+            sides: Sides::scalars(2),
+            thinning: Thinning::none(4000),
+            alpha: 1.0,
+            log_volume: 0.0,
+        };
+        assert!((counts.fit().value - 4f64.ln()).abs() < 1e-6);
     }
-    keys
-}
-
-/// Grassberger's stand-in for the log of a count, which makes count × log nearly unbiased even for
-/// rare kinds.
-fn unbiased_log(count: usize) -> f64 {
-    std::f64::consts::LN_2 + statrs::function::gamma::digamma((count / 2) as f64 + 0.5)
 }

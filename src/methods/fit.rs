@@ -1,16 +1,20 @@
-//! The outcome of one estimator on one sample.
+//! The outcome of one method on one sample.
 
 use serde::{Deserialize, Serialize};
 
 use crate::estimate::{Estimate, Flag, Flags, Method};
+use crate::plan::tuning::{NEGATIVE_ERRORS, SATURATED_MARGIN};
 use crate::prepare::Transform;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Fit {
     pub value: f64,
     pub method: Method,
+    /// The value is a mean over subsamples that each hold one row in so many.
     pub stride: u64,
+    /// So many rows are worth about one independent row.
+    pub redundancy: u64,
     pub flags: Flags,
-    pub tracking: Tracking,
 }
 
 /// How a stream should follow the value.
@@ -19,7 +23,7 @@ pub(crate) enum Tracking {
     Cells,
     /// By the problem's neighbor statistic.
     Neighbors(NeighborPlan),
-    /// Not at all: the value is infinite.
+    /// Not at all.
     Nothing,
 }
 
@@ -30,14 +34,20 @@ pub(crate) struct NeighborPlan {
     pub exact: bool,
 }
 
+impl Tracking {
+    pub fn neighbors(transform: Transform, exact: bool) -> Self {
+        Self::Neighbors(NeighborPlan { transform, exact })
+    }
+}
+
 impl Fit {
     pub fn new(value: f64, method: Method) -> Self {
         Self {
             value,
             method,
             stride: 1,
+            redundancy: 1,
             flags: Flags::default(),
-            tracking: Tracking::Cells,
         }
     }
 
@@ -53,27 +63,29 @@ impl Fit {
         }
     }
 
-    #[must_use]
-    pub fn at_stride(self, stride: usize) -> Self {
-        Self {
-            stride: stride as u64,
-            ..self
-        }
+    pub fn is_saturated(&self) -> bool {
+        self.flags.contains(Flag::Saturated)
     }
 
-    #[must_use]
-    pub fn followed_in(self, transform: Transform, exact: bool) -> Self {
-        Self {
-            tracking: Tracking::Neighbors(NeighborPlan { transform, exact }),
-            ..self
-        }
-    }
-
-    /// Flags a dependence that is near the most that cells or balls of `resolution` rows can show.
+    /// Flags a value that is near the most that cells or balls of `resolution` rows can show.
     #[must_use]
     pub fn limited_by(self, rows: usize, resolution: usize) -> Self {
-        let saturated = self.value > f64::max(1.0, (rows as f64 / resolution as f64).ln() - 1.5);
-        self.flagged(Flag::Saturated, saturated)
+        let most = (rows as f64 / resolution as f64).ln();
+        self.flagged(
+            Flag::Saturated,
+            self.value > f64::max(1.0, most - SATURATED_MARGIN),
+        )
+    }
+
+    /// No dependence or divergence is negative. A value that is further below zero than chance
+    /// would take it on so many rows is wrong, as when two samples share rows, and the bound
+    /// stands.
+    #[must_use]
+    pub fn bounded_by_zero(mut self, rows: usize) -> Self {
+        if self.value < -NEGATIVE_ERRORS / (rows as f64).sqrt() {
+            self.value = 0.0;
+        }
+        self
     }
 
     pub fn into_estimate(self, n: u64, dropped: u64) -> Estimate {
@@ -83,7 +95,7 @@ impl Fit {
             dropped,
             method: self.method,
             stride: self.stride,
-            effective_rows: n / self.stride,
+            effective_rows: n.div_ceil(self.redundancy),
             flags: self.flags,
             interval: None,
             local: None,
@@ -93,4 +105,32 @@ impl Fit {
 
 pub(super) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The Rényi mean of some logarithms with these weights: log(Σ w exp((α - 1) v) / Σ w) / (α - 1).
+/// At order 1 it is their plain mean.
+pub(super) fn renyi_mean(values: &[f64], weight: impl Fn(usize) -> f64, alpha: f64) -> f64 {
+    let total: f64 = (0..values.len()).map(&weight).sum();
+    let average = |term: &dyn Fn(f64) -> f64| {
+        let terms = values.iter().enumerate();
+        terms
+            .map(|(place, &value)| weight(place) * term(value))
+            .sum::<f64>()
+            / total
+    };
+    if alpha == 1.0 {
+        return average(&|value| value);
+    }
+
+    let order = alpha - 1.0;
+    let peak = values
+        .iter()
+        .map(|value| order * value)
+        .fold(f64::MIN, f64::max);
+    (peak + average(&|value| (order * value - peak).exp()).ln()) / order
+}
+
+/// 0 up to a threshold, and nearly the value itself well past it.
+pub(super) fn shrink(value: f64, threshold: f64, sharpness: i32) -> f64 {
+    value * (1.0 - (threshold / value).powi(sharpness)).max(0.0)
 }

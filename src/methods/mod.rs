@@ -1,14 +1,50 @@
-//! The ways to compute an estimate.
+//! The ways to compute an estimate. Each sees only prepared rows, and never a query.
 
-pub(crate) mod automatic;
-mod bias;
+mod constant;
 pub(crate) mod copula;
-pub(crate) mod counts;
-pub(crate) mod dependence;
-pub(crate) mod divergence;
-pub(crate) mod entropy;
+mod copula_entropy;
+mod counts;
+mod extrapolated_ksg;
+mod extrapolation;
 mod fit;
-mod ladder;
-mod rungs;
+mod graph_divergence;
+mod graph_entropy;
+mod kernel;
+mod ksg;
+mod neighbor_ranks;
+mod normals;
+mod partition;
+mod plain_graph;
+mod pooled;
+mod simulation;
+mod tree;
 
+pub(crate) use constant::Constant;
+pub(crate) use copula::CopulaGraph;
+pub(crate) use copula_entropy::CopulaEntropy;
+pub(crate) use counts::{CountedDivergence, Counts};
+pub(crate) use extrapolated_ksg::ExtrapolatedKsg;
 pub(crate) use fit::{Fit, NeighborPlan, Tracking};
+pub(crate) use graph_divergence::GraphDivergence;
+pub(crate) use graph_entropy::{GraphEntropy, Precision};
+pub(crate) use kernel::Kernel;
+pub(crate) use ksg::NamedKsg;
+pub(crate) use neighbor_ranks::NeighborRanks;
+pub(crate) use partition::{PartitionDivergence, PartitionInformation};
+pub(crate) use plain_graph::PlainGraph;
+pub(crate) use pooled::{Pair, Pooled};
+pub(crate) use tree::DefaultTree;
+
+/// A method, bound to its rows.
+pub(crate) trait Computation: Send + Sync {
+    fn fit(&self) -> Fit;
+
+    /// Each row's own term in a Shannon estimate, up to one constant for all. A row that has no
+    /// term gets NaN.
+    fn local(&self) -> Vec<f64>;
+
+    /// How a stream should follow the value.
+    fn tracking(&self) -> Tracking {
+        Tracking::Cells
+    }
+}

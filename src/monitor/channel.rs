@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::memory::{effective_rows, mean, present, trend};
 use crate::numeric::select::median;
-use crate::prepare::ties::distinct;
+use crate::numeric::sort::sorted;
+use crate::prepare::Levels;
 use crate::sample::Column;
 
 /// A channel with fewer readings than this is not watched.
@@ -79,7 +80,7 @@ impl Channel {
             mean,
             scale,
             readings: values.len() as u64,
-            distinct: distinct(&values) as u64,
+            distinct: Levels::new(&sorted(&values)).len() as u64,
             effective_rows: if nature == Nature::Varying {
                 effective_rows(&shrunk)
             } else {

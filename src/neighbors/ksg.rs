@@ -99,7 +99,7 @@ pub(crate) struct Neighborhoods<'a> {
 }
 
 /// A sample, indexed for the formula.
-pub(crate) struct Ksg<'a> {
+pub(crate) struct KsgIndex<'a> {
     formula: &'a Formula,
     columns: Vec<&'a [f64]>,
     numbers: &'a [u64],
@@ -108,7 +108,7 @@ pub(crate) struct Ksg<'a> {
     theiler: Option<Theiler>,
 }
 
-impl<'a> Ksg<'a> {
+impl<'a> KsgIndex<'a> {
     pub fn new(formula: &'a Formula, sample: &'a Sample<'a>) -> Self {
         let (columns, numbers) = (sample.views(), &*sample.numbers);
         let (joint, counter) = parallel::join(
@@ -157,17 +157,73 @@ impl<'a> Ksg<'a> {
     pub fn local(&self, k: usize) -> Vec<f64> {
         let parts = self.scan(&[k], Vec::new, |part, found| {
             for (lane, &row) in found.rows.iter().enumerate() {
-                let margins = self.formula.margins.iter().zip(found.others);
-                let terms: i64 = margins
-                    .map(|(margin, others)| self.formula.term(margin.weight, others[lane]))
-                    .sum();
-                part.push((
-                    row,
-                    self.formula.value(k, self.joint.len(), terms.into(), 1),
-                ));
+                part.push((row, self.row_value(k, &found, lane)));
             }
         });
         super::in_row_order(parts)
+    }
+
+    /// The same as [`KsgIndex::values`] for rows in strata, which are more than `limit` apart. A row
+    /// in a small stratum keeps the largest k that fits, and one that is alone is left out.
+    pub fn values_within(&self, ks: &[usize], limit: f64) -> Vec<f64> {
+        let start = || vec![(0.0, 0.0); ks.len()];
+        let parts = self.scan_within(ks, limit, start, |sums, step, _, value| {
+            sums[step].0 += value;
+            sums[step].1 += 1.0;
+        });
+
+        let value = |step: usize| {
+            let rows: f64 = parts.iter().map(|sums| sums[step].1).sum();
+            parts.iter().map(|sums| sums[step].0).sum::<f64>() / rows.max(1.0)
+        };
+        (0..ks.len()).map(value).collect()
+    }
+
+    /// Each row's share of the last of [`KsgIndex::values_within`], or NaN if it has none.
+    pub fn local_within(&self, ks: &[usize], limit: f64) -> Vec<f64> {
+        let parts = self.scan_within(ks, limit, Vec::new, |part, step, row, value| {
+            if step + 1 == ks.len() {
+                part.push((row, value));
+            }
+        });
+
+        let mut values = vec![f64::NAN; self.joint.len()];
+        for (row, value) in parts.into_iter().flatten() {
+            values[row as usize] = value;
+        }
+        values
+    }
+
+    /// Visits the place of each k, with each row that has a value there, and that value.
+    fn scan_within<T: Send>(
+        &self,
+        ks: &[usize],
+        limit: f64,
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, usize, u32, f64) + Sync,
+    ) -> Vec<T> {
+        let start = || (start(), [f64::NAN; LANES]);
+        let parts = self.scan(ks, start, |(state, values), found| {
+            for (lane, &row) in found.rows.iter().enumerate() {
+                if found.radius[lane] < limit {
+                    values[lane] = self.row_value(ks[found.rung], &found, lane);
+                } else if found.rung == 0 {
+                    values[lane] = f64::NAN;
+                }
+                if !values[lane].is_nan() {
+                    visit(state, found.rung, row, values[lane]);
+                }
+            }
+        });
+        parts.into_iter().map(|(state, _)| state).collect()
+    }
+
+    #[inline]
+    fn row_value(&self, k: usize, found: &Neighborhoods, lane: usize) -> f64 {
+        let margins = self.formula.margins.iter().zip(found.others);
+        let terms = margins.map(|(margin, others)| self.formula.term(margin.weight, others[lane]));
+        self.formula
+            .value(k, self.joint.len(), terms.sum::<i64>().into(), 1)
     }
 
     /// Visits every row's neighborhood at each of the ascending `ks`, and returns the state of each

@@ -13,6 +13,7 @@ mod margins;
 mod metric;
 mod plane;
 mod prefilter;
+pub(crate) mod ranks;
 mod search;
 mod single;
 pub(crate) mod space;
@@ -21,8 +22,8 @@ mod split;
 mod tree;
 
 /// Values that tasks found in tree order, each with its row.
-fn in_row_order(parts: Vec<Vec<(u32, f64)>>) -> Vec<f64> {
-    let mut values = vec![0.0; parts.iter().map(Vec::len).sum()];
+fn in_row_order<T: Clone + Default>(parts: Vec<Vec<(u32, T)>>) -> Vec<T> {
+    let mut values = vec![T::default(); parts.iter().map(Vec::len).sum()];
     parts
         .into_iter()
         .flatten()

@@ -6,18 +6,14 @@ use std::sync::Arc;
 use super::query::ReferenceRows;
 use super::{Measure, Query};
 use crate::error::{Result, ensure};
-use crate::estimate::{Flag, Method};
 use crate::estimator::{Estimator, MAX_ROWS};
-use crate::methods::{Fit, automatic, copula, dependence, divergence, entropy};
 use crate::neighbors::euclidean::Points;
 use crate::neighbors::graph::{Graph, Reference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
-use crate::prepare::ties::has_ties;
-use crate::prepare::{MarginalMap, Transform, copies, stride};
-use crate::runtime::parallel;
-use crate::sample::{Sample, Sides, Table, is_constant};
+use crate::prepare::{MarginalMap, Transform};
+use crate::sample::{Sample, Sides, Table};
 
 #[derive(Clone)]
 pub(crate) struct Problem {
@@ -102,27 +98,47 @@ impl Problem {
 
     /// Its neighbor statistic, unless its estimates come from partitions or are followed by them.
     pub fn statistic(&self) -> Option<Statistic> {
-        let neighbors = match &self.query.estimator {
-            Some(Estimator::Ksg(ksg)) => {
-                return Some(Statistic::Ksg {
-                    formula: ksg.formula(&self.sides),
-                    k: ksg.k,
-                });
-            }
-            Some(Estimator::NeighborGraph(graph)) => graph.ascending(),
+        match &self.query.estimator {
+            Some(Estimator::Ksg(ksg)) => Some(Statistic::Ksg {
+                formula: ksg.formula(&self.sides),
+                k: ksg.k,
+            }),
+            Some(Estimator::NeighborGraph(_)) => Some(Statistic::Graph(self.graph())),
             None if !self.is_dependence() || self.alpha() != 1.0 => {
-                // A nearer neighbor would give a high order an infinite variance.
-                let nearest = 2 + (2.0 * (self.alpha() - 1.0)).max(0.0) as usize;
-                (nearest..nearest + 3).collect()
+                Some(Statistic::Graph(self.graph()))
             }
-            _ => return None,
+            None | Some(_) => None,
+        }
+    }
+
+    /// The neighbor graph that was named, or else the default one.
+    pub fn graph(&self) -> Graph {
+        let neighbors = if let Some(Estimator::NeighborGraph(graph)) = &self.query.estimator {
+            graph.ascending()
+        } else {
+            // A nearer neighbor would give a high order an infinite variance.
+            let nearest = 2 + (2.0 * (self.alpha() - 1.0)).max(0.0) as usize;
+            (nearest..nearest + 3).collect()
         };
-        let graph = Graph {
+        Graph {
             neighbors,
             alpha: self.alpha(),
             width: self.width(),
-        };
-        Some(Statistic::Graph(graph))
+        }
+    }
+
+    /// The same question about only some of its columns, as one side.
+    pub(super) fn of_columns(&self, columns: &[usize]) -> Self {
+        Self {
+            query: self.query.clone(),
+            axes: columns.iter().map(|&column| self.axes[column]).collect(),
+            sides: Sides {
+                widths: vec![columns.len()],
+                given: 0,
+            },
+            labels: columns.iter().map(|&column| self.labels[column]).collect(),
+            series_scales: Vec::new(),
+        }
     }
 
     /// The least and the most rows that it can use.
@@ -192,14 +208,13 @@ impl Problem {
         })
     }
 
-    /// The problem with only one of `count` consecutive parts of any reference.
-    pub fn with_reference_part(&self, part: usize, count: usize) -> Problem {
+    /// The problem with only some ascending rows of any reference.
+    pub fn with_reference_rows(&self, rows: &[usize]) -> Problem {
         let mut problem = self.clone();
         problem.query.reference = self.query.reference.as_ref().map(|whole| {
-            let rows = part * whole.table.len() / count..(part + 1) * whole.table.len() / count;
             Arc::new(ReferenceRows {
                 schema: whole.schema.clone(),
-                table: whole.table.select(rows),
+                table: whole.table.select(rows.iter().copied()),
             })
         });
         problem
@@ -218,144 +233,5 @@ impl Problem {
                 .then_some(f64::NEG_INFINITY),
             _ => self.sides.are_trivial(is_constant).then_some(0.0),
         }
-    }
-
-    /// Roughly how long a fit takes, to decide whether it is worth threads and whether it may be
-    /// interrupted.
-    pub fn nanos(&self, rows: usize) -> f64 {
-        let (rows, width) = (
-            (rows + self.query.reference.as_ref().map_or(0, |r| r.table.len())) as f64,
-            self.width() as f64,
-        );
-        let by_neighbors = |k: usize| {
-            rows * (30.0 + 10.0 * k as f64) * width.exp2().min(rows * width / 200.0).max(4.0) / 2.0
-        };
-        match (&self.query.estimator, self.statistic()) {
-            (_, Some(Statistic::Ksg { k, .. })) => by_neighbors(k),
-            (_, Some(Statistic::Graph(graph))) if width == 1.0 => {
-                rows * (8.0 + graph.farthest() as f64)
-            }
-            // The bias is simulated on up to three times the rows.
-            (_, Some(Statistic::Graph(graph)))
-                if self.is_dependence() && !self.is_plain_graph() =>
-            {
-                2.0 * by_neighbors(graph.farthest())
-            }
-            (_, Some(Statistic::Graph(graph))) => by_neighbors(graph.farthest()),
-            (Some(Estimator::Kernel { .. }), _) => 1.5 * rows * rows,
-            (Some(Estimator::Grid { .. }), _) => 2.0 * rows * width,
-            (None, _) if !automatic::suits_tree(&self.sides, rows as usize) => by_neighbors(24),
-            _ => 15.0 * rows * width.powf(1.5),
-        }
-    }
-
-    /// The one-shot procedure, on complete rows.
-    pub fn fit(&self, sample: &Sample) -> Fit {
-        if sample.len() < self.row_limits().0 {
-            return Fit::not_ready();
-        }
-        let constant: Vec<bool> = sample
-            .columns
-            .iter()
-            .map(|column| is_constant(column))
-            .collect();
-        if let Some(value) = self.trivial_value(|axis| constant[axis]) {
-            return Fit::new(value, Method::Trivial).flagged(Flag::Constant, true);
-        }
-        let varying = || {
-            sample
-                .columns
-                .iter()
-                .zip(&constant)
-                .filter(|(_, constant)| !**constant)
-                .map(|(column, _)| column)
-        };
-        let mut fit = parallel::run(self.nanos(sample.len()), || {
-            self.dispatch(self.originals(sample).as_ref().unwrap_or(sample))
-        });
-        if self.query.estimator.is_some() {
-            fit.method = Method::Named;
-        }
-        let unbounded = !fit.value.is_finite();
-        fit.flagged(Flag::Constant, constant.contains(&true))
-            .flagged(
-                Flag::Ties,
-                unbounded || varying().any(|column| has_ties(column)),
-            )
-            .flagged(
-                Flag::Autocorrelated,
-                varying().any(|column| stride::has_memory(column)),
-            )
-    }
-
-    fn dispatch(&self, sample: &Sample) -> Fit {
-        match (self.query.measure, self.statistic(), &self.query.estimator) {
-            (Measure::Divergence { .. }, ..) => divergence::fit(self, sample),
-            (Measure::Entropy { resolution, .. }, Some(Statistic::Graph(graph)), _) => {
-                entropy::fit(self, &graph, sample, resolution)
-            }
-            (_, Some(Statistic::Graph(graph)), _) => copula::fit(self, &graph, sample),
-            (.., Some(estimator)) => dependence::fit(self, estimator, sample),
-            (.., None) => automatic::fit(self, sample),
-        }
-    }
-
-    /// For the default estimator, the rows without their copies, if they have any.
-    pub fn originals(&self, sample: &Sample) -> Option<Sample<'static>> {
-        let originals = self
-            .query
-            .estimator
-            .is_none()
-            .then(|| copies::originals(sample))?;
-        originals.filter(|rows| rows.len() >= self.row_limits().0)
-    }
-
-    /// The rows in order, if they are one column and their order says nothing. The default leaves
-    /// out copies.
-    pub fn in_order<'a>(&self, sample: &'a Sample, stride: usize) -> Option<Sample<'a>> {
-        let is_rounded = self.labels[0]
-            || matches!(
-                self.query.measure,
-                Measure::Entropy {
-                    resolution: Some(_),
-                    ..
-                }
-            );
-        let needed = if self.query.estimator.is_some() || is_rounded {
-            usize::MAX
-        } else {
-            self.row_limits().0
-        };
-        (sample.width() == 1 && stride == 1).then(|| copies::in_order(sample, needed))
-    }
-
-    /// The stride for the default estimator, which alone does not assume independent rows.
-    pub fn stride(&self, sample: &Sample, sides: &Sides) -> usize {
-        let remembers = |axes: &Range<usize>| {
-            sample.columns[axes.clone()]
-                .iter()
-                .any(|column| stride::has_memory(column))
-        };
-        // One side with no memory breaks up the other's runs, unless whole rows are sent again.
-        let is_series = || {
-            sides.ranges().iter().filter(|axes| remembers(axes)).count()
-                >= sides.widths.len().min(2)
-                || stride::rows_repeat(&sample.views(), 1)
-        };
-        if self.query.estimator.is_some() || !is_series() {
-            return 1;
-        }
-        let sides = sides
-            .margins()
-            .into_iter()
-            .filter(|margin| margin.weight > 0 && sides.widths.len() > 1);
-        let mut stride = stride::choose(
-            &sample.views(),
-            &sides.map(|margin| margin.axes).collect::<Vec<_>>(),
-        );
-        while stride > 1 && sample.len() / stride < 2 * self.row_limits().0 {
-            stride /= 2;
-        }
-        stride
     }
 }

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::probes;
 use super::scale::moments;
 use crate::numeric::lanes::*;
+use crate::numeric::sort::sorted;
 use crate::numeric::special::{normal_cdf, normal_quantile};
+use crate::plan::tuning::TAME_DEVIATIONS;
 use crate::runtime::parallel;
 
 /// Mapped values stay within this, so that their squares are finite.
@@ -52,7 +55,7 @@ impl MarginalMap {
     /// The same, unless there are values too wild for a normal sample.
     pub fn standard_if_tame(values: &[f64]) -> Option<Self> {
         let (marginal, (low, high)) = (Self::standard(values), extent(values));
-        let limit = (2.0 * (values.len() as f64).ln()).sqrt() + 1.5;
+        let limit = (2.0 * (values.len() as f64).ln()).sqrt() + TAME_DEVIATIONS;
         marginal
             .apply(&[low, high])
             .iter()
@@ -74,6 +77,11 @@ impl MarginalMap {
             [0].into_iter().chain(inner).chain([sorted.len()]),
             normal_quantile,
         )
+    }
+
+    /// The same from a few of the values, in any order.
+    pub fn rough_scores(values: &[f64]) -> Self {
+        Self::normal_scores(&sorted(&probes::values(values, 512)))
     }
 
     /// To nearly uniform values on the unit interval.

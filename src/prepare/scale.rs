@@ -37,7 +37,7 @@ pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
 }
 
 /// Up to `count` of the values, evenly spaced.
-pub(crate) fn probes(values: &[f64], count: usize) -> Vec<f64> {
+pub(crate) fn evenly(values: &[f64], count: usize) -> Vec<f64> {
     let step = values.len().div_ceil(count).max(1);
     (0..values.len().div_ceil(step))
         .map(|probe| values[probe * step])

@@ -1,211 +1,236 @@
 //! The coordinates in which the default measures dependence. No step changes the dependence.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use super::MarginalMap;
-use super::basis::features;
-use super::gaussian::{Whitening, covariance, residuals, whitening};
-use super::ties::Levels;
+use super::distinct::DistinctRows;
+use super::gaussian::{Whitening, covariance, mix, whitening};
+use super::regression::{center_within, features};
+use super::strata::apart;
+use super::{Leveled, MarginalMap, Untied};
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
+use crate::plan::tuning::{ROWS_PER_FEATURE, SCORE_GAIN};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Sides, views};
 
-/// The noise that breaks the ties of atoms while leaving them apart.
-const TREMOR: f64 = 1e-9;
-/// The distance between two labels, which is more than that between any two normal scores.
-const LABEL_GAP: f64 = 16.0;
-/// The regression on the conditions takes at most one function of them for so many rows.
-const ROWS_PER_FEATURE: usize = 16;
-
-/// A sample with margins of one scale and no ties.
+/// Columns with no ties, less what the conditions explain of them, and whitened side by side.
 pub(crate) struct Scores {
     pub sample: Sample<'static>,
+    /// Every side as smooth columns, even one that holds strata.
+    pub smooth: Layout,
+    /// The same with the sides' strata kept apart, if they have any.
+    pub exact: Option<Layout>,
+    /// The column that holds the strata of the conditions, if they have any.
+    pub given_strata: Option<usize>,
+    /// The share of the degrees of freedom that the means of those strata took.
+    pub absorbed: f64,
+    /// The columns from this one on hold strata, far apart.
+    pub first_strata: usize,
+}
+
+/// Some columns of [`Scores`], as the sides of a dependence and their smooth conditions.
+pub(crate) struct Layout {
+    pub axes: Vec<usize>,
     pub sides: Sides,
-    /// Whether each column is made of separate clumps. A linear map would smear them.
-    clumped: Vec<bool>,
 }
 
-/// One column of [`Scores`].
-enum Scored<'a> {
-    /// Labels or heavy ties, kept apart.
-    Clumped(Vec<f64>),
-    /// Normal scores, and the values that they came from, with any ties spread.
-    Smooth(Vec<f64>, Cow<'a, [f64]>),
-}
-
-impl<'a> Scored<'a> {
-    /// Ties are clumps if the commonest value has the share `heavy` of the rows.
-    fn new(sample: &'a Sample, axis: usize, is_label: bool, heavy: f64, random: Random) -> Self {
-        let (column, ascending) = (&sample.columns[axis][..], sample.ascending(axis));
-        let scores = |column: &[f64], ascending: &[f64]| {
-            MarginalMap::normal_scores(ascending)
-                .apply(column)
-                .into_owned()
-        };
-        let clumped = |values: Vec<f64>| {
-            let tremble = |(value, &row): (f64, &u64)| value + TREMOR * random.uniform(row);
-            Self::Clumped(
-                values
-                    .into_iter()
-                    .zip(&*sample.numbers)
-                    .map(tremble)
-                    .collect(),
-            )
-        };
-        if is_label {
-            let codes = Levels::all(&ascending).codes(column);
-            return clumped(codes.into_iter().map(|code| LABEL_GAP * code).collect());
+impl Layout {
+    fn new(mut sides: Vec<Vec<usize>>, given: &[usize]) -> Self {
+        sides.retain(|axes| !axes.is_empty());
+        Self {
+            axes: [&sides.concat(), given].concat(),
+            sides: Sides {
+                widths: sides.iter().map(Vec::len).collect(),
+                given: given.len(),
+            },
         }
-        match Levels::new(&ascending) {
-            None => Self::Smooth(scores(column, &ascending), Cow::Borrowed(column)),
-            Some(levels) if levels.heaviest() >= heavy => clumped(scores(column, &ascending)),
-            Some(levels) => {
-                let spread = levels.spread(column, None, &sample.numbers, random);
-                Self::Smooth(scores(&spread, &sorted(&spread)), Cow::Owned(spread))
-            }
-        }
-    }
-
-    /// The values at unit variance, if they are smooth and have none that is wild.
-    fn linear(&self) -> Option<Vec<f64>> {
-        let Self::Smooth(_, values) = self else {
-            return None;
-        };
-        Some(
-            MarginalMap::standard_if_tame(values)?
-                .apply(values)
-                .into_owned(),
-        )
-    }
-
-    fn into_scores(self) -> Vec<f64> {
-        let (Self::Clumped(scores) | Self::Smooth(scores, _)) = self;
-        scores
     }
 }
 
 impl Scores {
-    pub fn new(sample: &Sample, sides: &Sides, labels: &[bool], random: Random) -> Self {
-        // Scalars gain little from regression, so their ties are best left apart. Vectors depend on
-        // it.
-        let heavy = if sides.width() == 2 {
-            f64::max(0.01, 8.0 / sample.len() as f64)
-        } else {
-            0.25
-        };
-        let score = |axis: usize| {
-            Scored::new(
-                sample,
-                axis,
-                labels[axis],
-                heavy,
-                random.branch(axis as u64),
-            )
-        };
-        let columns = parallel::map(0..sample.width(), score);
-        let clumped = columns
-            .iter()
-            .map(|column| matches!(column, Scored::Clumped(_)))
-            .collect();
-        let linear: Option<Vec<Vec<f64>>> = columns.iter().map(Scored::linear).collect();
-        let mut columns: Vec<Vec<f64>> = columns.into_iter().map(Scored::into_scores).collect();
-        // Warping bends sharp edges and linear relations, so tame columns stay as they are unless
-        // it reveals more.
-        let log_volume = |columns: &[Vec<f64>]| {
-            let covariance = covariance(&views(columns));
-            Whitening::new(&covariance).log_volume(0)
-                - 0.5 * covariance.diagonal().map(f64::ln).sum()
-        };
-        if let Some(linear) =
-            linear.filter(|linear| log_volume(linear) < log_volume(&columns) + 0.005)
-        {
-            columns = linear;
+    /// `strata` says which columns are matched exactly, and `rows` how many rows a subsample has.
+    pub fn new(
+        leveled: &Leveled,
+        sides: &Sides,
+        strata: &[bool],
+        rows: usize,
+        random: Random,
+    ) -> Self {
+        let (given_strata, given): (Vec<usize>, Vec<usize>) =
+            sides.given_range().partition(|&axis| strata[axis]);
+        let mut members: Vec<Vec<usize>> = sides.ranges().into_iter().map(Vec::from_iter).collect();
+        // Whitening mixes earlier columns into later ones, and a stratum's jitter is only noise.
+        for axes in &mut members {
+            axes.sort_by_key(|&axis| strata[axis]);
         }
-        let sample = Sample::new(
-            columns.into_iter().map(Cow::Owned).collect(),
-            sample.numbers.to_vec().into(),
-        );
-        let mut scores = Self {
-            sample,
-            sides: sides.clone(),
-            clumped,
-        };
-        scores.tidy();
-        scores
-    }
 
-    /// Drops the columns that others of their group, or the conditions, determine. Puts clumped
-    /// sides first.
-    fn tidy(&mut self) {
-        let covariance = covariance(&self.sample.views());
-        let free = |axes: Range<usize>, known: &[usize]| {
-            let determined =
-                whitening(&covariance, known, &axes.clone().collect::<Vec<_>>()).determined;
-            axes.zip(&determined[known.len()..])
-                .filter(|(_, determined)| !**determined)
-                .map(|(axis, _)| axis)
-                .collect::<Vec<_>>()
-        };
-        let given = free(self.sides.given_range(), &[]);
-        let mut sides: Vec<Vec<usize>> = self
-            .sides
-            .ranges()
-            .into_iter()
-            .map(|axes| free(axes, &given))
-            .collect();
-        sides.retain(|axes| !axes.is_empty());
-        sides.sort_by_key(|axes| !axes.iter().any(|&axis| self.clumped[axis]));
-        self.sides = Sides {
-            widths: sides.iter().map(Vec::len).collect(),
-            given: given.len(),
-        };
-        let axes: Vec<usize> = sides.into_iter().flatten().chain(given).collect();
-        self.sample.columns = axes
-            .iter()
-            .map(|&axis| std::mem::take(&mut self.sample.columns[axis]))
-            .collect();
-        self.clumped = axes.iter().map(|&axis| self.clumped[axis]).collect();
-    }
+        let groups = (!given_strata.is_empty())
+            .then(|| DistinctRows::new(&leveled.sample.row_keys(&given_strata)));
+        let scaled = Scaled::new(leveled, &members, &given, random);
+        let mut whitened = scaled.conditioned(groups.as_ref(), rows);
 
-    pub fn is_clumped(&self, axes: Range<usize>) -> bool {
-        self.clumped[axes].contains(&true)
-    }
-
-    /// Each group less its regression on the conditions, and whitened. The dependence is the same,
-    /// since the conditions fix what was taken away, but a common cause no longer bends the rows
-    /// onto a thin curve.
-    pub fn conditioned<'a>(&self, sample: &'a Sample) -> Sample<'a> {
-        let features = features(
-            &sample.views()[self.sides.given_range()],
-            sample.len() / ROWS_PER_FEATURE,
-        );
-        let mut extended = sample.slice(0..sample.len());
-        extended
-            .columns
-            .extend(features.into_iter().map(Cow::Owned));
-        let (covariance, known) = (
-            covariance(&extended.views()),
-            (sample.width()..extended.width()).collect::<Vec<_>>(),
-        );
-        let sets = self
-            .sides
-            .ranges()
-            .into_iter()
-            .map(|axes| (axes, &known[..]));
         let mut columns = Vec::new();
-        for (axes, known) in sets.chain([(self.sides.given_range(), &[][..])]) {
-            if self.is_clumped(axes.clone()) || axes.len() + known.len() <= 1 {
-                columns.extend(axes.map(|axis| Cow::Borrowed(&*sample.columns[axis])));
-            } else {
-                columns.extend(
-                    residuals(&extended, &covariance, known, &axes.collect::<Vec<_>>())
-                        .into_iter()
-                        .map(Cow::Owned),
-                );
+        let mut push = |column: Vec<f64>| {
+            columns.push(Cow::Owned(column));
+            columns.len() - 1
+        };
+        let conditions = whitened.pop().unwrap_or_default();
+        let given: Vec<usize> = conditions.into_iter().flatten().map(&mut push).collect();
+        let places: Vec<Vec<Option<usize>>> = whitened
+            .into_iter()
+            .map(|side| {
+                side.into_iter()
+                    .map(|column| column.map(&mut push))
+                    .collect()
+            })
+            .collect();
+        let first_strata = given.len() + places.iter().flatten().flatten().count();
+
+        let smooth = places
+            .iter()
+            .map(|side| side.iter().flatten().copied().collect());
+        let mut exact = Vec::new();
+        for (axes, places) in members.iter().zip(&places) {
+            let column = |(&axis, &place): (&usize, &Option<usize>)| match strata[axis] {
+                true => Some(push(apart(&DistinctRows::new(
+                    &leveled.sample.row_keys(&[axis]),
+                )))),
+                false => place,
+            };
+            exact.push(axes.iter().zip(places).filter_map(column).collect());
+        }
+        let has_strata = members.iter().flatten().any(|&axis| strata[axis]);
+        let absorbed = groups.as_ref().map_or(0, |groups| groups.counts.len() - 1);
+
+        Self {
+            smooth: Layout::new(smooth.collect(), &given),
+            exact: has_strata.then(|| Layout::new(exact, &given)),
+            given_strata: groups.as_ref().map(|groups| push(apart(groups))),
+            absorbed: absorbed as f64 / leveled.sample.len() as f64,
+            first_strata,
+            sample: Sample::new(columns, leveled.sample.numbers.to_vec().into()),
+        }
+    }
+
+    /// Some rows in a layout, with the strata of the conditions as its last condition.
+    pub fn arranged<'a>(&self, rows: &'a Sample, layout: &Layout) -> (Sample<'a>, Sides) {
+        let axes = [&layout.axes, self.given_strata.as_slice()].concat();
+        let sides = Sides {
+            widths: layout.sides.widths.clone(),
+            given: layout.sides.given + usize::from(self.given_strata.is_some()),
+        };
+        (rows.project(&axes), sides)
+    }
+}
+
+/// Columns on one scale, with their ties broken.
+struct Scaled {
+    /// The columns of each side, and then the conditions.
+    sets: Vec<Vec<Vec<f64>>>,
+    /// The conditions with their ties, since a side depends on the level and not on its jitter.
+    regressors: Vec<Vec<f64>>,
+}
+
+impl Scaled {
+    fn new(leveled: &Leveled, members: &[Vec<usize>], given: &[usize], random: Random) -> Self {
+        let sets: Vec<&[usize]> = members.iter().map(Vec::as_slice).chain([given]).collect();
+        let numbered = sets.iter().zip(0..);
+        let jobs = numbered.flat_map(|(axes, set)| axes.iter().map(move |&axis| (axis, set)));
+        let scored = parallel::map(jobs, |(axis, set)| {
+            let untied = Untied::new(leveled, axis, random.branch(set));
+            let scores = match untied.tied {
+                Some(_) => MarginalMap::normal_scores(&sorted(&untied.values)),
+                None => MarginalMap::normal_scores(&leveled.distinct(axis)),
+            };
+            (untied, scores)
+        });
+        let (untied, mut maps): (Vec<Untied>, Vec<MarginalMap>) = scored.into_iter().unzip();
+
+        // Scores bend sharp edges and linear relations, so tame columns stay as they are unless
+        // scores reveal more.
+        let apply = |maps: &[MarginalMap]| {
+            let pairs = maps.iter().zip(&untied);
+            parallel::map(pairs, |(map, column)| {
+                map.apply(&column.values).into_owned()
+            })
+        };
+        let mut columns = apply(&maps);
+        let linear = untied
+            .iter()
+            .map(|column| MarginalMap::standard_if_tame(&column.values));
+        if let Some(linear) = linear.collect::<Option<Vec<_>>>() {
+            let linear_columns = apply(&linear);
+            if correlation_volume(&linear_columns) < correlation_volume(&columns) + SCORE_GAIN {
+                maps = linear;
+                columns = linear_columns;
             }
         }
-        Sample::new(columns, Cow::Borrowed(&sample.numbers))
+
+        let conditions = maps.iter().zip(&untied).skip(maps.len() - given.len());
+        let regressors = conditions.map(|(map, column)| {
+            map.apply(column.tied.as_deref().unwrap_or(&column.values))
+                .into_owned()
+        });
+        let mut columns = columns.into_iter();
+        Self {
+            sets: sets
+                .iter()
+                .map(|axes| columns.by_ref().take(axes.len()).collect())
+                .collect(),
+            regressors: regressors.collect(),
+        }
     }
+
+    /// Each side less its regression on the conditions, and whitened; then the conditions whitened.
+    /// A column that the others determine is `None`.
+    ///
+    /// The dependence is the same, since the conditions fix what was taken away, but a common cause
+    /// no longer bends the rows onto a thin curve.
+    fn conditioned(
+        mut self,
+        strata: Option<&DistinctRows>,
+        rows: usize,
+    ) -> Vec<Vec<Option<Vec<f64>>>> {
+        let center = |column: &mut Vec<f64>| {
+            if let Some(strata) = strata {
+                center_within(column, &strata.sets);
+            }
+        };
+        self.sets.iter_mut().flatten().for_each(center);
+
+        let conditions = self.sets.pop().unwrap_or_default();
+        let targets: Vec<&[f64]> = self.sets.iter().flat_map(|side| views(side)).collect();
+        let mut features = features(&views(&self.regressors), &targets, rows / ROWS_PER_FEATURE);
+        features.iter_mut().for_each(center);
+
+        let mut sets = parallel::map(self.sets, |side| whiten(side, &views(&features)));
+        sets.push(whiten(conditions, &[]));
+        sets
+    }
+}
+
+/// Half the log determinant of the correlation matrix, which is minus the Gaussian dependence.
+fn correlation_volume(columns: &[Vec<f64>]) -> f64 {
+    let covariance = covariance(&views(columns));
+    Whitening::new(&covariance).log_volume(0) - 0.5 * covariance.diagonal().map(f64::ln).sum()
+}
+
+/// The residuals of some columns on `known` ones and on each other, or `None` where there are none.
+fn whiten(columns: Vec<Vec<f64>>, known: &[&[f64]]) -> Vec<Option<Vec<f64>>> {
+    if columns.is_empty() {
+        return Vec::new();
+    }
+    let all = [known, &views(&columns)].concat();
+    let axes: Vec<usize> = (0..all.len()).collect();
+    let factor = whitening(&covariance(&all), &[], &axes);
+
+    let residuals = mix(&all, &factor.matrix(known.len()));
+    let determined = &factor.determined[known.len()..];
+    let unless_determined =
+        |(column, &is_determined): (Vec<f64>, &bool)| (!is_determined).then_some(column);
+    residuals
+        .into_iter()
+        .zip(determined)
+        .map(unless_determined)
+        .collect()
 }

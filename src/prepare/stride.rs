@@ -1,173 +1,139 @@
 //! Thinning a time series until rows that are close in value are no longer close in time.
 //!
 //! Two slow signals trace a curve. Each row's nearest neighbors are then the rows just before and
-//! after it, and any local estimator takes that for dependence.
+//! after it, and any local estimator takes that for dependence. So the rows are thinned until those
+//! that are near in time make up no more of a joint ball than of the same ball on one side alone. A
+//! table in order of something passes at once, because one side explains its neighbors.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use super::MarginalMap;
-use super::recurrence::Thinned;
-use super::ties::distinct;
-use crate::numeric::random::mix;
-use crate::numeric::sort::sorted;
+use super::strata::STRATUM_GAP;
+use super::{Thinning, probes};
+use crate::numeric::lanes::{count_below, vectorized};
+use crate::numeric::select::order_statistic;
+use crate::plan::tuning::{THINNED_ROWS, THINNED_ROWS_PER_COLUMN, TIME_NEIGHBORS, TIMELY_SHARE};
+use crate::runtime::parallel;
 use crate::sample::Sample;
 
-/// A subsample keeps at least this many rows, and this many for each column.
-const LEAST_ROWS: (usize, usize) = (26, 6);
-/// Subsamples that are next to each other are nearly the same, so no more than this many are
-/// averaged.
-const MOST_SUBSAMPLES: usize = 64;
-/// The share of a row's neighbors that may be there only because of time. It is about the bias, in
-/// nats.
-pub(crate) const TOLERATED_SHARE: f64 = 0.02;
+/// The rows whose balls are examined.
+const PROBES: usize = 128;
 
-/// The rows that are examined for memory, and random bits for each.
-const TRIALS: usize = 1024;
-static NOISE: LazyLock<[u64; TRIALS]> =
-    LazyLock::new(|| std::array::from_fn(|trial| mix(trial as u64)));
+/// The least stride at which time no longer decides which rows are neighbors.
+///
+/// `coordinates` are of order 1. `sides` lists the columns of each side, with any conditions. Balls
+/// are measured among at most `resolution` of the rows, so a method with large cells can ask for
+/// large balls.
+pub(crate) fn choose(
+    coordinates: &Sample,
+    sides: &[Vec<usize>],
+    least_rows: usize,
+    resolution: usize,
+) -> usize {
+    let least_rows = THINNED_ROWS
+        .max(THINNED_ROWS_PER_COLUMN * coordinates.width())
+        .max(least_rows);
+    let longest = (coordinates.len() / least_rows).max(1);
 
-/// Whether a value is clearly nearer to, or farther from, the next one or two than to a distant
-/// one.
-pub(crate) fn has_memory(values: &[f64]) -> bool {
-    let rows = values.len().saturating_sub(2);
-    let trials = TRIALS.min(rows);
-    // In units of 2^-16 rows, which spares a division for each trial.
-    let step = ((rows as u64) << 16) / trials.max(1) as u64;
-    let (mut nearer, mut farther) = ([0i32; 2], [0i32; 2]);
-    for (trial, &bits) in NOISE[..trials].iter().enumerate() {
-        let run = &values[((trial as u64 * step) >> 16) as usize..][..3];
-        let distant = (values[scale_down(bits, values.len())] - run[0]).abs();
-        for lag in 0..2 {
-            let next = (run[lag + 1] - run[0]).abs();
-            nearer[lag] += i32::from(next < distant);
-            farther[lag] += i32::from(next > distant);
-        }
-    }
-    (0..2).any(|lag| (nearer[lag] - farther[lag]).pow(2) > 16 * (nearer[lag] + farther[lag]))
-}
-
-/// The least power of two at which time no longer decides which rows are neighbors. `sides` are the
-/// sets of columns whose dependence is in question, or none for an entropy.
-pub(crate) fn choose(columns: &[&[f64]], sides: &[Vec<usize>]) -> usize {
-    // Rows that were sorted are neighbors because of their values, and not the other way round.
-    if columns.iter().any(|column| is_ordered(column)) {
-        return 1;
-    }
-    let rows = columns[0].len();
-    let marginals: Vec<MarginalMap> = columns
-        .iter()
-        .map(|column| MarginalMap::normal_scores(&sorted(&super::scale::probes(column, 512))))
-        .collect();
-    let (mut stride, longest) = (1, longest(rows, columns.len()));
+    let mut stride = 1;
     while stride < longest {
-        let share = || {
-            Thinned {
-                columns,
-                marginals: &marginals,
-                stride,
-            }
-            .share_due_to_time(sides)
-        };
-        stride *= match (!is_held(columns, stride)).then(share) {
-            Some(share) if share <= TOLERATED_SHARE => break,
-            // One doubling seldom cures so large a share, so its trial is spared.
-            Some(share) if share > 4.0 * TOLERATED_SHARE => 4,
-            _ => 2,
-        };
+        let thinned = Thinning::none(coordinates.len()).with_stride(stride);
+        let share = timely_share(&thinned.first(coordinates), sides, resolution);
+        if share <= TIMELY_SHARE {
+            break;
+        }
+        // One doubling seldom cures a large share, so its trial is spared.
+        let growth = if share > 4.0 * TIMELY_SHARE { 4 } else { 2 };
+        stride = prime_from(growth * stride);
     }
     stride.min(longest)
 }
 
-/// Whether a column ascends, descends, or holds a few classes one after another.
-pub(crate) fn is_ordered(column: &[f64]) -> bool {
-    const CLASSES: usize = 8;
-    let classes: Vec<f64> = column
-        .chunk_by(|a, b| a == b)
-        .take(CLASSES + 1)
-        .map(|run| run[0])
-        .collect();
-    column.is_sorted()
-        || column.iter().rev().is_sorted()
-        || (classes.len() <= CLASSES && distinct(&classes) == classes.len())
+/// A stride that divides the period of a cycle would see only some of its phases.
+fn prime_from(least: usize) -> usize {
+    let is_prime = |&number: &usize| (2..=number.isqrt()).all(|divisor| number % divisor != 0);
+    (least..).find(is_prime).unwrap_or(least)
 }
 
-/// The longest stride that leaves enough rows.
-pub(crate) fn longest(rows: usize, width: usize) -> usize {
-    1 << (rows / LEAST_ROWS.0.max(LEAST_ROWS.1 * width))
-        .max(1)
-        .ilog2()
-}
+/// The share of a row's neighbors that are near it in time, beyond what one side explains.
+fn timely_share(sample: &Sample, sides: &[Vec<usize>], resolution: usize) -> f64 {
+    let background = sample.select(&probes::rows(sample.len(), resolution));
+    let joint: Vec<usize> = (0..sample.width()).collect();
+    let probes = probes::rows(sample.len(), PROBES);
 
-/// Whether whole rows are often equal to the one `stride` later.
-pub(crate) fn rows_repeat(columns: &[&[f64]], stride: usize) -> bool {
-    repeats(columns, stride, 1.0)
-}
+    let parts = parallel::map(probes.chunks(16), |rows| {
+        let mut sums = vec![0.0; 1 + sides.len()];
+        let mut distances = vec![0.0; background.len()];
+        let mut scratch = distances.clone();
+        for &row in rows {
+            let mut ball = Ball {
+                sample,
+                row,
+                radius: 0.0,
+            };
+            ball.measure(&background, &joint, &mut distances);
+            let farthest = order_statistic(&distances, TIME_NEIGHBORS, &mut scratch);
+            ball.radius = farthest.value.min(STRATUM_GAP / 2.0);
 
-/// Whether readings last for `stride` rows: whole rows, or any one column whose values seldom match
-/// by chance.
-pub(crate) fn is_held(columns: &[&[f64]], stride: usize) -> bool {
-    rows_repeat(columns, stride)
-        || columns
-            .iter()
-            .any(|column| repeats(&[column], stride, 0.025))
-}
-
-/// Whether a row equals the one `stride` later more often than it does a distant one.
-fn repeats(columns: &[&[f64]], stride: usize, most_by_chance: f64) -> bool {
-    let rows = columns[0].len() - stride;
-    let trials = rows.min(256);
-    let probes = NOISE[..trials].iter().map(|&bits| scale_down(bits, rows));
-    let are_equal =
-        |row: usize, other: usize| columns.iter().all(|column| column[row] == column[other]);
-    let next = probes
-        .clone()
-        .filter(|&row| are_equal(row, row + stride))
-        .count() as f64
-        / trials as f64;
-    next > 0.0 && {
-        let distant = probes
-            .filter(|&row| are_equal(row, scale_down(mix(row as u64), rows)))
-            .count() as f64
-            / trials as f64;
-        let noise = (2.0 * distant * (1.0 - distant) / trials as f64).sqrt();
-        distant <= most_by_chance && next - distant > 0.04 * (1.0 - distant) + 3.0 * noise
-    }
-}
-
-/// The subsamples to average at this stride.
-pub(crate) fn subsamples<'a>(sample: &'a Sample, stride: usize) -> Vec<Cow<'a, Sample<'a>>> {
-    let count = stride.min(MOST_SUBSAMPLES);
-    (0..count)
-        .map(|i| subsample(sample, stride, i * stride / count))
-        .collect()
-}
-
-pub(crate) fn subsample<'a>(
-    sample: &'a Sample,
-    stride: usize,
-    first: usize,
-) -> Cow<'a, Sample<'a>> {
-    match stride {
-        1 => Cow::Borrowed(sample),
-        _ => {
-            let columns = sample
-                .columns
-                .iter()
-                .map(|column| column[first..].iter().step_by(stride).copied().collect());
-            Cow::Owned(Sample::new(
-                columns.collect(),
-                sample.numbers[first..]
+            let near_in_time = ball.near_in_time(&joint);
+            for (sum, axes) in sums.iter_mut().zip([&joint].into_iter().chain(sides)) {
+                ball.measure(&background, axes, &mut distances);
+                let (_, within) = count_below(&distances, 0.0, ball.radius);
+                let neighbors = (within * sample.len() / background.len()).saturating_sub(1);
+                let timely = near_in_time
                     .iter()
-                    .step_by(stride)
-                    .copied()
-                    .collect(),
-            ))
+                    .filter(|&&other| ball.holds(other, axes));
+                let timely = timely.count();
+                *sum += timely as f64 / neighbors.max(timely).max(1) as f64;
+            }
         }
-    }
+        sums
+    });
+
+    let share = |set: usize| parts.iter().map(|sums| sums[set]).sum::<f64>() / probes.len() as f64;
+    share(0) - (1..=sides.len()).map(share).fold(0.0, f64::max)
 }
 
-/// Random bits as a row below `rows`, with no division.
-fn scale_down(bits: u64, rows: usize) -> usize {
-    (((bits >> 32) * rows as u64) >> 32) as usize
+/// A closed ball in the max norm around one row, which therefore holds all of its ties.
+struct Ball<'a> {
+    sample: &'a Sample<'a>,
+    row: usize,
+    radius: f64,
+}
+
+impl Ball<'_> {
+    /// Fills in the distance on some axes from the center to each of some rows.
+    fn measure(&self, rows: &Sample, axes: &[usize], distances: &mut [f64]) {
+        distances.fill(0.0);
+        vectorized!(_ => for &axis in axes {
+            let center = self.sample.columns[axis][self.row];
+            for (distance, value) in distances.iter_mut().zip(&*rows.columns[axis]) {
+                let difference = (value - center).abs();
+                *distance = if difference > *distance { difference } else { *distance };
+            }
+        });
+    }
+
+    fn holds(&self, other: usize, axes: &[usize]) -> bool {
+        let columns = &self.sample.columns;
+        let is_near =
+            |&axis: &usize| (columns[axis][other] - columns[axis][self.row]).abs() <= self.radius;
+        axes.iter().all(is_near)
+    }
+
+    /// The rows before and after the center, until the series has been outside for a while.
+    fn near_in_time(&self, axes: &[usize]) -> Vec<usize> {
+        let mut rows = Vec::new();
+        for direction in [-1, 1] {
+            let mut other = self.row.wrapping_add_signed(direction);
+            let mut rows_outside = 0;
+            while other < self.sample.len() && rows_outside < TIME_NEIGHBORS {
+                rows.push(other);
+                rows_outside = if self.holds(other, axes) {
+                    0
+                } else {
+                    rows_outside + 1
+                };
+                other = other.wrapping_add_signed(direction);
+            }
+        }
+        rows
+    }
 }

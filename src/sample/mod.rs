@@ -18,4 +18,4 @@ pub(crate) use schema::{Schema, Shape};
 pub(crate) use segments::Segments;
 pub(crate) use sides::{Margin, Sides};
 pub(crate) use table::Table;
-pub(crate) use view::{Sample, is_constant, views};
+pub(crate) use view::{Sample, is_constant, rank_pattern, views};

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use crate::numeric::lanes::{count_below, extent};
-use crate::numeric::random::absorb;
+use crate::numeric::random::{absorb, mix};
 use crate::numeric::search::Sorted;
 use crate::numeric::sort::ascending;
+use crate::runtime::parallel;
 
 /// Columns of floats, with each row's number in the series.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Sample<'a> {
     pub columns: Vec<Cow<'a, [f64]>>,
     pub numbers: Cow<'a, [u64]>,
@@ -22,6 +23,43 @@ impl<'a> Sample<'a> {
             columns,
             numbers,
             presorted: Vec::new(),
+        }
+    }
+
+    /// Consecutive rows, numbered from 0.
+    pub fn numbered(columns: Vec<Cow<'a, [f64]>>) -> Self {
+        let numbers = parallel::tabulate(columns[0].len(), |row| row as u64);
+        Self::new(columns, numbers.into())
+    }
+
+    /// All of it, with nothing copied.
+    pub fn view(&self) -> Sample<'_> {
+        Sample {
+            presorted: self.presorted.clone(),
+            ..self.slice(0..self.len())
+        }
+    }
+
+    pub fn into_owned(self) -> Sample<'static> {
+        let columns = self
+            .columns
+            .into_iter()
+            .map(|column| column.into_owned().into());
+        Sample::new(columns.collect(), self.numbers.into_owned().into())
+    }
+
+    /// Like [`Sample::project`], but it may outlive this sample, and so copies what that owns.
+    pub fn to_projection(&self, axes: &[usize]) -> Sample<'a> {
+        Sample {
+            columns: axes
+                .iter()
+                .map(|&axis| self.columns[axis].clone())
+                .collect(),
+            numbers: self.numbers.clone(),
+            presorted: axes
+                .iter()
+                .filter_map(|&axis| self.presorted.get(axis).copied())
+                .collect(),
         }
     }
 
@@ -118,10 +156,7 @@ impl<'a> Sample<'a> {
     /// Up to `count` of the rows, evenly spaced.
     pub fn probes(&self, count: usize) -> Sample<'_> {
         if self.len() <= count {
-            return Sample {
-                presorted: self.presorted.clone(),
-                ..self.slice(0..self.len())
-            };
+            return self.view();
         }
         self.select(
             &(0..count)
@@ -154,4 +189,17 @@ pub(crate) fn is_constant(values: &[f64]) -> bool {
         && values
             .chunks(256)
             .all(|chunk| extent(chunk) == (values[0], values[0]))
+}
+
+/// A hash of the ups and downs of the first values, which no increasing map changes.
+pub(crate) fn rank_pattern(values: &[f64]) -> u64 {
+    let first = &values[..values.len().min(1 << 12)];
+    let rises = |steps: &[f64]| {
+        steps
+            .windows(2)
+            .fold(0, |bits, pair| bits << 1 | u64::from(pair[0] < pair[1]))
+    };
+    first
+        .chunks(64)
+        .fold(0, |hash, steps| mix(hash ^ rises(steps)))
 }

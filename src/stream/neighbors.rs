@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::retained::Retained;
 use crate::methods::NeighborPlan;
 use crate::neighbors::graph::Reference;
-use crate::neighbors::ksg::Ksg;
+use crate::neighbors::ksg::KsgIndex;
 use crate::neighbors::live::{Live, LiveGraph, LiveKsg};
 use crate::plan::{Problem, Statistic};
 use crate::runtime::parallel;
@@ -200,7 +200,7 @@ impl NeighborTracker {
                     Box::new(LiveGraph::new(&graph, sample, reference))
                 }
                 (Statistic::Ksg { formula, k }, false) => {
-                    return Ksg::new(&formula, sample).values(&[k])[0];
+                    return KsgIndex::new(&formula, sample).values(&[k])[0];
                 }
                 (Statistic::Graph(graph), false) => {
                     let sum = graph.sum(&sample.views(), reference.as_deref());

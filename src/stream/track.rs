@@ -196,13 +196,17 @@ impl Track {
             return;
         }
         let sample = problem.sample(&retained.table, retained.rows());
+        let (fit, tracking) = parallel::run(problem.nanos(sample.len()), || {
+            let plan = problem.plan(&sample);
+            (plan.fit(), plan.tracking())
+        });
         let Fit {
             value,
             method,
             stride,
             flags,
-            tracking,
-        } = problem.fit(&sample);
+            ..
+        } = fit;
         if method == Method::Trivial {
             return;
         }

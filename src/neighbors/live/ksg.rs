@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::buckets::Buckets;
 use super::{Joint, Live};
-use crate::neighbors::ksg::{Formula, Ksg};
+use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::neighbors::metric::MaxNorm;
 use crate::runtime::parallel;
 use crate::sample::Sample;
@@ -27,7 +27,7 @@ pub(crate) struct LiveKsg {
 impl LiveKsg {
     pub fn new(formula: &Formula, k: usize, sample: &Sample) -> Self {
         let (columns, rows, width) = (sample.views(), sample.len(), sample.width());
-        let parts = Ksg::new(formula, sample).scan(&[k], Vec::new, |part, found| {
+        let parts = KsgIndex::new(formula, sample).scan(&[k], Vec::new, |part, found| {
             for (lane, &row) in found.rows.iter().enumerate() {
                 part.extend([row.into(), found.radius[lane]]);
                 part.extend(

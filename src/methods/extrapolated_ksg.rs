@@ -1,0 +1,299 @@
+//! Dependence as a Gaussian part in closed form, plus the excess that KSG finds at several k.
+//!
+//! If R is what is left of Y after a regression on X, then I(X;Y) = H(Y) - H(R) + I(X;R). With
+//! everything whitened, the log of the ratio of volumes is the Gaussian part. Each remaining term
+//! is zero for Gaussian rows however many columns there are, so the bias of neighbors cancels.
+//!
+//! Every way of looking at the rows errs low if it errs much. So KSG is also tried without the
+//! regression where the rows are far from Gaussian, and within the strata of the sides where they
+//! have any, and the greater value stands.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+use statrs::function::gamma::digamma;
+
+use super::extrapolation::Profile;
+use super::{Computation, Fit};
+use crate::estimate::{Flag, Method};
+use crate::neighbors::ksg::{Formula, KsgIndex, mean_log_radii};
+use crate::numeric::lanes::dot;
+use crate::plan::tuning::{
+    KSG_NEIGHBORS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR, SIGNIFICANT,
+    WEAK_STRATA,
+};
+use crate::prepare::distinct::DistinctRows;
+use crate::prepare::gaussian::{centered, covariance, residuals, whitening};
+use crate::prepare::regression::center_within;
+use crate::prepare::strata::STRATUM_GAP;
+use crate::prepare::{Scores, Thinning};
+use crate::runtime::parallel;
+use crate::sample::{Sample, Sides};
+
+/// The neighbor that places a row, for local values. Single rows are noisier than their mean.
+const LOCAL_NEIGHBOR: usize = 8;
+
+pub(crate) struct ExtrapolatedKsg {
+    pub scores: Scores,
+    pub thinning: Thinning,
+}
+
+impl Computation for ExtrapolatedKsg {
+    fn fit(&self) -> Fit {
+        let scores = &self.scores;
+        // One smooth column against strata needs no other view.
+        let is_simple = scores.exact.is_some()
+            && scores.smooth.axes.len() <= 2
+            && scores.smooth.sides.given == 0;
+        let smooth = (!is_simple).then(|| self.smooth_fit());
+        let exact = self.exact_fit(smooth.map(|fit| fit.value));
+
+        let fits = smooth.into_iter().chain(exact);
+        let greatest = fits.max_by(|a, b| a.value.total_cmp(&b.value));
+        let fit = greatest.unwrap_or(Fit::new(0.0, Method::Ksg));
+        fit.bounded_by_zero(self.thinning.rows_each())
+    }
+
+    fn local(&self) -> Vec<f64> {
+        let layout = self.scores.exact.as_ref().unwrap_or(&self.scores.smooth);
+        self.thinning.map_rows(&self.scores.sample, |rows| {
+            let (rows, sides) = self.scores.arranged(rows, layout);
+            if sides.widths.len() < 2 {
+                return Vec::new();
+            }
+            let ks = [1, 2, LOCAL_NEIGHBOR].map(|k| k.min(rows.len() / 2));
+            KsgIndex::new(&Formula::new(&sides, false, 0), &rows)
+                .local_within(&ks, STRATUM_GAP / 2.0)
+        })
+    }
+}
+
+impl ExtrapolatedKsg {
+    fn smooth_fit(&self) -> Fit {
+        if self.scores.smooth.sides.widths.len() < 2 {
+            return Fit::new(0.0, Method::Ksg);
+        }
+        let ks = self.ks(self.scores.given_strata.as_slice());
+        let profile = |may_regress| {
+            let of_subsample =
+                |rows: &Sample| Subsample::new(&self.scores, rows, ks).profile(may_regress);
+            self.average(of_subsample)
+        };
+
+        let first = profile(true);
+        let mut value = first.value();
+        if first.is_regressed && first.departure().abs() > 1.0 {
+            let direct = profile(false).value();
+            value = if (value - direct).abs() < SIGNIFICANT * first.noise {
+                (value + 2.0 * direct) / 3.0
+            } else {
+                value.max(direct)
+            };
+        }
+        Fit::new(value, Method::Ksg).flagged(Flag::Saturated, first.is_saturated())
+    }
+
+    /// KSG within the sides' strata, as an excess over the `smooth` value if there is one.
+    fn exact_fit(&self, smooth: Option<f64>) -> Option<Fit> {
+        let scores = &self.scores;
+        let layout = scores
+            .exact
+            .as_ref()
+            .filter(|layout| layout.sides.widths.len() > 1)?;
+        let (strata, others): (Vec<usize>, Vec<usize>) = layout
+            .axes
+            .iter()
+            .partition(|&&axis| axis >= scores.first_strata);
+        let strata = [&strata, scores.given_strata.as_slice()].concat();
+        let ks = self.ks(&strata);
+        if others.is_empty() {
+            return None;
+        }
+
+        let of_subsample = |rows: &Sample| {
+            let anchor =
+                smooth.unwrap_or_else(|| scores_explained(scores, rows, &strata, others[0]));
+            let (rows, sides) = scores.arranged(rows, layout);
+            let values = KsgIndex::new(&Formula::new(&sides, false, 0), &rows)
+                .values_within(ks, STRATUM_GAP / 2.0);
+            Profile {
+                anchor,
+                excess: values.into_iter().map(|value| value - anchor).collect(),
+                noise: 1.0 / (rows.len() as f64).sqrt(),
+                width: others.len(),
+                is_regressed: false,
+            }
+        };
+        let profile = self.average(of_subsample);
+        Some(
+            Fit::new(profile.value(), Method::Ksg).flagged(Flag::Saturated, profile.is_saturated()),
+        )
+    }
+
+    fn average(&self, of_subsample: impl Fn(&Sample) -> Profile + Sync) -> Profile {
+        let parts = self.thinning.map(&self.scores.sample, of_subsample);
+        Profile::average(&parts, self.thinning.stride())
+    }
+
+    /// The values of k that a row's stratum usually has room for.
+    fn ks(&self, strata: &[usize]) -> &'static [usize] {
+        let mut rows = self.thinning.rows_each();
+        if !strata.is_empty() {
+            let keys = self.thinning.first(&self.scores.sample).row_keys(strata);
+            let counts = DistinctRows::new(&keys).counts;
+            rows = counts.iter().map(|count| count * count).sum::<usize>() / keys.len();
+        }
+        let fitting = KSG_NEIGHBORS.partition_point(|&k| ROWS_PER_NEIGHBOR * k <= rows);
+        &KSG_NEIGHBORS[..fitting.max(2)]
+    }
+}
+
+/// The Gaussian information of some strata about one column: half the log of its variance within
+/// those of the conditions, over its variance within them all. It holds only while it is weak.
+fn scores_explained(scores: &Scores, rows: &Sample, strata: &[usize], axis: usize) -> f64 {
+    let variance = |strata: &[usize]| {
+        let distinct = DistinctRows::new(&rows.row_keys(strata));
+        let mut residuals = centered(&rows.columns[axis]);
+        center_within(&mut residuals, &distinct.sets);
+        dot(&residuals, &residuals) / (rows.len() - distinct.counts.len()) as f64
+    };
+    let information = 0.5 * (variance(scores.given_strata.as_slice()) / variance(strata)).ln();
+    if information.is_finite() {
+        information.min(WEAK_STRATA)
+    } else {
+        0.0
+    }
+}
+
+/// One subsample in the smooth layout.
+struct Subsample<'a> {
+    /// The sides, the smooth conditions, and then any strata of the conditions.
+    rows: Sample<'a>,
+    formula: Formula,
+    /// The sides and the smooth conditions.
+    smooth: &'a Sides,
+    covariance: DMatrix<f64>,
+    /// The rows, less one for each condition and stratum.
+    freedom: f64,
+    ks: &'a [usize],
+}
+
+impl<'a> Subsample<'a> {
+    fn new(scores: &'a Scores, rows: &'a Sample, ks: &'a [usize]) -> Self {
+        let smooth = &scores.smooth.sides;
+        let (rows, sides) = scores.arranged(rows, &scores.smooth);
+        Self {
+            formula: Formula::new(&sides, false, 0),
+            covariance: covariance(&rows.views()[..smooth.width()]),
+            freedom: rows.len() as f64 * (1.0 - scores.absorbed) - smooth.given as f64,
+            rows,
+            smooth,
+            ks,
+        }
+    }
+
+    fn profile(&self, may_regress: bool) -> Profile {
+        let gaussian = self.gaussian();
+        let width = self.smooth.width();
+        let strong = if width == 2 {
+            REGRESSED_SCALARS
+        } else {
+            REGRESSED_VECTORS
+        };
+        let is_regressed = may_regress && gaussian.is_some_and(|gaussian| gaussian >= strong);
+        let anchor = gaussian.unwrap_or(0.0);
+
+        let mut noise = 1.0 / (self.rows.len() as f64).sqrt();
+        let excess = if is_regressed {
+            noise *= (2.0 * self.smooth.widths.len() as f64 - 1.5).sqrt();
+            self.excess_of_residuals()
+        } else {
+            self.ksg(&self.rows)
+                .into_iter()
+                .map(|value| value - anchor)
+                .collect()
+        };
+        Profile {
+            anchor,
+            excess,
+            noise,
+            width,
+            is_regressed,
+        }
+    }
+
+    /// The log of the volume that some columns span, given the conditions. `None` if it is zero.
+    fn log_volume(&self, axes: Range<usize>) -> Option<f64> {
+        let given = Vec::from_iter(self.smooth.given_range());
+        let factor = whitening(&self.covariance, &given, &Vec::from_iter(axes));
+        (!factor.is_singular()).then(|| factor.log_volume(given.len()))
+    }
+
+    /// The dependence of normal rows with this covariance. `None` if it is infinite.
+    fn gaussian(&self) -> Option<f64> {
+        // The expected log determinant of a Wishart matrix gives the part that is chance.
+        let entropy = |axes: Range<usize>| {
+            let freedoms = (1..=axes.len()).map(|column| self.freedom - column as f64);
+            let chance: f64 = freedoms
+                .map(|freedom| 0.5 * digamma(freedom.max(1.0) / 2.0))
+                .sum();
+            Some(self.log_volume(axes)? - chance)
+        };
+        let apart: Option<f64> = self.smooth.ranges().into_iter().map(entropy).sum();
+        Some(apart? - entropy(0..self.smooth.given_range().start)?)
+    }
+
+    fn ksg(&self, rows: &Sample) -> Vec<f64> {
+        let index = KsgIndex::new(&self.formula, rows);
+        if rows.width() > self.smooth.width() {
+            index.values_within(self.ks, STRATUM_GAP / 2.0)
+        } else {
+            index.values(self.ks)
+        }
+    }
+
+    /// I(X;R) + H(Y) - H(R), with Y and R whitened, for X the first side and Y each later one.
+    fn excess_of_residuals(&self) -> Vec<f64> {
+        let given = self.smooth.given_range();
+        let later = self.smooth.widths[0]..given.start;
+        let known = Vec::from_iter(given.clone().chain(0..later.start));
+        let residuals = residuals(
+            &self.rows,
+            &self.covariance,
+            &known,
+            &Vec::from_iter(later.clone()),
+        );
+        let mut white = self.rows.slice(0..self.rows.len());
+        white
+            .columns
+            .splice(later, residuals.into_iter().map(Cow::Owned));
+
+        let entropy_change = |side: Range<usize>| {
+            let dimensions = (side.len() + given.len()) as f64;
+            let log_scale = self.log_volume(side.clone()).unwrap_or(0.0);
+            let axes = Vec::from_iter(side.chain(given.start..self.rows.width()));
+            let log_radii = |rows: &Sample| mean_log_radii(&rows.project(&axes).views(), self.ks);
+            let (before, after) =
+                parallel::join(true, || log_radii(&self.rows), || log_radii(&white));
+
+            let changes = before.into_iter().zip(after);
+            changes
+                .map(|(before, after)| dimensions * (before - after) - log_scale)
+                .collect::<Vec<_>>()
+        };
+        let later_sides = self.smooth.ranges().into_iter().skip(1);
+        let (mut excess, changes) = parallel::join(
+            true,
+            || self.ksg(&white),
+            || parallel::map(later_sides, entropy_change),
+        );
+
+        for change in changes {
+            for (excess, change) in excess.iter_mut().zip(change) {
+                *excess += change;
+            }
+        }
+        excess
+    }
+}

@@ -1,0 +1,115 @@
+//! One value from KSG's estimates at several k.
+//!
+//! The excess e(k) of KSG over an anchor falls short of its limit by about b k^p, where p is 3 over
+//! the number of columns, kept from 1/2 to 1. So the value is
+//!
+//! anchor + shrink(e(k) + shrink(b) k^p),
+//!
+//! at the largest k whose bias is small enough to trust. Shrinking removes a slope or an excess
+//! that chance explains, so Gaussian rows get the accuracy of the anchor's closed form.
+
+use super::fit::{mean, shrink};
+use crate::plan::tuning::{
+    EXCESS_ERRORS, KSG_NEIGHBORS, LONE_SLOPE_ERRORS, SATURATED_GAIN, SHARP_NEIGHBORS, SLOPE_ERRORS,
+    TRUSTED_BIAS,
+};
+
+/// An anchor, and the excess over it at the first few of [`KSG_NEIGHBORS`].
+pub(super) struct Profile {
+    pub anchor: f64,
+    pub excess: Vec<f64>,
+    /// The standard error of the excess at k is about this over the root of k.
+    pub noise: f64,
+    /// The columns in which neighbors were sought.
+    pub width: usize,
+    /// Whether the excess was measured on the residuals of a regression.
+    pub is_regressed: bool,
+}
+
+impl Profile {
+    /// The mean over subsamples, which are so many rows apart in time.
+    pub fn average(parts: &[Profile], stride: usize) -> Self {
+        let average =
+            |of: &dyn Fn(&Profile) -> f64| mean(&parts.iter().map(of).collect::<Vec<_>>());
+        let steps = 0..parts[0].excess.len();
+        Self {
+            anchor: average(&|part| part.anchor),
+            excess: steps
+                .map(|step| average(&|part| part.excess[step]))
+                .collect(),
+            // Subsamples overlap in what they show, so their mean is only a little less noisy.
+            noise: average(&|part| part.noise) / (stride.min(2) as f64).sqrt(),
+            width: parts[0].width,
+            is_regressed: parts.iter().any(|part| part.is_regressed),
+        }
+    }
+
+    /// The excess at the largest k, in units of the noise.
+    pub fn departure(&self) -> f64 {
+        self.excess[self.excess.len() - 1] / self.noise
+    }
+
+    /// Whether the rows cannot resolve the relation at all.
+    pub fn is_saturated(&self) -> bool {
+        self.excess[0] - self.excess[1] > SATURATED_GAIN + 2.0 * self.noise
+    }
+
+    pub fn value(&self) -> f64 {
+        let exponent = (3.0 / self.width as f64).clamp(0.5, 1.0);
+        let k = |step: usize| KSG_NEIGHBORS[step] as f64;
+        let (largest, slope_errors) = if self.departure() > 1.0 {
+            (SHARP_NEIGHBORS, SLOPE_ERRORS)
+        } else {
+            (usize::MAX, LONE_SLOPE_ERRORS)
+        };
+
+        // The falls from one k to the next are nearly independent, with variances of noise² / k, so
+        // the slope b is their weighted least-squares fit.
+        let mut moment = 0.0;
+        let mut weight = 0.0;
+        let mut excess = 0.0;
+        for step in (1..self.excess.len()).filter(|&step| KSG_NEIGHBORS[step] <= largest) {
+            let rise = k(step).powf(exponent) - k(step - 1).powf(exponent);
+            moment += k(step - 1) * rise * (self.excess[step - 1] - self.excess[step]);
+            weight += k(step - 1) * rise * rise;
+
+            let slope = shrink(
+                moment / weight,
+                slope_errors * self.noise / weight.sqrt(),
+                2,
+            );
+            let bias = slope.max(0.0) * k(step).powf(exponent);
+            if step == 1 || bias < TRUSTED_BIAS * self.noise {
+                let threshold = EXCESS_ERRORS * self.noise / k(step).sqrt();
+                excess = shrink(self.excess[step] + bias, threshold, 4);
+            }
+        }
+        self.anchor + excess
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(excess: impl Fn(f64) -> f64, noise: f64) -> f64 {
+        let profile = Profile {
+            anchor: 1.0,
+            excess: KSG_NEIGHBORS.map(|k| excess(k as f64)).to_vec(),
+            noise,
+            width: 2,
+            is_regressed: false,
+        };
+        profile.value()
+    }
+
+    #[test]
+    fn a_linear_bias_is_removed() {
+        assert!((value(|k| 0.5 - 0.01 * k, 1e-4) - 1.5).abs() < 1e-4);
+    }
+
+    #[test]
+    fn an_excess_within_chance_is_none() {
+        assert_eq!(value(|_| 0.01, 0.05), 1.0);
+    }
+}

@@ -1,0 +1,47 @@
+//! Roughly how long an estimate takes, to decide whether it is worth threads and may be
+//! interrupted.
+
+use super::{Problem, Statistic, dependence};
+use crate::estimator::Estimator;
+
+/// The one k that costs as much as all those of extrapolated KSG.
+const EXTRAPOLATED_K: usize = 24;
+
+impl Problem {
+    /// The nanoseconds for a fit to so many rows.
+    pub fn nanos(&self, rows: usize) -> f64 {
+        let reference = self.query.reference.as_ref();
+        let all_rows = (rows + reference.map_or(0, |reference| reference.table.len())) as f64;
+        let width = self.width() as f64;
+        // A search slows with each column, until it is a scan of all the rows.
+        let visits = width.exp2().min(all_rows * width / 200.0).max(4.0);
+        let by_neighbors = |k: usize| (15.0 + 5.0 * k as f64) * visits;
+        let by_tree = 15.0 * width.powf(1.5);
+
+        let per_row = match self.statistic() {
+            Some(Statistic::Ksg { k, .. }) => by_neighbors(k),
+            Some(Statistic::Graph(graph)) if width == 1.0 => 8.0 + graph.farthest() as f64,
+            Some(Statistic::Graph(graph)) if self.is_plain_graph() => {
+                by_neighbors(graph.farthest())
+            }
+            // The bias is simulated on up to three times the rows.
+            Some(Statistic::Graph(graph)) => 2.0 * by_neighbors(graph.farthest()),
+            None => match self.query.estimator {
+                Some(Estimator::Kernel { .. }) => 1.5 * all_rows,
+                Some(Estimator::Grid { .. }) => 2.0 * width,
+                None if !dependence::suits_tree(&self.sides, rows) => by_neighbors(EXTRAPOLATED_K),
+                None | Some(_) => by_tree,
+            },
+        };
+        all_rows * per_row
+    }
+
+    /// Whether a fit to so many rows is likely to sort each column, so that many fits should share
+    /// that work.
+    pub fn sorts_columns(&self, rows: usize) -> bool {
+        match self.query.estimator {
+            None => !dependence::suits_tree(&self.sides, rows),
+            Some(_) => self.statistic().is_some(),
+        }
+    }
+}

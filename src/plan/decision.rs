@@ -1,0 +1,120 @@
+//! A plan: every decision about one estimate, ready to run.
+
+use super::thin::Thinned;
+use crate::estimate::{Flag, Flags, Method};
+use crate::methods::{Computation, Constant, Fit, Tracking};
+
+/// A method bound to its prepared rows. Values, local values, intervals and streams all use it.
+pub(crate) struct Plan<'a> {
+    pub method: Method,
+    /// The hands that twins are dealt into, and the stride in time within each.
+    pub hands: usize,
+    pub stride: usize,
+    /// So many rows are worth about one independent row.
+    pub redundancy: usize,
+    /// What the rows showed before any method ran.
+    pub flags: Flags,
+    /// Which of the rows the method has, unless it has them all.
+    kept: Option<Vec<bool>>,
+    is_tracked: bool,
+    computation: Box<dyn Computation + 'a>,
+}
+
+impl<'a> Plan<'a> {
+    /// For independent rows.
+    pub(super) fn new(method: Method, computation: impl Computation + 'a) -> Self {
+        Self {
+            method,
+            hands: 1,
+            stride: 1,
+            redundancy: 1,
+            flags: Flags::default(),
+            kept: None,
+            is_tracked: true,
+            computation: Box::new(computation),
+        }
+    }
+
+    /// For a value that is known already.
+    pub(super) fn constant(fit: Fit, rows: usize) -> Self {
+        Self::new(fit.method, Constant { fit, rows })
+    }
+
+    #[must_use]
+    pub(super) fn thinned(self, thinned: &Thinned) -> Self {
+        Self {
+            hands: thinned.thinning.hands(),
+            stride: thinned.thinning.stride(),
+            redundancy: thinned.redundancy(),
+            ..self
+        }
+    }
+
+    /// The plan for so many `rows`, of which this one was made for those that are `kept`.
+    #[must_use]
+    pub(super) fn on_rows(mut self, kept: &[usize], rows: usize) -> Self {
+        let mut is_kept = vec![false; rows];
+        for (place, &row) in kept.iter().enumerate() {
+            is_kept[row] = self.kept.as_ref().is_none_or(|inner| inner[place]);
+        }
+        self.kept = Some(is_kept);
+        self
+    }
+
+    /// The plan for more columns than its method has, which a stream therefore cannot follow.
+    #[must_use]
+    pub(super) fn untracked(self) -> Self {
+        Self {
+            is_tracked: false,
+            ..self
+        }
+    }
+
+    pub fn fit(&self) -> Fit {
+        let fit = self.computation.fit();
+        let is_unbounded = fit.method != Method::Trivial && !fit.value.is_finite();
+        Fit {
+            method: if self.method == Method::Named {
+                Method::Named
+            } else {
+                fit.method
+            },
+            stride: (self.hands * self.stride) as u64,
+            redundancy: self.redundancy as u64,
+            flags: fit.flags.union(self.flags).with(Flag::Ties, is_unbounded),
+            value: fit.value,
+        }
+    }
+
+    /// Each row's own term, up to one constant for all. A row that has none gets NaN.
+    pub fn local(&self) -> Vec<f64> {
+        let values = self.computation.local();
+        let Some(kept) = &self.kept else {
+            return values;
+        };
+
+        let mut values = values.into_iter();
+        let next = |&is_kept: &bool| is_kept.then(|| values.next()).flatten().unwrap_or(f64::NAN);
+        kept.iter().map(next).collect()
+    }
+
+    /// How a stream should follow the value.
+    pub fn tracking(&self) -> Tracking {
+        if self.is_tracked {
+            self.computation.tracking()
+        } else {
+            Tracking::Nothing
+        }
+    }
+}
+
+/// One plan can be a part of another.
+impl Computation for Plan<'_> {
+    fn fit(&self) -> Fit {
+        self.fit()
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.local()
+    }
+}

@@ -1,0 +1,230 @@
+//! The default for entropy.
+//!
+//! 1. Find each column's levels and step, and thin the rows. Labels and whole numbers are discrete.
+//! 2. An atom among continuous values gives minus infinity, unless it is one frozen reading.
+//! 3. If every column has a step and enough rows have a twin, count them.
+//! 4. For many columns or wild ones, add their own entropies and take away their dependence.
+//! 5. Otherwise use the corrected graph.
+
+use super::thin::{Needs, Thinned};
+use super::tuning::{GRAPH_COLUMNS, SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
+use super::{Measure, Plan, Problem, dependence};
+use crate::estimate::{Flag, Method};
+use crate::methods::{Computation, CopulaEntropy, Counts, Fit, GraphEntropy, Precision};
+use crate::prepare::distinct::singleton_share;
+use crate::prepare::isotropy::isotropic_transform;
+use crate::prepare::twins::{Runs, Trust};
+use crate::prepare::{Leveled, Levels, MarginalMap, Thinning, step};
+use crate::sample::{Sample, Sides, is_constant};
+
+pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option<f64>) -> Plan<'a> {
+    if resolution.is_none()
+        && let Some(plan) = without_constants(problem, &sample)
+    {
+        return plan;
+    }
+    let leveled = Leveled::new(sample, &problem.labels);
+    let width = leveled.sample.width();
+
+    let discrete_step = |axis: usize| match resolution {
+        _ if leveled.labels[axis] => Some(1.0),
+        Some(_) => None,
+        None => step::of_whole_numbers(&leveled.distinct(axis)),
+    };
+    let discrete_steps: Vec<Option<f64>> = (0..width).map(discrete_step).collect();
+    let is_discrete = !discrete_steps.contains(&None);
+    let log_unit = discrete_steps.iter().flatten().map(|step| step.ln()).sum();
+    let steps =
+        (0..width).map(|axis| discrete_steps[axis].or_else(|| step_of(&leveled, axis, resolution)));
+    let steps: Vec<Option<f64>> = steps.collect();
+
+    // Whole numbers in one column are their own labels, however sparse.
+    let trust = if is_discrete && width == 1 {
+        Trust::Recurring
+    } else {
+        Trust::of(&leveled)
+    };
+    let thinned = Thinned::new(&leveled, &Sides::scalars(width), trust, Needs::of(problem));
+    let thinning = thinned.thinning.clone();
+    let rows = thinning.first(&leveled.sample);
+    if let Some((axis, atom)) = atom(&leveled, &rows, &steps) {
+        return without_freeze(problem, &leveled, axis, atom, resolution);
+    }
+
+    let alpha = problem.alpha();
+    let most_singletons = if is_discrete && alpha == 1.0 {
+        SPARSE_SINGLETON_SHARE
+    } else {
+        SINGLETON_SHARE
+    };
+    let has_steps =
+        resolution.is_none() && !steps.contains(&None) && leveled.all_levels().is_some();
+    let is_countable = !leveled.labels.contains(&false)
+        || (has_steps && singleton_share(&rows) <= most_singletons);
+    drop(rows);
+    if is_countable {
+        let log_steps: f64 = steps.iter().flatten().map(|step| step.ln()).sum();
+        let counts = Counts {
+            sample: leveled.sample,
+            sides: problem.sides.clone(),
+            log_volume: log_steps - log_unit,
+            thinning,
+            alpha,
+        };
+        return Plan::new(Method::Counts, counts).thinned(&thinned);
+    }
+
+    let is_wild = |axis: usize| {
+        leveled.labels[axis]
+            || MarginalMap::standard_if_tame(&leveled.sample.columns[axis]).is_none()
+    };
+    if alpha == 1.0
+        && resolution.is_none()
+        && width > 1
+        && (width > GRAPH_COLUMNS || (0..width).any(is_wild))
+    {
+        return by_copula(problem, &leveled.sample, &steps).thinned(&thinned);
+    }
+    let graph = GraphEntropy {
+        graph: problem.graph(),
+        precision: Precision::Fine,
+        seed: problem.query.seed,
+        leveled,
+        thinning,
+        steps,
+        log_unit,
+    };
+    Plan::new(Method::NeighborGraph, graph).thinned(&thinned)
+}
+
+/// The plan of the named estimator, for which whole numbers are rounded values like any others.
+pub(super) fn by_corrected_graph<'a>(
+    problem: &Problem,
+    sample: Sample<'a>,
+    resolution: Option<f64>,
+) -> Plan<'a> {
+    let leveled = Leveled::new(sample, &problem.labels);
+    let rows = leveled.sample.len();
+    let steps: Vec<Option<f64>> = (0..problem.width())
+        .map(|axis| step_of(&leveled, axis, resolution))
+        .collect();
+    if atom(&leveled, &leveled.sample, &steps).is_some() {
+        return Plan::constant(Fit::new(f64::NEG_INFINITY, Method::Named), rows);
+    }
+
+    let graph = GraphEntropy {
+        graph: problem.graph(),
+        thinning: Thinning::none(rows),
+        log_unit: 0.0,
+        precision: Precision::Coarse,
+        seed: problem.query.seed,
+        leveled,
+        steps,
+    };
+    Plan::new(Method::Named, graph)
+}
+
+/// The step that a column was rounded to, if it was.
+fn step_of(leveled: &Leveled, axis: usize, resolution: Option<f64>) -> Option<f64> {
+    if leveled.labels[axis] {
+        return Some(1.0);
+    }
+    resolution.or_else(|| step::infer(leveled.levels(axis)?.values()))
+}
+
+/// A constant label or whole number adds nothing, and any other constant gives minus infinity.
+/// `None` if every column varies.
+fn without_constants<'a>(problem: &Problem, sample: &Sample<'a>) -> Option<Plan<'a>> {
+    let (constant, varying): (Vec<usize>, Vec<usize>) =
+        (0..sample.width()).partition(|&axis| is_constant(&sample.columns[axis]));
+    let is_discrete =
+        |&axis: &usize| problem.labels[axis] || step::are_whole(&sample.columns[axis][..1]);
+    let trivial = |value| {
+        Some(Plan::constant(
+            Fit::new(value, Method::Trivial),
+            sample.len(),
+        ))
+    };
+
+    if constant.is_empty() {
+        None
+    } else if !constant.iter().all(is_discrete) {
+        trivial(f64::NEG_INFINITY)
+    } else if varying.is_empty() {
+        trivial(0.0)
+    } else {
+        let rest = plan(
+            &problem.of_columns(&varying),
+            sample.to_projection(&varying),
+            None,
+        );
+        Some(rest.untracked())
+    }
+}
+
+/// A column with no step in which the thinned rows pile up, and the value at which they do.
+fn atom(leveled: &Leveled, thinned: &Sample, steps: &[Option<f64>]) -> Option<(usize, f64)> {
+    let atom_in = |axis: usize| {
+        let levels = leveled.levels(axis).filter(|_| steps[axis].is_none())?;
+        if thinned.len() == leveled.sample.len() {
+            return levels.atom();
+        }
+        Levels::if_tied(&thinned.ascending(axis))?.atom()
+    };
+    (0..steps.len()).find_map(|axis| Some((axis, atom_in(axis)?)))
+}
+
+/// The plan for the rows with only the first of a frozen reading. A true atom gives minus infinity.
+fn without_freeze<'a>(
+    problem: &Problem,
+    leveled: &Leveled,
+    axis: usize,
+    atom: f64,
+    resolution: Option<f64>,
+) -> Plan<'a> {
+    let sample = &leveled.sample;
+    let at_atom: Vec<usize> = (0..sample.len())
+        .filter(|&row| sample.columns[axis][row] == atom)
+        .collect();
+    let first = at_atom[0];
+    let keys = sample.row_keys(&[axis]);
+    let is_frozen =
+        Runs::new(leveled, &keys, problem.query.rows).is_one_reading(first, at_atom.len());
+    if !is_frozen || sample.len() - at_atom.len() < problem.row_limits().0 {
+        return Plan::constant(
+            Fit::new(f64::NEG_INFINITY, Method::NeighborGraph),
+            sample.len(),
+        );
+    }
+
+    let is_kept = |row: &usize| !(first + 1..first + at_atom.len()).contains(row);
+    let kept: Vec<usize> = (0..sample.len()).filter(is_kept).collect();
+    plan(problem, sample.select(&kept), resolution).on_rows(&kept, sample.len())
+}
+
+fn by_copula<'a>(problem: &Problem, sample: &Sample<'a>, steps: &[Option<f64>]) -> Plan<'a> {
+    let continuous: Vec<usize> = (0..steps.len())
+        .filter(|&axis| steps[axis].is_none())
+        .collect();
+    if continuous.len() > 1 && isotropic_transform(&sample.project(&continuous)).is_none() {
+        let in_a_plane = Fit::new(f64::NEG_INFINITY, Method::Copula).flagged(Flag::Saturated, true);
+        return Plan::constant(in_a_plane, sample.len());
+    }
+
+    let margin = |axis: usize| -> Box<dyn Computation> {
+        Box::new(plan(
+            &problem.of_columns(&[axis]),
+            sample.to_projection(&[axis]),
+            None,
+        ))
+    };
+    let mut together = problem.clone();
+    together.query.measure = Measure::TotalCorrelation { alpha: 1.0 };
+    together.sides = Sides::scalars(sample.width());
+
+    let copula = CopulaEntropy {
+        margins: (0..sample.width()).map(margin).collect(),
+        dependence: Box::new(dependence::plan(&together, sample)),
+    };
+    Plan::new(Method::Copula, copula)
+}

@@ -1,0 +1,120 @@
+//! Every threshold of the default, with its unit and its reason.
+//!
+//! `benches/thresholds.py` sweeps an input across each one at which the method changes. Sizes that
+//! only trade time for precision, such as how many rows are probed, stay beside their code.
+
+/// Standard errors by which a statistic must pass its threshold, so that chance seldom decides.
+pub(crate) const SIGNIFICANT: f64 = 3.0;
+
+// Levels
+
+/// A gap below this share of the span of the 48 gaps beside it may be float noise. Single
+/// precision leaves that much in the difference of two readings.
+pub(crate) const NOISE_GAP: f64 = 4e-5;
+/// The share of a column's gaps that must be so small. In continuous values 0.2% are.
+pub(crate) const NOISY_SHARE: f64 = 0.01;
+/// Two values this close, beside both their size and the column's spread, differ by float noise.
+pub(crate) const LAST_DIGITS: f64 = 1e-9;
+/// A gap is one step of rounding if it is within this factor of the least other gap nearby. That
+/// lets the step drift, as it does on a logarithmic scale.
+pub(crate) const STEP_DRIFT: f64 = 1.25;
+/// Three gaps in a row are even if they differ by less than this share.
+pub(crate) const EVEN_GAPS: f64 = 0.01;
+
+// Twins
+
+/// A row that makes up this share of all rows is a value in its own right, and not a copy.
+pub(crate) const ATOM_SHARE: f64 = 0.01;
+/// An atom also has this many rows, or any pair of twins in a small table would be one.
+pub(crate) const ATOM_ROWS: usize = 8;
+/// The share of rows that may keep a twin which rounding does not explain. It is about the bias in
+/// nats, and equals [`ATOM_SHARE`] so that a row just short of an atom is left alone too.
+pub(crate) const COPIED_SHARE: f64 = ATOM_SHARE;
+
+// Time
+
+/// The share of a row's neighbors that may be there only because of time. It is about the bias in
+/// nats.
+pub(crate) const TIMELY_SHARE: f64 = 0.02;
+/// The neighbors in value that are examined, and the rows on each side that count as near in time.
+pub(crate) const TIME_NEIGHBORS: usize = 8;
+/// The rows that thinning in time must leave, in all and for each column.
+pub(crate) const THINNED_ROWS: usize = 26;
+pub(crate) const THINNED_ROWS_PER_COLUMN: usize = 6;
+
+// Strata
+
+/// A column with at most this many levels has too few to show whether it is smooth.
+pub(crate) const FEW_LEVELS: usize = 8;
+/// The rows that a stratum should keep, for neighbors to resolve a relation within it.
+pub(crate) const STRATUM_ROWS: usize = 25;
+/// The rows that it must keep even for a column whose levels are in no order.
+pub(crate) const LEAST_STRATUM_ROWS: usize = 4;
+/// Levels are in no order if another column's means scatter about their trend by this share of its
+/// variance. Blurring them would cost half as many nats.
+pub(crate) const ROUGHNESS: f64 = 0.02;
+
+// The choice of method
+
+/// A dependence is counted while at most this share of the rows have no twin. That share is also
+/// the chance of a row that has not been seen (Good and Turing).
+pub(crate) const SINGLETON_SHARE: f64 = 0.03;
+/// One sample's own counts serve up to this share, where Grassberger's bias reaches 0.05 nats.
+pub(crate) const SPARSE_SINGLETON_SHARE: f64 = 0.35;
+/// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.
+pub(crate) const TREE_ROWS: usize = 20_000;
+/// A tree takes its axes in turn, so it would not get round to separating more strata than this.
+pub(crate) const TREE_STRATA: usize = 16;
+/// In more columns, a graph's entropy has more bias than the columns' entropies and their copula.
+pub(crate) const GRAPH_COLUMNS: usize = 3;
+/// A dependence or a divergence more than this over √n below zero is wrong, and gives way to 0.
+pub(crate) const NEGATIVE_ERRORS: f64 = 2.0;
+
+// Coordinates
+
+/// Normal scores bend sharp edges, so they replace linear scales only if they show this many more
+/// nats of correlation.
+pub(crate) const SCORE_GAIN: f64 = 0.005;
+/// The regression on the conditions takes at most one function of them for so many rows.
+pub(crate) const ROWS_PER_FEATURE: usize = 16;
+
+// Extrapolated KSG. Errors are in units of the standard error at k = 1.
+
+/// The values of k.
+pub(crate) const KSG_NEIGHBORS: [usize; 5] = [1, 2, 4, 8, 16];
+/// A k needs this many times as many rows in a stratum.
+pub(crate) const ROWS_PER_NEIGHBOR: usize = 6;
+/// Regression adds noise, so it is used only from the Gaussian dependence, in nats, that starts to
+/// trouble KSG: for vectors, and for two scalars.
+pub(crate) const REGRESSED_VECTORS: f64 = 0.03;
+pub(crate) const REGRESSED_SCALARS: f64 = 1.0;
+/// Strata are far from Gaussian, so their share of a variance anchors at most so many nats.
+pub(crate) const WEAK_STRATA: f64 = 0.05;
+/// An excess over the Gaussian part of fewer standard errors is shrunk away.
+pub(crate) const EXCESS_ERRORS: f64 = 2.5;
+/// So is a slope in k of fewer than this many, where there is an excess and where there is none.
+pub(crate) const SLOPE_ERRORS: f64 = 1.0;
+pub(crate) const LONE_SLOPE_ERRORS: f64 = 1.5;
+/// The largest k that is extrapolated from where there is an excess, which a larger k would blur.
+pub(crate) const SHARP_NEIGHBORS: usize = 8;
+/// The most errors of bias that are trusted to follow a power of k.
+pub(crate) const TRUSTED_BIAS: f64 = 5.0;
+/// Where rows cannot resolve a relation, halving k adds log 2 nats. This much is `saturated`.
+pub(crate) const SATURATED_GAIN: f64 = 0.3;
+/// So is a value within this many nats of the most that cells or balls of its size can show.
+pub(crate) const SATURATED_MARGIN: f64 = 1.5;
+
+// Entropy
+
+/// Values beyond so many robust standard deviations are glitches, and are left out.
+pub(crate) const GLITCH_DEVIATIONS: f64 = 1000.0;
+/// If they are more than one in so many, they are a tail instead.
+pub(crate) const GLITCH_RARITY: usize = 200;
+/// Rows beyond so many robust standard deviations do not shape the whitening.
+pub(crate) const CORE_DEVIATIONS: f64 = 10.0;
+/// The outer quantiles span 0.35 of the inner ones at a wall, and 1.2 in a normal tail. Between
+/// these two ratios an end is partly a wall.
+pub(crate) const WALL_RATIO: f64 = 0.35;
+pub(crate) const TAIL_RATIO: f64 = 0.85;
+/// A column is tame if no value is this many standard deviations past a normal sample's greatest.
+pub(crate) const TAME_DEVIATIONS: f64 = 1.5;

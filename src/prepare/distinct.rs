@@ -1,0 +1,103 @@
+//! The distinct rows of a sample, known by their hashes.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::probes;
+use crate::runtime::parallel;
+use crate::sample::Sample;
+
+/// The rows that are examined to judge how many have twins.
+pub(super) const EXAMINED_ROWS: usize = 1 << 11;
+
+/// The keys are hashes already.
+#[derive(Default)]
+pub(crate) struct Unhashed(u64);
+
+impl Hasher for Unhashed {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are integers");
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+}
+
+/// A map from the hashes of rows.
+pub(crate) type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unhashed>>;
+
+/// Sets of equal rows, numbered in order of first sight.
+pub(crate) struct DistinctRows {
+    /// The set of each row.
+    pub sets: Vec<u32>,
+    /// The first row of each set.
+    pub firsts: Vec<usize>,
+    /// The rows in each set.
+    pub counts: Vec<usize>,
+}
+
+impl DistinctRows {
+    pub fn new(keys: &[u64]) -> Self {
+        let mut known = ByKey::default();
+        let mut sets = Vec::with_capacity(keys.len());
+        let mut firsts = Vec::new();
+        let mut counts = Vec::new();
+        for (row, &key) in keys.iter().enumerate() {
+            let set = *known.entry(key).or_insert(counts.len() as u32);
+            if set as usize == counts.len() {
+                firsts.push(row);
+                counts.push(0);
+            }
+            counts[set as usize] += 1;
+            sets.push(set);
+        }
+
+        Self {
+            sets,
+            firsts,
+            counts,
+        }
+    }
+
+    /// For each row, how many of its twins come before it.
+    pub fn occurrences(&self) -> Vec<usize> {
+        let mut seen = vec![0; self.counts.len()];
+        let next = |&set: &u32| {
+            seen[set as usize] += 1;
+            seen[set as usize] - 1
+        };
+        self.sets.iter().map(next).collect()
+    }
+}
+
+/// How often each of a few `wanted` keys occurs among many.
+pub(crate) fn count_matches(keys: &[u64], wanted: &[u64]) -> Vec<usize> {
+    let places: ByKey<usize> = wanted.iter().copied().zip(0..).collect();
+    let parts = parallel::map(keys.chunks(1 << 17), |keys| {
+        let mut counts = vec![0; wanted.len()];
+        for &place in keys.iter().filter_map(|key| places.get(key)) {
+            counts[place] += 1;
+        }
+        counts
+    });
+
+    let total = |key: &u64| parts.iter().map(|counts| counts[places[key]]).sum();
+    wanted.iter().map(total).collect()
+}
+
+/// About the share of a sample's rows that occur exactly so many `times` among some rows.
+pub(crate) fn share_occurring(sample: &Sample, among: &Sample, times: usize) -> f64 {
+    let examined = sample.select(&probes::rows(sample.len(), EXAMINED_ROWS));
+    let counts = count_matches(&among.keys(), &examined.keys());
+    counts.iter().filter(|&&count| count == times).count() as f64 / counts.len() as f64
+}
+
+/// About the share of the rows that have no twin.
+pub(crate) fn singleton_share(sample: &Sample) -> f64 {
+    share_occurring(sample, sample, 1)
+}
