@@ -3,10 +3,13 @@
 //! Shannon measures take Grassberger's stand-in for the log of a count, which makes count × log
 //! nearly unbiased even for rare rows.
 
+use statrs::function::exponential;
+
 use super::fit::{mean, renyi_mean};
 use super::{Computation, Fit, Pooled};
 use crate::estimate::{Flag, Method};
 use crate::numeric::special::digamma;
+use crate::plan::tuning::SINGLETON_SHARE;
 use crate::prepare::Thinning;
 use crate::prepare::distinct::{DistinctRows, count_matches};
 use crate::sample::{Sample, Sides};
@@ -85,6 +88,31 @@ impl CountedDivergence {
         let ratios = shares.map(|(own, &count)| own - log_share(count)).collect();
         (matches, ratios)
     }
+
+    /// What is left of the bias where the sample is too small to see each row twice. A row that is
+    /// expected λ times has a bias of E₁(2λ), and is a singleton with chance exp(-λ). The reference
+    /// gives the λs, and so the bias for each singleton.
+    fn sparse_bias(&self, table: &Frequencies, reference: &Sample) -> f64 {
+        let rows = table.distinct.sets.len() as f64;
+        let singletons = table
+            .distinct
+            .counts
+            .iter()
+            .filter(|&&count| count == 1)
+            .count() as f64;
+        if self.alpha != 1.0 || singletons <= SINGLETON_SHARE * rows {
+            return 0.0;
+        }
+
+        let mut bias = 0.0;
+        let mut expected_singletons = 0.0;
+        for count in DistinctRows::new(&reference.keys()).counts {
+            let share = count as f64 / reference.len() as f64;
+            bias += share * exponential::integral(2.0 * rows * share, 1).unwrap_or(0.0);
+            expected_singletons += share * (-rows * share).exp();
+        }
+        bias * (singletons / rows / expected_singletons).min(1.0)
+    }
 }
 
 impl Computation for CountedDivergence {
@@ -95,7 +123,7 @@ impl Computation for CountedDivergence {
             let is_unmatched: Vec<f64> =
                 matches.iter().map(|&count| f64::from(count == 0)).collect();
             (
-                table.mean(&ratios, self.alpha),
+                table.mean(&ratios, self.alpha) - self.sparse_bias(&table, reference),
                 table.mean(&is_unmatched, 1.0),
             )
         });

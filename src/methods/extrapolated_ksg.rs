@@ -83,7 +83,10 @@ impl ExtrapolatedKsg {
 
         let first = profile(true);
         let mut value = first.value();
-        if first.is_regressed && first.departure().abs() > 1.0 {
+        // What the regression on the conditions misses makes plain KSG err high instead.
+        let may_err_low = self.scores.smooth.sides.given == 0 || value < -first.noise;
+        let is_doubtful = first.departure() > 1.0 || (first.departure() < -1.0 && may_err_low);
+        if first.is_regressed && is_doubtful {
             let direct = profile(false).value();
             value = if (value - direct).abs() < SIGNIFICANT * first.noise {
                 (value + 2.0 * direct) / 3.0
@@ -196,7 +199,7 @@ impl<'a> Subsample<'a> {
     fn profile(&self, may_regress: bool) -> Profile {
         let gaussian = self.gaussian();
         let width = self.smooth.width();
-        let strong = if width == 2 {
+        let strong = if self.rows.width() == 2 {
             REGRESSED_SCALARS
         } else {
             REGRESSED_VECTORS

@@ -147,6 +147,9 @@ impl Computation for NeighborRanks {
     }
 
     fn tracking(&self) -> Tracking {
+        if self.smooth < self.pooled.sample.width() {
+            return Tracking::Nothing;
+        }
         Tracking::neighbors(
             self.pooled.followable(self.transform.clone(), self.random),
             false,

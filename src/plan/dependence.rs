@@ -26,6 +26,12 @@ pub(super) fn suits_tree(sides: &Sides, rows: usize) -> bool {
     sides.width() == 2 && rows >= TREE_ROWS
 }
 
+/// The share of so many rows that may have no twin, for counts to serve. Their bias is up to half
+/// of it, which matters less beside the noise of few rows.
+pub(super) fn most_singletons(rows: usize) -> f64 {
+    SINGLETON_SHARE + 1.0 / (rows as f64).sqrt()
+}
+
 pub(super) fn plan<'a>(problem: &Problem, sample: &Sample<'a>) -> Plan<'a> {
     let (axes, sides) = arrange(&problem.sides, sample);
     let labels: Vec<bool> = axes.iter().map(|&axis| problem.labels[axis]).collect();
@@ -43,9 +49,10 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample<'a>) -> Plan<'a> {
 
     let rows = thinned.thinning.first(&leveled.sample);
     let strata = strata::choose(&leveled, &rows, &sides);
-    let is_discrete = !labels.contains(&false) || !strata.contains(&false);
+    let is_discrete = !labels.contains(&false) || !strata.is_exact.contains(&false);
     let is_countable = is_discrete
-        || (leveled.all_levels().is_some() && singleton_share(&rows) <= SINGLETON_SHARE);
+        || (leveled.all_levels().is_some()
+            && singleton_share(&rows) <= most_singletons(rows.len()));
     drop(rows);
 
     let thinning = thinned.thinning.clone();
@@ -70,7 +77,8 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample<'a>) -> Plan<'a> {
         return Plan::new(Method::NeighborGraph, copula).thinned(&thinned);
     }
 
-    let has_many_strata = |axis| strata[axis] && leveled.distinct(axis).len() > TREE_STRATA;
+    let has_many_strata =
+        |axis: usize| strata.is_exact[axis] && leveled.distinct(axis).len() > TREE_STRATA;
     if suits_tree(&sides, thinning.rows_each()) && !(0..2).any(has_many_strata) {
         let tree = DefaultTree {
             leveled,

@@ -13,7 +13,7 @@ use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
 use crate::prepare::twins::{self, Trust};
 use crate::prepare::{Leveled, Thinning, Untied, probes, strata};
 use crate::runtime::parallel;
-use crate::sample::{RowOrder, Sample, Sides};
+use crate::sample::{RowOrder, Sample, Sides, is_constant};
 
 /// Each subsample is compared at most so many times.
 const MOST_COMPARISONS: usize = 4;
@@ -71,9 +71,10 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
     }
     let strata = strata(&leveled, &firsts[0], &firsts[1]);
     let random = problem.random();
+    let varying = (0..sample.width()).filter(|&axis| !is_constant(&leveled.sample.columns[axis]));
     let untie = |axis| Untied::new(&leveled, axis, random).values;
     let untied = Sample::new(
-        parallel::map(0..sample.width(), untie),
+        parallel::map(varying, untie),
         (&*leveled.sample.numbers).into(),
     );
 
@@ -190,7 +191,7 @@ fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<Vec<
         widths: vec![width, 1],
         given: 0,
     };
-    let is_stratum = strata::choose(leveled, &balanced, &sides);
+    let is_stratum = strata::choose(leveled, &balanced, &sides).is_exact;
     let axes: Vec<usize> = (0..width).filter(|&axis| is_stratum[axis]).collect();
     (!axes.is_empty()).then(|| strata::apart(&DistinctRows::new(&leveled.sample.row_keys(&axes))))
 }

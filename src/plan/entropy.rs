@@ -11,10 +11,11 @@ use super::tuning::{GRAPH_COLUMNS, SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
 use super::{Measure, Plan, Problem, dependence};
 use crate::estimate::{Flag, Method};
 use crate::methods::{Computation, CopulaEntropy, Counts, Fit, GraphEntropy, Precision};
+use crate::numeric::random::Random;
 use crate::prepare::distinct::singleton_share;
 use crate::prepare::isotropy::isotropic_transform;
 use crate::prepare::twins::{Runs, Trust};
-use crate::prepare::{Leveled, Levels, MarginalMap, Thinning, step};
+use crate::prepare::{Leveled, Levels, MarginalMap, Thinning, Untied, step};
 use crate::sample::{Sample, Sides, is_constant};
 
 pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option<f64>) -> Plan<'a> {
@@ -89,7 +90,7 @@ pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option
         graph: problem.graph(),
         precision: Precision::Fine,
         seed: problem.query.seed,
-        leveled,
+        leveled: without_grids(leveled, problem.random()),
         thinning,
         steps,
         log_unit,
@@ -122,6 +123,27 @@ pub(super) fn by_corrected_graph<'a>(
         steps,
     };
     Plan::new(Method::Named, graph)
+}
+
+/// The columns, with any even grid of values given the random gaps of a sample.
+fn without_grids(leveled: Leveled, random: Random) -> Leveled {
+    let regapped = |axis: usize| {
+        let untied = Untied::without_ties(&leveled, axis, random.branch(axis as u64));
+        untied.tied.is_some().then(|| untied.values.into_owned())
+    };
+    let distinct = (0..leveled.sample.width()).filter(|&axis| leveled.levels(axis).is_none());
+    let grids: Vec<(usize, Vec<f64>)> = distinct
+        .filter_map(|axis| Some((axis, regapped(axis)?)))
+        .collect();
+    if grids.is_empty() {
+        return leveled;
+    }
+
+    let mut sample = leveled.sample;
+    for (axis, values) in grids {
+        sample.columns[axis] = values.into();
+    }
+    Leveled::new(sample, &leveled.labels)
 }
 
 /// The step that a column was rounded to, if it was.

@@ -100,12 +100,7 @@ impl Thinned {
     }
 
     fn lengthen_stride(&mut self, hand: &Sample, sides: &Sides, needs: Needs) {
-        let margins = sides
-            .margins()
-            .into_iter()
-            .filter(|margin| margin.weight > 0);
-        let margins: Vec<Vec<usize>> = margins.map(|margin| margin.axes).collect();
-        let found = stride::choose(hand, &margins, needs.least_rows, needs.resolution);
+        let found = stride::choose(hand, sides, needs.order, needs.least_rows, needs.resolution);
         self.thinning = self
             .thinning
             .clone()
@@ -157,7 +152,8 @@ impl Problem {
         let is_ordered = sample.columns.iter().any(|column| has_memory(column));
         let is_series =
             (0..sample.width()).all(|axis| could_be_series(&leveled, axis, needs.order));
-        if if is_ordered { is_series } else { !has_copies } {
+        let is_exchangeable = if is_ordered { is_series } else { !has_copies };
+        if is_exchangeable {
             return None;
         }
 

@@ -8,11 +8,11 @@ pub(crate) const SIGNIFICANT: f64 = 3.0;
 
 // Levels
 
-/// A gap below this share of the span of the 48 gaps beside it may be float noise. Single
-/// precision leaves that much in the difference of two readings.
-pub(crate) const NOISE_GAP: f64 = 4e-5;
-/// The share of a column's gaps that must be so small. In continuous values 0.2% are.
-pub(crate) const NOISY_SHARE: f64 = 0.01;
+/// Gaps below one of these shares of the span of the 48 gaps beside them may be float noise. Single
+/// precision leaves the first in the difference of two readings.
+pub(crate) const NOISE_GAPS: [f64; 2] = [1e-3, 2e-5];
+/// They are, if they are this many times as common as between continuous values.
+pub(crate) const NOISE_EXCESS: f64 = 5.0;
 /// Two values this close, beside both their size and the column's spread, differ by float noise.
 pub(crate) const LAST_DIGITS: f64 = 1e-9;
 /// A gap is one step of rounding if it is within this factor of the least other gap nearby. That
@@ -38,6 +38,11 @@ pub(crate) const COPIED_SHARE: f64 = ATOM_SHARE;
 pub(crate) const TIMELY_SHARE: f64 = 0.02;
 /// The neighbors in value that are examined, and the rows on each side that count as near in time.
 pub(crate) const TIME_NEIGHBORS: usize = 8;
+/// Rows are in order of some key if their values explain this share of the variance of their
+/// places, stretch by stretch, while at most the second share of their neighbors are near in time.
+/// A path has more.
+pub(crate) const KEYED_VARIANCE: f64 = 0.95;
+pub(crate) const KEYED_TIMELY_SHARE: f64 = 0.5;
 /// The rows that thinning in time must leave, in all and for each column.
 pub(crate) const THINNED_ROWS: usize = 26;
 pub(crate) const THINNED_ROWS_PER_COLUMN: usize = 6;
@@ -48,7 +53,7 @@ pub(crate) const THINNED_ROWS_PER_COLUMN: usize = 6;
 pub(crate) const FEW_LEVELS: usize = 8;
 /// The rows that a stratum should keep, for neighbors to resolve a relation within it.
 pub(crate) const STRATUM_ROWS: usize = 25;
-/// The rows that it must keep even for a column whose levels are in no order.
+/// The rows that it must keep even for a further column whose levels are in no order.
 pub(crate) const LEAST_STRATUM_ROWS: usize = 4;
 /// Levels are in no order if another column's means scatter about their trend by this share of its
 /// variance. Blurring them would cost half as many nats.

@@ -8,7 +8,7 @@ use crate::numeric::lanes::any_step;
 use crate::numeric::random::Random;
 use crate::numeric::search::Sorted;
 use crate::numeric::sort::sorted;
-use crate::plan::tuning::{ATOM_ROWS, ATOM_SHARE, LAST_DIGITS, NOISE_GAP, NOISY_SHARE};
+use crate::plan::tuning::{ATOM_ROWS, ATOM_SHARE, LAST_DIGITS, NOISE_EXCESS, NOISE_GAPS};
 
 /// The gaps on each side that a gap is compared with.
 const NOISE_REACH: usize = 48;
@@ -39,25 +39,26 @@ impl Levels {
             rows: ascending.len(),
             is_noisy: false,
         };
-        if has_noise(&levels.values) {
-            levels.merge_noise();
+        if let Some(size) = noise_size(&levels.values) {
+            levels.merge_noise(size);
         }
         levels
     }
 
     /// `None` if every row has a level to itself.
     pub fn if_tied(ascending: &[f64]) -> Option<Self> {
-        let is_tied = any_step(ascending, |value, next| value == next) || has_noise(ascending);
+        let is_tied =
+            any_step(ascending, |value, next| value == next) || noise_size(ascending).is_some();
         is_tied.then(|| Self::new(ascending))
     }
 
-    fn merge_noise(&mut self) {
+    fn merge_noise(&mut self, size: f64) {
         let distinct = std::mem::take(&mut self.values);
         let counts = std::mem::take(&mut self.counts);
         let mut rows = 0;
         for (place, count) in counts.into_iter().enumerate() {
             rows += count;
-            if place + 1 == distinct.len() || !is_noise(&distinct, place) {
+            if place + 1 == distinct.len() || relative_gap(&distinct, place) >= size {
                 self.values.push(distinct[place]);
                 self.counts.push(rows);
                 rows = 0;
@@ -201,30 +202,41 @@ pub(crate) fn has_ties(values: &[f64]) -> bool {
     100 * repeats.count() > ascending.len()
 }
 
-/// Whether more of the gaps between distinct values are tiny than chance would make so.
-fn has_noise(distinct: &[f64]) -> bool {
-    let examined = probes::rows(distinct.len().saturating_sub(1), 512);
-    let count = |test: fn(&[f64], usize) -> bool| {
-        let passed = examined.iter().filter(|&&place| test(distinct, place));
-        passed.count() as f64
-    };
-    let limit = NOISY_SHARE * examined.len() as f64;
-    count(is_in_last_digits) > limit || count(is_noise) > limit + 2.0
+/// The [`relative_gap`] below which gaps are float noise, if far more of them are so small than
+/// chance would make.
+fn noise_size(distinct: &[f64]) -> Option<f64> {
+    let examined = probes::rows(distinct.len().saturating_sub(1), 256);
+    let gaps: Vec<f64> = examined
+        .iter()
+        .map(|&place| relative_gap(distinct, place))
+        .collect();
+    let below = |size: f64| gaps.iter().filter(|&&gap| gap < size).count() as f64;
+
+    // A gap between continuous values is exponential, with a mean of 1 / reach of the span.
+    let chance = |size: f64| size * (NOISE_REACH.min(distinct.len() / 4) * gaps.len()) as f64;
+    let is_common = |&size: &f64| below(size) > NOISE_EXCESS * chance(size) + 3.0;
+    let last_digits = (below(f64::MIN_POSITIVE) > 0.0).then_some(f64::MIN_POSITIVE);
+    NOISE_GAPS.into_iter().find(is_common).or(last_digits)
 }
 
-/// Whether the gap above a distinct value is float noise.
-fn is_noise(distinct: &[f64], place: usize) -> bool {
+/// The gap above a distinct value, over the lesser span of the gaps on either side. It is 0 where
+/// only the last digits differ.
+fn relative_gap(distinct: &[f64], place: usize) -> f64 {
+    if is_in_last_digits(distinct, place) {
+        return 0.0;
+    }
     let reach = NOISE_REACH.min(distinct.len() / 4);
     let start = place.checked_sub(reach).map(|start| distinct[start]);
     let end = distinct.get(place + 1 + reach).copied();
     let span_below = distinct[place] - start.unwrap_or(f64::NEG_INFINITY);
     let span_above = end.unwrap_or(f64::INFINITY) - distinct[place + 1];
 
-    let gap = distinct[place + 1] - distinct[place];
-    gap < NOISE_GAP * span_below.min(span_above) || is_in_last_digits(distinct, place)
+    let span = span_below.min(span_above).min(f64::MAX);
+    (distinct[place + 1] - distinct[place]) / span
 }
 
-/// The same by its size alone, which serves where the levels are too few to compare.
+/// Whether a gap is float noise by its size alone, which serves where the levels are too few to
+/// compare.
 fn is_in_last_digits(distinct: &[f64], place: usize) -> bool {
     let margin = distinct.len() / 8;
     let spread = distinct[distinct.len() - 1 - margin] - distinct[margin];

@@ -52,11 +52,11 @@ fn compare(values: &[f64], lag: usize) -> (i32, i32) {
 }
 
 /// Whether the rows are in order of a column: its numbers only rise or only fall, or each of its
-/// labels fills one block.
+/// labels or codes fills one block.
 pub(crate) fn is_sorted_by(leveled: &Leveled, axis: usize) -> bool {
     let column = &leveled.sample.columns[axis];
-    match leveled.levels(axis).filter(|_| leveled.labels[axis]) {
-        Some(labels) => column.chunk_by(|a, b| a == b).nth(labels.len()).is_none(),
+    match leveled.levels(axis).filter(|_| leveled.holds_codes(axis)) {
+        Some(codes) => column.chunk_by(|a, b| a == b).nth(codes.len()).is_none(),
         None => column.is_sorted() || column.iter().rev().is_sorted(),
     }
 }

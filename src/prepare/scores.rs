@@ -5,13 +5,16 @@ use std::borrow::Cow;
 use super::distinct::DistinctRows;
 use super::gaussian::{Whitening, covariance, mix, whitening};
 use super::regression::{center_within, features};
-use super::strata::apart;
+use super::strata::{Strata, apart};
 use super::{Leveled, MarginalMap, Untied};
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::plan::tuning::{ROWS_PER_FEATURE, SCORE_GAIN};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Sides, views};
+
+/// Centering within several groupings in turn converges to the least-squares fit of them all.
+const BACKFITTING_PASSES: usize = 8;
 
 /// Columns with no ties, less what the conditions explain of them, and whitened side by side.
 pub(crate) struct Scores {
@@ -48,26 +51,34 @@ impl Layout {
 }
 
 impl Scores {
-    /// `strata` says which columns are matched exactly, and `rows` how many rows a subsample has.
+    /// For subsamples of so many `rows`.
     pub fn new(
         leveled: &Leveled,
         sides: &Sides,
-        strata: &[bool],
+        strata: &Strata,
         rows: usize,
         random: Random,
     ) -> Self {
+        let is_exact = |axis: &usize| strata.is_exact[*axis];
+        let sets_of = |axes: &[usize]| DistinctRows::new(&leveled.sample.row_keys(axes));
         let (given_strata, given): (Vec<usize>, Vec<usize>) =
-            sides.given_range().partition(|&axis| strata[axis]);
+            sides.given_range().partition(is_exact);
         let mut members: Vec<Vec<usize>> = sides.ranges().into_iter().map(Vec::from_iter).collect();
         // Whitening mixes earlier columns into later ones, and a stratum's jitter is only noise.
         for axes in &mut members {
-            axes.sort_by_key(|&axis| strata[axis]);
+            axes.sort_by_key(is_exact);
         }
 
-        let groups = (!given_strata.is_empty())
-            .then(|| DistinctRows::new(&leveled.sample.row_keys(&given_strata)));
-        let scaled = Scaled::new(leveled, &members, &given, random);
-        let mut whitened = scaled.conditioned(groups.as_ref(), rows);
+        // The joint strata come last, so that the rows end up exactly centered within them.
+        let mut groupings: Vec<DistinctRows> = strata
+            .additive
+            .iter()
+            .map(|&axis| sets_of(&[axis]))
+            .collect();
+        groupings.extend((!given_strata.is_empty()).then(|| sets_of(&given_strata)));
+        let absorbed: usize = groupings.iter().map(|groups| groups.counts.len() - 1).sum();
+        let mut whitened =
+            Scaled::new(leveled, &members, &given, random).conditioned(&groupings, rows);
 
         let mut columns = Vec::new();
         let mut push = |column: Vec<f64>| {
@@ -76,38 +87,41 @@ impl Scores {
         };
         let conditions = whitened.pop().unwrap_or_default();
         let given: Vec<usize> = conditions.into_iter().flatten().map(&mut push).collect();
-        let places: Vec<Vec<Option<usize>>> = whitened
-            .into_iter()
-            .map(|side| {
-                side.into_iter()
-                    .map(|column| column.map(&mut push))
-                    .collect()
-            })
-            .collect();
-        let first_strata = given.len() + places.iter().flatten().flatten().count();
-
-        let smooth = places
-            .iter()
-            .map(|side| side.iter().flatten().copied().collect());
+        let mut smooth = Vec::new();
         let mut exact = Vec::new();
-        for (axes, places) in members.iter().zip(&places) {
-            let column = |(&axis, &place): (&usize, &Option<usize>)| match strata[axis] {
-                true => Some(push(apart(&DistinctRows::new(
-                    &leveled.sample.row_keys(&[axis]),
-                )))),
-                false => place,
-            };
-            exact.push(axes.iter().zip(places).filter_map(column).collect());
+        for (axes, side) in members.iter().zip(whitened) {
+            let places: Vec<Option<usize>> = side
+                .into_iter()
+                .map(|column| column.map(&mut push))
+                .collect();
+            let others = axes.partition_point(|axis| !is_exact(axis));
+            exact.push(
+                places[..others]
+                    .iter()
+                    .flatten()
+                    .copied()
+                    .collect::<Vec<_>>(),
+            );
+            smooth.push(places.into_iter().flatten().collect());
         }
-        let has_strata = members.iter().flatten().any(|&axis| strata[axis]);
-        let absorbed = groups.as_ref().map_or(0, |groups| groups.counts.len() - 1);
+        let smooth = Layout::new(smooth, &given);
+
+        let mut has_strata = false;
+        for (axes, exact) in members.iter().zip(&mut exact) {
+            let own_strata: Vec<usize> = axes.iter().copied().filter(is_exact).collect();
+            if !own_strata.is_empty() {
+                exact.push(push(apart(&sets_of(&own_strata))));
+                has_strata = true;
+            }
+        }
+        let given_strata = groupings.last().filter(|_| !given_strata.is_empty());
 
         Self {
-            smooth: Layout::new(smooth.collect(), &given),
+            first_strata: smooth.axes.len(),
+            smooth,
             exact: has_strata.then(|| Layout::new(exact, &given)),
-            given_strata: groups.as_ref().map(|groups| push(apart(groups))),
+            given_strata: given_strata.map(|groups| push(apart(groups))),
             absorbed: absorbed as f64 / leveled.sample.len() as f64,
-            first_strata,
             sample: Sample::new(columns, leveled.sample.numbers.to_vec().into()),
         }
     }
@@ -188,12 +202,17 @@ impl Scaled {
     /// no longer bends the rows onto a thin curve.
     fn conditioned(
         mut self,
-        strata: Option<&DistinctRows>,
+        groupings: &[DistinctRows],
         rows: usize,
     ) -> Vec<Vec<Option<Vec<f64>>>> {
         let center = |column: &mut Vec<f64>| {
-            if let Some(strata) = strata {
-                center_within(column, &strata.sets);
+            let passes = if groupings.len() > 1 {
+                BACKFITTING_PASSES
+            } else {
+                1
+            };
+            for groups in std::iter::repeat_n(groupings, passes).flatten() {
+                center_within(column, &groups.sets);
             }
         };
         self.sets.iter_mut().flatten().for_each(center);

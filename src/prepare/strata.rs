@@ -4,6 +4,7 @@
 //! does between the codes of sites. Neighbors are then sought within each stratum.
 
 use super::distinct::DistinctRows;
+use super::memory::is_sorted_by;
 use super::regression::group_means;
 use super::{Leveled, Levels, MarginalMap, probes};
 use crate::numeric::lanes::dot;
@@ -22,9 +23,18 @@ pub(crate) fn apart(strata: &DistinctRows) -> Vec<f64> {
         .collect()
 }
 
-/// Whether each column is a stratum, to judge by the `thinned` rows. Conditions come first, and
-/// then the coarsest columns, for as long as enough rows share each combination.
-pub(crate) fn choose(leveled: &Leveled, thinned: &Sample, sides: &Sides) -> Vec<bool> {
+/// Which columns are strata.
+pub(crate) struct Strata {
+    /// Whether each column is matched exactly.
+    pub is_exact: Vec<bool>,
+    /// The conditions in no order that would leave too few rows in a stratum. Only the mean at each
+    /// of their levels is taken away.
+    pub additive: Vec<usize>,
+}
+
+/// The strata, to judge by the `thinned` rows. Conditions come first, and then the coarsest
+/// columns, for as long as enough rows share each combination.
+pub(crate) fn choose(leveled: &Leveled, thinned: &Sample, sides: &Sides) -> Strata {
     let mut candidates: Vec<(usize, &Levels)> = (0..leveled.sample.width())
         .filter_map(|axis| Some((axis, leveled.levels(axis)?)))
         .collect();
@@ -32,43 +42,55 @@ pub(crate) fn choose(leveled: &Leveled, thinned: &Sample, sides: &Sides) -> Vec<
     candidates
         .sort_by_key(|&(axis, levels)| (!is_condition(axis), !leveled.labels[axis], levels.len()));
 
-    let mut chosen = Vec::new();
+    let mut exact = Vec::new();
+    let mut additive = Vec::new();
     for (axis, levels) in candidates {
-        let least_rows = if leveled.labels[axis] {
-            LEAST_STRATUM_ROWS
-        } else if levels.len() <= FEW_LEVELS {
-            STRATUM_ROWS
-        } else if is_rough(leveled, thinned, axis, sides) {
-            LEAST_STRATUM_ROWS
-        } else {
+        let is_few = !leveled.labels[axis] && levels.len() <= FEW_LEVELS;
+        if !(leveled.labels[axis] || is_few || is_rough(leveled, thinned, axis, levels, sides)) {
             continue;
-        };
+        }
 
-        chosen.push(axis);
-        let combinations = match chosen.len() {
-            // Labels in a false order would serve no better, however few rows each has.
-            1 if leveled.labels[axis] => 0,
-            1 => levels.len(),
-            _ => DistinctRows::new(&thinned.row_keys(&chosen)).counts.len(),
+        exact.push(axis);
+        let has_room = |rows: usize| {
+            DistinctRows::new(&thinned.row_keys(&exact)).counts.len() * rows <= thinned.len()
         };
-        if combinations * least_rows > thinned.len() {
-            chosen.pop();
+        // Levels in a false order would serve no better, however few rows each has.
+        let fits = if is_few {
+            has_room(STRATUM_ROWS)
+        } else {
+            exact.len() == 1 || has_room(LEAST_STRATUM_ROWS)
+        };
+        if !fits {
+            exact.pop();
+            additive.extend((is_condition(axis) && !is_few).then_some(axis));
         }
     }
-    (0..thinned.width())
-        .map(|axis| chosen.contains(&axis))
-        .collect()
+
+    Strata {
+        is_exact: (0..thinned.width())
+            .map(|axis| exact.contains(&axis))
+            .collect(),
+        additive,
+    }
 }
 
 /// Whether the mean or the spread of a column on another side jumps from level to level.
-fn is_rough(leveled: &Leveled, thinned: &Sample, axis: usize, sides: &Sides) -> bool {
-    let Some(levels) = leveled.levels(axis) else {
-        return false;
-    };
-    if levels.len() * LEAST_STRATUM_ROWS > thinned.len() {
+fn is_rough(
+    leveled: &Leveled,
+    thinned: &Sample,
+    axis: usize,
+    levels: &Levels,
+    sides: &Sides,
+) -> bool {
+    let column = &thinned.columns[axis];
+    let mut rows = probes::rows(thinned.len(), (STRATUM_ROWS * levels.len()).max(1 << 12));
+    if !sides.given_range().contains(&axis) && !is_sorted_by(leveled, axis) {
+        // A slow column jumps from one held reading to the next, so a run counts once.
+        rows.retain(|&row| row == 0 || column[row] != column[row - 1]);
+    }
+    if 2 * levels.len() > rows.len() {
         return false;
     }
-    let rows = probes::rows(thinned.len(), (STRATUM_ROWS * levels.len()).max(1 << 12));
     let pick =
         |axis: usize| -> Vec<f64> { rows.iter().map(|&row| thinned.columns[axis][row]).collect() };
     let places = levels.map(&pick(axis), |level| level as u32);

@@ -5,28 +5,41 @@
 //! that are near in time make up no more of a joint ball than of the same ball on one side alone. A
 //! table in order of something passes at once, because one side explains its neighbors.
 
+use super::gaussian::{Whitening, covariance, mix};
+use super::regression::features;
 use super::strata::STRATUM_GAP;
-use super::{Thinning, probes};
+use super::{MarginalMap, Thinning, probes};
 use crate::numeric::lanes::{count_below, vectorized};
 use crate::numeric::select::order_statistic;
-use crate::plan::tuning::{THINNED_ROWS, THINNED_ROWS_PER_COLUMN, TIME_NEIGHBORS, TIMELY_SHARE};
+use crate::plan::tuning::{
+    KEYED_TIMELY_SHARE, KEYED_VARIANCE, ROWS_PER_FEATURE, THINNED_ROWS, THINNED_ROWS_PER_COLUMN,
+    TIME_NEIGHBORS, TIMELY_SHARE,
+};
 use crate::runtime::parallel;
-use crate::sample::Sample;
+use crate::sample::{RowOrder, Sample, Sides, views};
 
 /// The rows whose balls are examined.
 const PROBES: usize = 128;
+/// The rows whose places are regressed on their values.
+const KEY_ROWS: usize = 512;
+const KEY_STRETCHES: usize = 16;
 
 /// The least stride at which time no longer decides which rows are neighbors.
 ///
-/// `coordinates` are of order 1. `sides` lists the columns of each side, with any conditions. Balls
-/// are measured among at most `resolution` of the rows, so a method with large cells can ask for
-/// large balls.
+/// `coordinates` are of order 1, or strata. Balls are measured among at most `resolution` of the
+/// rows, so a method with large cells can ask for large balls.
 pub(crate) fn choose(
     coordinates: &Sample,
-    sides: &[Vec<usize>],
+    sides: &Sides,
+    order: RowOrder,
     least_rows: usize,
     resolution: usize,
 ) -> usize {
+    let margins = sides
+        .margins()
+        .into_iter()
+        .filter(|margin| margin.weight > 0);
+    let margins: Vec<Vec<usize>> = margins.map(|margin| margin.axes).collect();
     let least_rows = THINNED_ROWS
         .max(THINNED_ROWS_PER_COLUMN * coordinates.width())
         .max(least_rows);
@@ -35,8 +48,9 @@ pub(crate) fn choose(
     let mut stride = 1;
     while stride < longest {
         let thinned = Thinning::none(coordinates.len()).with_stride(stride);
-        let share = timely_share(&thinned.first(coordinates), sides, resolution);
-        if share <= TIMELY_SHARE {
+        let share = timely_share(&thinned.first(coordinates), &margins, resolution);
+        let may_be_table = stride == 1 && order == RowOrder::Auto && share < KEYED_TIMELY_SHARE;
+        if share <= TIMELY_SHARE || (may_be_table && follows_key(coordinates, sides)) {
             break;
         }
         // One doubling seldom cures a large share, so its trial is spared.
@@ -44,6 +58,35 @@ pub(crate) fn choose(
         stride = prime_from(growth * stride);
     }
     stride.min(longest)
+}
+
+/// Whether a row's place is a smooth function of its sides, as in a table in order of their sum. No
+/// stride would part such neighbors. A shared trend looks the same, and so it counts in the value.
+fn follows_key(coordinates: &Sample, sides: &Sides) -> bool {
+    let rows = probes::rows(coordinates.len(), KEY_ROWS);
+    let probed = coordinates.select(&rows);
+    let standard = |column: &[f64]| MarginalMap::standard(column).apply(column).into_owned();
+    let columns: Vec<Vec<f64>> = probed.views()[..sides.given_range().start]
+        .iter()
+        .map(|column| standard(column))
+        .collect();
+    let places = standard(&rows.iter().map(|&row| row as f64).collect::<Vec<_>>());
+
+    let features = features(&views(&columns), &[&places], rows.len() / ROWS_PER_FEATURE);
+    let all = [&views(&features)[..], &[&places]].concat();
+    let mut weights = Whitening::new(&covariance(&all)).matrix(features.len());
+    weights.pop();
+    let key = mix(&views(&features), &weights).swap_remove(0);
+
+    // The key may be noisy, so it is its mean over each stretch that must only rise.
+    let means = |values: &[f64]| {
+        let stretches = values.chunks_exact(values.len() / KEY_STRETCHES);
+        stretches
+            .map(|stretch| stretch.iter().sum())
+            .collect::<Vec<f64>>()
+    };
+    let moments = covariance(&[&means(&key), &means(&places)]);
+    moments[(0, 1)].powi(2) > KEYED_VARIANCE * moments[(0, 0)] * moments[(1, 1)]
 }
 
 /// A stride that divides the period of a cycle would see only some of its phases.

@@ -36,8 +36,12 @@ impl Trust {
         let others = (0..levels.len()).filter(|&axis| axis != finest);
         let combinations: f64 = others.map(|axis| levels[axis].len() as f64).product();
 
+        // Sparse whole numbers are ids if each has more rows than copying usually makes.
+        let is_common = levels[finest].len() * STRATUM_ROWS <= leveled.sample.len();
+        let are_names =
+            leveled.holds_codes(finest) || (is_common && step::are_whole(levels[finest].values()));
         let is_coarse = combinations * STRATUM_ROWS as f64 <= leveled.sample.len() as f64;
-        if (leveled.holds_codes(finest) && is_coarse) || !leveled.labels.contains(&false) {
+        if (are_names && is_coarse) || !leveled.labels.contains(&false) {
             Self::Recurring
         } else {
             Self::Atoms

@@ -25,7 +25,7 @@ impl<'a> Untied<'a> {
         // Columns in one order get one jitter, so that a redundant column stays redundant.
         let random = random.branch(rank_pattern(column));
         let Some(levels) = leveled.levels(axis) else {
-            return Self::without_ties(column, &leveled.distinct(axis), random);
+            return Self::without_ties(leveled, axis, random);
         };
 
         let keys = &leveled.sample.numbers;
@@ -50,7 +50,9 @@ impl<'a> Untied<'a> {
 
     /// Ranks and grids are more evenly spaced than any sample, which misleads neighbors as ties do.
     /// So each block of them gets the random gaps of a sample, in the same order and the same span.
-    fn without_ties(column: &'a [f64], ascending: &[f64], random: Random) -> Self {
+    pub fn without_ties(leveled: &'a Leveled, axis: usize, random: Random) -> Self {
+        let column = &leveled.sample.columns[axis];
+        let ascending = &*leveled.distinct(axis);
         if !step::is_even(ascending, ascending.len() / 2) {
             return Self {
                 values: Cow::Borrowed(column),
