@@ -45,6 +45,12 @@ pub enum Method {
     NeighborRanks,
     /// The columns' own entropies, less their total correlation.
     Copula,
+    /// A few functions of each side, or of the conditions, that were fitted to carry the answer.
+    Projection,
+    /// Each column's entropy given those before it.
+    Chain,
+    /// The entropies of independent components.
+    Unmixing,
 }
 
 impl Method {
@@ -59,6 +65,9 @@ impl Method {
             Self::NeighborGraph => "NeighborGraph",
             Self::NeighborRanks => "NeighborRanks",
             Self::Copula => "Copula",
+            Self::Projection => "Projection",
+            Self::Chain => "Chain",
+            Self::Unmixing => "Unmixing",
         }
     }
 }

@@ -36,7 +36,8 @@ class Automatic:
     """What ``estimator=None`` chose.
 
     Attributes:
-        method: "Tree", "Counts", "KSG", "NeighborGraph", "NeighborRanks" or "Copula"; or "Trivial"
+        method: "Tree", "Counts", "KSG", "NeighborGraph", "NeighborRanks", "Copula",
+            "Projection", "Chain" or "Unmixing"; or "Trivial"
             for constant columns or too few rows.
         stride: The value is a mean over subsamples that each hold one row in so many.
         effective_rows: About how many independent rows the value rests on.

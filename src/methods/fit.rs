@@ -51,6 +51,14 @@ impl Fit {
         }
     }
 
+    /// The mean over subsamples, which is saturated if most of them are.
+    pub fn average(fits: &[Self]) -> Self {
+        let values: Vec<f64> = fits.iter().map(|fit| fit.value).collect();
+        let saturated = fits.iter().filter(|fit| fit.is_saturated()).count();
+        Self::new(mean(&values), fits[0].method)
+            .flagged(Flag::Saturated, 2 * saturated > fits.len())
+    }
+
     pub fn not_ready() -> Self {
         Self::new(f64::NAN, Method::Trivial).flagged(Flag::NotReady, true)
     }

@@ -1,5 +1,6 @@
 //! The ways to compute an estimate. Each sees only prepared rows, and never a query.
 
+mod chain;
 mod constant;
 pub(crate) mod copula;
 mod copula_entropy;
@@ -9,16 +10,21 @@ mod extrapolation;
 mod fit;
 mod graph_divergence;
 mod graph_entropy;
+mod greatest;
 mod kernel;
 mod ksg;
+mod negentropy;
 mod neighbor_ranks;
 mod normals;
 mod partition;
 mod plain_graph;
 mod pooled;
+mod projection;
 mod simulation;
 mod tree;
+mod unmixing;
 
+pub(crate) use chain::Chain;
 pub(crate) use constant::Constant;
 pub(crate) use copula::CopulaGraph;
 pub(crate) use copula_entropy::CopulaEntropy;
@@ -27,13 +33,16 @@ pub(crate) use extrapolated_ksg::ExtrapolatedKsg;
 pub(crate) use fit::{Fit, NeighborPlan, Tracking};
 pub(crate) use graph_divergence::GraphDivergence;
 pub(crate) use graph_entropy::{GraphEntropy, Precision};
+pub(crate) use greatest::Greatest;
 pub(crate) use kernel::Kernel;
 pub(crate) use ksg::NamedKsg;
 pub(crate) use neighbor_ranks::NeighborRanks;
 pub(crate) use partition::{PartitionDivergence, PartitionInformation};
 pub(crate) use plain_graph::PlainGraph;
 pub(crate) use pooled::{Pair, Pooled};
+pub(crate) use projection::Projection;
 pub(crate) use tree::DefaultTree;
+pub(crate) use unmixing::Unmixing;
 
 /// A method, bound to its rows.
 pub(crate) trait Computation: Send + Sync {

@@ -1,6 +1,7 @@
 //! Numerical building blocks that know nothing of information theory.
 
 pub(crate) mod block;
+pub(crate) mod columns;
 pub(crate) mod exact;
 pub(crate) mod lanes;
 pub(crate) mod network;

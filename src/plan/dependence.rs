@@ -4,14 +4,15 @@
 //! 2. If nearly every row has a twin, count them.
 //! 3. For another Rényi order than 1, use the copula's graph.
 //! 4. For two scalars with many rows, use the corrected tree.
-//! 5. Otherwise use extrapolated KSG, within any strata.
+//! 5. For many columns, see [`wide`].
+//! 6. Otherwise use extrapolated KSG, within any strata.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::thin::{Needs, Thinned, could_be_series};
 use super::tuning::{SINGLETON_SHARE, TREE_ROWS, TREE_STRATA};
-use super::{Plan, Problem};
+use super::{Plan, Problem, wide};
 use crate::estimate::Method;
 use crate::methods::{CopulaGraph, Counts, DefaultTree, ExtrapolatedKsg};
 use crate::prepare::distinct::singleton_share;
@@ -88,23 +89,28 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample<'a>) -> Plan<'a> {
         return Plan::new(Method::Tree, tree).thinned(&thinned);
     }
 
-    let scores = Scores::new(&leveled, &sides, &strata, thinning.rows_each(), random);
+    let make_scores = || Scores::new(&leveled, &sides, &strata, thinning.rows_each(), random);
+    let scores = (sides.given > 0).then(make_scores);
     let is_series = |axes: &Range<usize>| {
         axes.clone()
             .any(|axis| could_be_series(&leveled, axis, needs.order))
     };
-    if sides.given > 0
+    if let Some(scores) = &scores
         && scores.smooth.sides.widths.len() > 1
         && sides.ranges().iter().all(is_series)
     {
         let (coordinates, sides) = scores.arranged(&scores.sample, &scores.smooth);
         thinned.review(&coordinates, &sides, needs);
     }
-    let ksg = ExtrapolatedKsg {
+    let ksg = || ExtrapolatedKsg {
         thinning: thinned.thinning.clone(),
-        scores,
+        scores: scores.unwrap_or_else(make_scores),
     };
-    Plan::new(Method::Ksg, ksg).thinned(&thinned)
+    if wide::suits(&sides, &strata, thinned.thinning.rows_each()) {
+        let thinning = &thinned.thinning;
+        return wide::plan(&leveled, &sides, &strata, thinning, random, ksg).thinned(&thinned);
+    }
+    Plan::new(Method::Ksg, ksg()).thinned(&thinned)
 }
 
 /// The columns that vary, in an order that depends on their content alone. So neither swapping the

@@ -16,6 +16,7 @@ mod problem;
 mod query;
 mod thin;
 pub(crate) mod tuning;
+mod wide;
 
 #[cfg(test)]
 mod tests;

@@ -109,6 +109,38 @@ pub(crate) const SATURATED_GAIN: f64 = 0.3;
 /// So is a value within this many nats of the most that cells or balls of its size can show.
 pub(crate) const SATURATED_MARGIN: f64 = 1.5;
 
+// Many columns
+
+/// KSG alone resolves a dependence between sides of up to so many columns in all.
+pub(crate) const NEIGHBOR_COLUMNS: usize = 4;
+/// Up to so many it can still see what no regression finds. Past that it is slow and blind.
+pub(crate) const KSG_COLUMNS: usize = 6;
+/// From so many smooth conditions, a ball is too wide to hold them fixed.
+pub(crate) const PROJECTED_CONDITIONS: usize = 4;
+/// They are then replaced by at most so many functions of them.
+pub(crate) const SUMMARY_COLUMNS: usize = 2;
+/// Fewer rows than this cannot show which functions matter.
+pub(crate) const PROJECTED_ROWS: usize = 50;
+/// More rows than this are regressed in parts, which bounds the memory.
+pub(crate) const REGRESSED_ROWS: usize = 1 << 15;
+/// A term enters a regression if chance would do as well less than once in exp of this many times.
+pub(crate) const TERM_SURPRISE: f64 = 3.0;
+/// The most curved functions in a regression, and indicators of labels. Time grows as their square.
+pub(crate) const MOST_CURVES: usize = 160;
+pub(crate) const MOST_INDICATORS: usize = 128;
+/// A variate adds nothing new if earlier ones predict this share of its variance.
+pub(crate) const PREDICTED_SHARE: f64 = 0.55;
+/// The most variates among which neighbors are sought against labels.
+pub(crate) const LABELED_VARIATES: usize = 12;
+/// The most columns that are unmixed. With more, the rotation seldom settles.
+pub(crate) const MOST_UNMIXED: usize = 64;
+/// A less plain estimate must be greater by this over √n to stand.
+pub(crate) const RIVAL_ERRORS: f64 = 1.0;
+/// A value is `saturated` if fitting its variates gained this share of it, since weaker ones would
+/// then go unseen, or if curved means gave this share of a chain's.
+pub(crate) const OPTIMISM_SHARE: f64 = 0.15;
+pub(crate) const CURVED_SHARE: f64 = 0.25;
+
 // Entropy
 
 /// Values beyond so many robust standard deviations are glitches, and are left out.

@@ -34,6 +34,15 @@ pub(crate) fn covariance(columns: &[&[f64]]) -> DMatrix<f64> {
     covariance
 }
 
+/// The mean of [`Whitening::log_volume`] over the `axes` of standard normal columns (Wishart).
+pub(crate) fn chance_log_volume(rows: usize, axes: std::ops::Range<usize>) -> f64 {
+    let log_variance = |axis: usize| {
+        let freedom = rows.saturating_sub(axis + 1).max(1) as f64;
+        statrs::function::gamma::digamma(freedom / 2.0) - (rows as f64 / 2.0).ln()
+    };
+    0.5 * axes.map(log_variance).sum::<f64>()
+}
+
 /// A Cholesky factorization: each column in turn as a regression on those before it, plus a
 /// residual.
 pub(crate) struct Whitening {

@@ -7,15 +7,20 @@
 //! | Which rows are near only because of time? | [`stride`] |
 //! | Which columns must be matched exactly? | [`strata`] |
 //! | In which coordinates? | [`Scores`] and [`Transform`] |
+//! | Which few functions of many columns matter? | [`canonical`] and [`summary`] |
 
+pub(crate) mod canonical;
 pub(crate) mod distinct;
+pub(crate) mod expansion;
 pub(crate) mod gaussian;
+pub(crate) mod inputs;
 pub(crate) mod isotropy;
 pub(crate) mod jitter;
 mod leveled;
 pub(crate) mod levels;
 mod marginal;
 pub(crate) mod memory;
+mod novelty;
 pub(crate) mod probes;
 pub(crate) mod regression;
 pub(crate) mod scale;
@@ -23,6 +28,8 @@ mod scores;
 pub(crate) mod step;
 pub(crate) mod strata;
 pub(crate) mod stride;
+pub(crate) mod summary;
+mod terms;
 mod thinning;
 mod transform;
 pub(crate) mod twins;
@@ -31,7 +38,7 @@ mod untied;
 pub(crate) use leveled::Leveled;
 pub(crate) use levels::Levels;
 pub(crate) use marginal::MarginalMap;
-pub(crate) use scores::Scores;
+pub(crate) use scores::{Scaled, Scores};
 pub(crate) use thinning::Thinning;
 pub(crate) use transform::Transform;
 pub(crate) use untied::Untied;

@@ -1,5 +1,6 @@
 //! Least squares on the conditions: their strata, and curves in the rest.
 
+use super::distinct::DistinctRows;
 use super::gaussian::{covariance, residuals};
 use super::{Levels, probes};
 use crate::numeric::lanes::dot;
@@ -14,6 +15,8 @@ const KNOTS: [f64; 7] = [0.04, 0.14, 0.3, 0.5, 0.7, 0.86, 0.96];
 const MOST_TERMS: usize = 64;
 /// The rows on which terms are ranked.
 const RANKING_ROWS: usize = 1 << 11;
+/// Centering within several groupings in turn converges to the least-squares fit of them all.
+const BACKFITTING_PASSES: usize = 8;
 
 /// The rows of one group, and their mean.
 #[derive(Clone, Default)]
@@ -42,6 +45,18 @@ pub(crate) fn center_within(values: &mut [f64], groups: &[u32]) {
     let means = group_means(values, groups);
     for (value, &group) in values.iter_mut().zip(groups) {
         *value -= means[group as usize].mean;
+    }
+}
+
+/// Subtracts the sum of a mean for each grouping. The rows end up exactly centered in the last.
+pub(crate) fn center_within_all(values: &mut [f64], groupings: &[DistinctRows]) {
+    let passes = if groupings.len() > 1 {
+        BACKFITTING_PASSES
+    } else {
+        1
+    };
+    for groups in std::iter::repeat_n(groupings, passes).flatten() {
+        center_within(values, &groups.sets);
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::distinct::DistinctRows;
 use super::gaussian::{Whitening, covariance, mix, whitening};
-use super::regression::{center_within, features};
+use super::regression::{center_within_all, features};
 use super::strata::{Strata, apart};
 use super::{Leveled, MarginalMap, Untied};
 use crate::numeric::random::Random;
@@ -12,9 +12,6 @@ use crate::numeric::sort::sorted;
 use crate::plan::tuning::{ROWS_PER_FEATURE, SCORE_GAIN};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Sides, views};
-
-/// Centering within several groupings in turn converges to the least-squares fit of them all.
-const BACKFITTING_PASSES: usize = 8;
 
 /// Columns with no ties, less what the conditions explain of them, and whitened side by side.
 pub(crate) struct Scores {
@@ -138,7 +135,7 @@ impl Scores {
 }
 
 /// Columns on one scale, with their ties broken.
-struct Scaled {
+pub(crate) struct Scaled {
     /// The columns of each side, and then the conditions.
     sets: Vec<Vec<Vec<f64>>>,
     /// The conditions with their ties, since a side depends on the level and not on its jitter.
@@ -146,6 +143,21 @@ struct Scaled {
 }
 
 impl Scaled {
+    /// Every column, with its ties.
+    pub fn tied(leveled: &Leveled, random: Random) -> Vec<Vec<f64>> {
+        let axes = Vec::from_iter(0..leveled.sample.width());
+        Self::new(leveled, &[], &axes, random).regressors
+    }
+
+    /// Every column, with its ties broken.
+    pub fn untied(leveled: &Leveled, sides: &Sides, random: Random) -> Sample<'static> {
+        let members: Vec<Vec<usize>> = sides.ranges().into_iter().map(Vec::from_iter).collect();
+        let given = Vec::from_iter(sides.given_range());
+        let sets = Self::new(leveled, &members, &given, random).sets;
+        let columns = sets.into_iter().flatten().map(Cow::Owned).collect();
+        Sample::new(columns, leveled.sample.numbers.to_vec().into())
+    }
+
     fn new(leveled: &Leveled, members: &[Vec<usize>], given: &[usize], random: Random) -> Self {
         let sets: Vec<&[usize]> = members.iter().map(Vec::as_slice).chain([given]).collect();
         let numbered = sets.iter().zip(0..);
@@ -205,16 +217,7 @@ impl Scaled {
         groupings: &[DistinctRows],
         rows: usize,
     ) -> Vec<Vec<Option<Vec<f64>>>> {
-        let center = |column: &mut Vec<f64>| {
-            let passes = if groupings.len() > 1 {
-                BACKFITTING_PASSES
-            } else {
-                1
-            };
-            for groups in std::iter::repeat_n(groupings, passes).flatten() {
-                center_within(column, &groups.sets);
-            }
-        };
+        let center = |column: &mut Vec<f64>| center_within_all(column, groupings);
         self.sets.iter_mut().flatten().for_each(center);
 
         let conditions = self.sets.pop().unwrap_or_default();

@@ -62,6 +62,13 @@ impl Thinning {
         Self { stride, ..self }
     }
 
+    /// With a stride long enough that no subsample has more than about so many rows.
+    #[must_use]
+    pub fn with_rows_at_most(self, rows: usize) -> Self {
+        let stride = self.stride * self.rows_each().div_ceil(rows);
+        self.with_stride(stride)
+    }
+
     pub fn stride(&self) -> usize {
         self.stride
     }

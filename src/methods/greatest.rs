@@ -1,0 +1,40 @@
+//! The greatest of some estimates that each err low if they err much.
+
+use super::{Computation, Fit};
+use crate::plan::tuning::RIVAL_ERRORS;
+use crate::runtime::parallel;
+
+pub(crate) struct Greatest<'a> {
+    /// From the plainest. A later one must win by more than chance, or noise would pick the value.
+    pub rivals: Vec<Box<dyn Computation + 'a>>,
+    /// The rows that each estimate rests on.
+    pub rows: usize,
+}
+
+impl Greatest<'_> {
+    fn winner(&self) -> (usize, Fit) {
+        let fits = parallel::map(&self.rivals, |rival| rival.fit());
+        let margin = RIVAL_ERRORS / (self.rows as f64).sqrt();
+        let mut winner = 0;
+        for (place, fit) in fits.iter().enumerate() {
+            if fit.value > fits[winner].value + margin {
+                winner = place;
+            }
+        }
+        (winner, fits[winner])
+    }
+}
+
+impl Computation for Greatest<'_> {
+    fn fit(&self) -> Fit {
+        self.winner().1
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.rivals[self.winner().0].local()
+    }
+
+    fn tracking(&self) -> super::Tracking {
+        self.rivals[0].tracking()
+    }
+}

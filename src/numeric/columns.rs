@@ -1,0 +1,217 @@
+//! Many columns of one length in one block, for products of tall matrices.
+
+use std::borrow::Cow;
+
+use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
+
+use super::lanes::{dot, sum_of};
+
+/// nalgebra multiplies in blocks only when every dimension is above this.
+const BLOCKED_ABOVE: usize = 5;
+
+#[derive(Clone)]
+pub(crate) struct Columns<'a> {
+    rows: usize,
+    values: Cow<'a, [f64]>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(rows: usize, columns: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Self {
+        let mut all = Self::empty(rows);
+        all.extend(columns);
+        all
+    }
+
+    pub fn empty(rows: usize) -> Self {
+        Self {
+            rows,
+            values: Cow::Borrowed(&[]),
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn width(&self) -> usize {
+        self.values.len() / self.rows
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn column(&self, axis: usize) -> &[f64] {
+        &self.values[axis * self.rows..][..self.rows]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[f64]> + Clone {
+        self.values.chunks_exact(self.rows)
+    }
+
+    /// At most so many of the first columns, with nothing copied.
+    pub fn first(&self, count: usize) -> Columns<'_> {
+        Columns {
+            rows: self.rows,
+            values: Cow::Borrowed(&self.values[..count.min(self.width()) * self.rows]),
+        }
+    }
+
+    pub fn extend(&mut self, columns: impl IntoIterator<Item = impl AsRef<[f64]>>) {
+        for column in columns {
+            self.values.to_mut().extend_from_slice(column.as_ref());
+        }
+    }
+
+    /// The mean product of each of these columns with each of some others.
+    pub fn cross(&self, others: &Columns) -> DMatrix<f64> {
+        let width = self.width();
+        let sums = if width.min(others.width()) > BLOCKED_ABOVE {
+            DMatrixView::from_slice_with_strides(&self.values, width, self.rows, self.rows, 1)
+                * others.view()
+        } else {
+            DMatrix::from_fn(width, others.width(), |own, other| {
+                dot(self.column(own), others.column(other))
+            })
+        };
+        sums / self.rows as f64
+    }
+
+    /// One linear combination for each column of `weights`.
+    pub fn combined(&self, weights: &DMatrix<f64>) -> Columns<'static> {
+        let mut combined = Columns {
+            rows: self.rows,
+            values: vec![0.0; self.rows * weights.ncols()].into(),
+        };
+        combined.add(1.0, self, weights);
+        combined
+    }
+
+    /// Leaves the residuals of a regression on orthonormal columns.
+    pub fn remove(&mut self, orthonormal: &Columns) {
+        self.add(-1.0, orthonormal, &orthonormal.cross(self));
+    }
+
+    #[must_use]
+    pub fn centered(mut self) -> Self {
+        for column in self.values.to_mut().chunks_exact_mut(self.rows) {
+            let mean = sum_of(column, |value| value) / column.len() as f64;
+            column.iter_mut().for_each(|value| *value -= mean);
+        }
+        self
+    }
+
+    /// Uncorrelated columns of unit variance that span these centered ones, except in directions
+    /// of less than the `least` variance. Each stays as near as it can to one of these, if none is
+    /// lost.
+    pub fn orthonormal(&self, least: f64) -> Columns<'static> {
+        let (variances, axes) = eigenvectors(self.cross(self));
+        let kept = variances.partition_point(|&variance| variance > least);
+        let mut weights = axes.columns(0, kept).into_owned();
+        for (mut weights, variance) in weights.column_iter_mut().zip(variances) {
+            weights /= variance.sqrt();
+        }
+        if kept == self.width() {
+            weights *= axes.transpose();
+        }
+        self.combined(&weights)
+    }
+
+    /// Each row's sum of squares.
+    pub fn squared_norms(&self) -> Vec<f64> {
+        let mut norms = vec![0.0; self.rows];
+        for column in self.iter() {
+            for (norm, value) in norms.iter_mut().zip(column) {
+                *norm += value * value;
+            }
+        }
+        norms
+    }
+
+    /// Every column times a weight for each row.
+    pub fn weighted(&self, weights: &[f64]) -> Columns<'static> {
+        Columns::new(
+            self.rows,
+            self.iter().map(|column| product(column, weights)),
+        )
+    }
+
+    fn view(&self) -> DMatrixView<'_, f64> {
+        DMatrixView::from_slice(&self.values, self.rows, self.width())
+    }
+
+    fn add(&mut self, sign: f64, terms: &Columns, weights: &DMatrix<f64>) {
+        if !weights.is_empty() {
+            let width = self.width();
+            let mut sums = DMatrixViewMut::from_slice(self.values.to_mut(), self.rows, width);
+            sums.gemm(sign, &terms.view(), weights, 1.0);
+        }
+    }
+}
+
+pub(crate) fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
+    first.iter().zip(second).map(|(a, b)| a * b).collect()
+}
+
+/// The eigenvalues of a symmetric matrix, descending, and a column for each.
+pub(crate) fn eigenvectors(symmetric: DMatrix<f64>) -> (Vec<f64>, DMatrix<f64>) {
+    let size = symmetric.nrows();
+    let steps = 64 * size;
+    let eigen = (size > 0).then(|| symmetric.try_symmetric_eigen(f64::EPSILON, steps));
+    let Some(eigen) = eigen.flatten() else {
+        return (vec![0.0; size], DMatrix::identity(size, size));
+    };
+
+    let mut order = Vec::from_iter(0..size);
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    let values = order.iter().map(|&place| eigen.eigenvalues[place]);
+    (values.collect(), eigen.eigenvectors.select_columns(&order))
+}
+
+/// A matrix's singular values, descending, and the left vectors of those above a positive `floor`.
+pub(crate) fn singular_vectors(matrix: &DMatrix<f64>, floor: f64) -> (Vec<f64>, DMatrix<f64>) {
+    let is_tall = matrix.nrows() > matrix.ncols();
+    let (squares, vectors) = eigenvectors(match is_tall {
+        true => matrix.transpose() * matrix,
+        false => matrix * matrix.transpose(),
+    });
+    let values: Vec<f64> = squares
+        .iter()
+        .map(|square| square.max(0.0).sqrt())
+        .collect();
+
+    let mut vectors = vectors
+        .columns(0, values.partition_point(|&value| value > floor))
+        .into_owned();
+    if is_tall {
+        vectors = unit_columns(matrix * vectors);
+    }
+    (values, vectors)
+}
+
+pub(crate) fn unit_columns(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
+    for mut column in matrix.column_iter_mut() {
+        column.normalize_mut();
+    }
+    matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+
+    #[test]
+    fn orthonormal_columns_span_what_they_came_from() {
+        for width in [2, 9] {
+            let draw = |axis| Vec::from_iter((0..50).map(|row| Random::new(axis).uniform(row)));
+            let mut columns = Columns::new(50, (0..width).chain([0]).map(draw)).centered();
+            let white = columns.orthonormal(1e-9);
+
+            assert_eq!(white.width(), width as usize);
+            assert!(white.cross(&white).is_identity(1e-9));
+            columns.remove(&white);
+            assert!(columns.squared_norms().iter().all(|&norm| norm < 1e-18));
+        }
+    }
+}
