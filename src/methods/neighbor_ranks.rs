@@ -77,7 +77,8 @@ impl NeighborRanks {
         let trial = normals.trial(formula.alpha, self.random, estimate)?;
         let shortfall = -shrink(trial.error, 2.0 * trial.noise, 2);
         let share = shortfall.max(0.0) / (trial.truth - shortfall).max(normals.noise());
-        Some(1.0 + share * normals.agreement(&trial, found))
+        // A value that chance nearly explains must not be multiplied into a large one.
+        Some((1.0 + share * normals.agreement(&trial, found)).min(found / normals.noise()))
     }
 
     /// Hands back the pooled rows as they were given.

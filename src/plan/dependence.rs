@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::thin::{Needs, Thinned, could_be_series};
-use super::tuning::{SINGLETON_SHARE, TREE_ROWS, TREE_STRATA};
+use super::tuning::{TREE_ROWS, TREE_STRATA, most_singletons};
 use super::{Plan, Problem, wide};
 use crate::estimate::Method;
 use crate::methods::{CopulaGraph, Counts, DefaultTree, ExtrapolatedKsg};
@@ -25,12 +25,6 @@ const TREE_RESOLUTION: usize = 1 << 12;
 
 pub(super) fn suits_tree(sides: &Sides, rows: usize) -> bool {
     sides.width() == 2 && rows >= TREE_ROWS
-}
-
-/// The share of so many rows that may have no twin, for counts to serve. Their bias is up to half
-/// of it, which matters less beside the noise of few rows.
-pub(super) fn most_singletons(rows: usize) -> f64 {
-    SINGLETON_SHARE + 1.0 / (rows as f64).sqrt()
 }
 
 pub(super) fn plan<'a>(problem: &Problem, sample: &Sample<'a>) -> Plan<'a> {

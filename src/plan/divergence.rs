@@ -9,6 +9,7 @@ use super::tuning::{SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
 use super::{Plan, Problem};
 use crate::estimate::Method;
 use crate::methods::{CountedDivergence, Fit, NeighborRanks, Pair, Pooled};
+use crate::numeric::random::mix;
 use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
 use crate::prepare::twins::{self, Trust};
 use crate::prepare::{Leveled, Thinning, Untied, probes, strata};
@@ -59,6 +60,7 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
     let is_countable = !problem.labels.contains(&false)
         || (is_tied
             && singleton_share(&firsts[1]) <= SINGLETON_SHARE
+            && share_occurring(&firsts[0], &firsts[1], 1) <= SINGLETON_SHARE / 2.0
             && singleton_share(&firsts[0]) <= most_singletons);
     if is_countable {
         drop(firsts);
@@ -140,10 +142,7 @@ fn part_shared_rows(pooled: &mut Pooled, rows: &Sample, least_rows: usize) {
     // Twins get one coin for each time that they have occurred, which is the same in both samples.
     let sets = DistinctRows::new(&rows.keys()).sets;
     let toss = |rows: &[usize]| -> (Vec<usize>, Vec<usize>) {
-        let keys: Vec<u64> = rows
-            .iter()
-            .map(|&row| crate::numeric::random::mix(sets[row].into()))
-            .collect();
+        let keys: Vec<u64> = rows.iter().map(|&row| mix(sets[row].into())).collect();
         let mut coins = keys.iter().zip(DistinctRows::new(&keys).occurrences());
         rows.iter().partition(|_| {
             coins

@@ -7,7 +7,7 @@
 //! 5. Otherwise use the corrected graph.
 
 use super::thin::{Needs, Thinned};
-use super::tuning::{GRAPH_COLUMNS, SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
+use super::tuning::{GRAPH_COLUMNS, SPARSE_SINGLETON_SHARE, most_singletons};
 use super::{Measure, Plan, Problem, dependence};
 use crate::estimate::{Flag, Method};
 use crate::methods::{Computation, CopulaEntropy, Counts, Fit, GraphEntropy, Precision};
@@ -53,10 +53,11 @@ pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option
     }
 
     let alpha = problem.alpha();
-    let most_singletons = if is_discrete && alpha == 1.0 {
-        SPARSE_SINGLETON_SHARE
-    } else {
-        SINGLETON_SHARE
+    // A graph would count the empty steps between sparse whole numbers, which may be ids.
+    let is_sparse = is_discrete && (width > 1 || !leveled.holds_codes(0));
+    let most_singletons = match is_sparse && alpha == 1.0 {
+        true => SPARSE_SINGLETON_SHARE,
+        false => most_singletons(rows.len()),
     };
     let has_steps =
         resolution.is_none() && !steps.contains(&None) && leveled.all_levels().is_some();

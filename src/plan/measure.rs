@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::job::Job;
 use crate::error::{Result, ensure};
 use crate::estimator::{Estimator, positive};
 use crate::sample::Embedding;
@@ -166,30 +167,16 @@ impl Measure {
         estimator: &Estimator,
         widths: Option<&[usize]>,
     ) -> Result<()> {
-        let (what, suitable): (&str, &[&str]) = match (self, widths) {
-            (Self::Entropy { .. }, _) => ("entropy", &["NeighborGraph"]),
-            _ if self.alpha() != 1.0 => ("a Rényi order other than 1", &["NeighborGraph"]),
-            (Self::TransferEntropy { .. }, _) => ("transfer entropy", &["KSG"]),
-            (Self::Divergence { .. }, _) => ("divergence", &["NeighborGraph", "Tree", "Gessaman"]),
-            (Self::TotalCorrelation { .. }, _) => (
-                "total correlation",
-                &["KSG", "Tree", "Gessaman", "NeighborGraph"],
-            ),
-            (Self::MutualInformation { .. }, Some([_, _, _])) => {
-                ("conditional mutual information", &["KSG"])
-            }
-            (Self::MutualInformation { .. }, Some(&[x, y])) if x + y > 2 => (
-                "the mutual information of vectors",
-                &["KSG", "Tree", "Gessaman", "Grid", "Kernel"],
-            ),
-            _ => return Ok(()),
+        let job = match (self, widths) {
+            (Self::Entropy { .. }, _) => Job::Entropy,
+            _ if self.alpha() != 1.0 => Job::Renyi,
+            (Self::TransferEntropy { .. }, _) => Job::Transfer,
+            (Self::Divergence { .. }, _) => Job::Divergence,
+            (Self::TotalCorrelation { .. }, _) => Job::TotalCorrelation,
+            (Self::MutualInformation { .. }, Some([_, _, _])) => Job::Conditional,
+            (Self::MutualInformation { .. }, Some(&[x, y])) if x + y > 2 => Job::Vectors,
+            (Self::MutualInformation { .. } | Self::Pairwise {}, _) => Job::Scalars,
         };
-        let name = estimator.name();
-        ensure!(
-            suitable.contains(&name),
-            "{name} does not estimate {what}; use {}, or the default",
-            suitable.join(", ")
-        );
-        Ok(())
+        job.check(estimator)
     }
 }

@@ -10,6 +10,7 @@ mod decision;
 mod dependence;
 mod divergence;
 mod entropy;
+mod job;
 mod measure;
 mod named;
 mod problem;

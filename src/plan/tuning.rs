@@ -30,6 +30,9 @@ pub(crate) const ATOM_ROWS: usize = 8;
 /// The share of rows that may keep a twin which rounding does not explain. It is about the bias in
 /// nats, and equals [`ATOM_SHARE`] so that a row just short of an atom is left alone too.
 pub(crate) const COPIED_SHARE: f64 = ATOM_SHARE;
+/// The share that is left once they are dealt. A few more hands cost little, and a twin costs
+/// several nats in many columns.
+pub(crate) const LEFTOVER_SHARE: f64 = 0.002;
 
 // Time
 
@@ -38,11 +41,11 @@ pub(crate) const COPIED_SHARE: f64 = ATOM_SHARE;
 pub(crate) const TIMELY_SHARE: f64 = 0.02;
 /// The neighbors in value that are examined, and the rows on each side that count as near in time.
 pub(crate) const TIME_NEIGHBORS: usize = 8;
-/// Rows are in order of some key if their values explain this share of the variance of their
-/// places, stretch by stretch, while at most the second share of their neighbors are near in time.
-/// A path has more.
-pub(crate) const KEYED_VARIANCE: f64 = 0.95;
-pub(crate) const KEYED_TIMELY_SHARE: f64 = 0.5;
+/// Rows scatter if they move at least this share as far in one row as in eight. A random walk moves
+/// 0.35 as far.
+pub(crate) const SCATTERED_MOVEMENT: f64 = 0.7;
+/// They are in order of a key if, stretch by stretch, they explain this share of their places.
+pub(crate) const KEYED_VARIANCE: f64 = 0.9;
 /// The rows that thinning in time must leave, in all and for each column.
 pub(crate) const THINNED_ROWS: usize = 26;
 pub(crate) const THINNED_ROWS_PER_COLUMN: usize = 6;
@@ -64,6 +67,13 @@ pub(crate) const ROUGHNESS: f64 = 0.02;
 /// A dependence is counted while at most this share of the rows have no twin. That share is also
 /// the chance of a row that has not been seen (Good and Turing).
 pub(crate) const SINGLETON_SHARE: f64 = 0.03;
+
+/// The same for so many rows. The bias of counts is up to half of that share, which matters less
+/// beside the noise of few rows.
+pub(crate) fn most_singletons(rows: usize) -> f64 {
+    SINGLETON_SHARE + 1.0 / (rows as f64).sqrt()
+}
+
 /// One sample's own counts serve up to this share, where Grassberger's bias reaches 0.05 nats.
 pub(crate) const SPARSE_SINGLETON_SHARE: f64 = 0.35;
 /// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.
@@ -99,7 +109,7 @@ pub(crate) const WEAK_STRATA: f64 = 0.05;
 pub(crate) const EXCESS_ERRORS: f64 = 2.5;
 /// So is a slope in k of fewer than this many, where there is an excess and where there is none.
 pub(crate) const SLOPE_ERRORS: f64 = 1.0;
-pub(crate) const LONE_SLOPE_ERRORS: f64 = 1.5;
+pub(crate) const LONE_SLOPE_ERRORS: f64 = 2.25;
 /// The largest k that is extrapolated from where there is an excess, which a larger k would blur.
 pub(crate) const SHARP_NEIGHBORS: usize = 8;
 /// The most errors of bias that are trusted to follow a power of k.

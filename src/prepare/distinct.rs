@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::probes;
+use crate::numeric::random::mix;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
 /// The rows that are examined to judge how many have twins.
-pub(super) const EXAMINED_ROWS: usize = 1 << 11;
+pub(super) const EXAMINED_ROWS: usize = 1 << 10;
 
 /// The keys are hashes already.
 #[derive(Default)]
@@ -62,6 +63,13 @@ impl DistinctRows {
             firsts,
             counts,
         }
+    }
+
+    /// The sets in an order that owes nothing to that of the rows.
+    pub fn shuffled(&self) -> Vec<usize> {
+        let mut sets = Vec::from_iter(0..self.counts.len());
+        sets.sort_by_cached_key(|&set| mix(set as u64 + 1));
+        sets
     }
 
     /// For each row, how many of its twins come before it.

@@ -5,7 +5,7 @@
 
 use super::distinct::DistinctRows;
 use super::memory::is_sorted_by;
-use super::regression::group_means;
+use super::regression::{GroupMean, group_means};
 use super::{Leveled, Levels, MarginalMap, probes};
 use crate::numeric::lanes::dot;
 use crate::plan::tuning::{FEW_LEVELS, LEAST_STRATUM_ROWS, ROUGHNESS, SIGNIFICANT, STRATUM_ROWS};
@@ -16,10 +16,15 @@ pub(crate) const STRATUM_GAP: f64 = 1024.0;
 
 /// A coordinate for each row that keeps these sets of rows apart.
 pub(crate) fn apart(strata: &DistinctRows) -> Vec<f64> {
+    // In order of first sight, the strata next to a row's own would be those of the same sample.
+    let mut places = vec![0.0; strata.counts.len()];
+    for (place, set) in strata.shuffled().into_iter().enumerate() {
+        places[set] = STRATUM_GAP * place as f64;
+    }
     strata
         .sets
         .iter()
-        .map(|&set| STRATUM_GAP * f64::from(set))
+        .map(|&set| places[set as usize])
         .collect()
 }
 
@@ -97,7 +102,12 @@ fn is_rough(
 
     let jumps = |other: usize| {
         let values = pick(other);
+        // Bounded, since a long tail varies more than the rest and would pass for jumps.
         let scores = MarginalMap::rough_scores(&values).apply(&values);
+        let scores: Vec<f64> = scores
+            .iter()
+            .map(|score| score / (1.0 + 0.5 * score.abs()))
+            .collect();
         let sizes: Vec<f64> = scores.iter().map(|score| score.abs()).collect();
         scatters(&scores, &places) || scatters(&sizes, &places)
     };
@@ -118,6 +128,17 @@ fn scatters(values: &[f64], places: &[u32]) -> bool {
         .sum();
     let within = (dot(values, values) - explained) / (values.len() - levels.len()).max(1) as f64;
 
+    // Rare levels between the common ones would hide how those differ.
+    let common: Vec<GroupMean> = levels
+        .iter()
+        .filter(|level| level.rows >= STRATUM_ROWS as f64)
+        .cloned()
+        .collect();
+    bend(&levels, within) || bend(&common, within)
+}
+
+/// The same for some levels, given the variance `within` them.
+fn bend(levels: &[GroupMean], within: f64) -> bool {
     // A second difference cancels any trend. By chance its variance is within × Σ weight² / rows.
     let mut squares = 0.0;
     let mut weights = 0.0;

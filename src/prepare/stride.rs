@@ -12,7 +12,7 @@ use super::{MarginalMap, Thinning, probes};
 use crate::numeric::lanes::{count_below, vectorized};
 use crate::numeric::select::order_statistic;
 use crate::plan::tuning::{
-    KEYED_TIMELY_SHARE, KEYED_VARIANCE, ROWS_PER_FEATURE, THINNED_ROWS, THINNED_ROWS_PER_COLUMN,
+    KEYED_VARIANCE, ROWS_PER_FEATURE, SCATTERED_MOVEMENT, THINNED_ROWS, THINNED_ROWS_PER_COLUMN,
     TIME_NEIGHBORS, TIMELY_SHARE,
 };
 use crate::runtime::parallel;
@@ -20,7 +20,8 @@ use crate::sample::{RowOrder, Sample, Sides, views};
 
 /// The rows whose balls are examined.
 const PROBES: usize = 128;
-/// The rows whose places are regressed on their values.
+const TASKS: usize = 8;
+/// The rows whose places are regressed on their values, and the stretches that they are cut into.
 const KEY_ROWS: usize = 512;
 const KEY_STRETCHES: usize = 16;
 
@@ -49,7 +50,7 @@ pub(crate) fn choose(
     while stride < longest {
         let thinned = Thinning::none(coordinates.len()).with_stride(stride);
         let share = timely_share(&thinned.first(coordinates), &margins, resolution);
-        let may_be_table = stride == 1 && order == RowOrder::Auto && share < KEYED_TIMELY_SHARE;
+        let may_be_table = stride == 1 && order == RowOrder::Auto;
         if share <= TIMELY_SHARE || (may_be_table && follows_key(coordinates, sides)) {
             break;
         }
@@ -60,25 +61,38 @@ pub(crate) fn choose(
     stride.min(longest)
 }
 
-/// Whether a row's place is a smooth function of its sides, as in a table in order of their sum. No
+/// Whether the rows scatter about a key that only rises, as in a table in order of their sum. No
 /// stride would part such neighbors. A shared trend looks the same, and so it counts in the value.
 fn follows_key(coordinates: &Sample, sides: &Sides) -> bool {
-    let rows = probes::rows(coordinates.len(), KEY_ROWS);
-    let probed = coordinates.select(&rows);
-    let standard = |column: &[f64]| MarginalMap::standard(column).apply(column).into_owned();
-    let columns: Vec<Vec<f64>> = probed.views()[..sides.given_range().start]
-        .iter()
-        .map(|column| standard(column))
-        .collect();
-    let places = standard(&rows.iter().map(|&row| row as f64).collect::<Vec<_>>());
+    let rows = probes::rows(coordinates.len() - TIME_NEIGHBORS, KEY_ROWS);
+    let columns = &coordinates.views()[..sides.given_range().start];
 
+    // A path moves further in several rows than in one, and a scatter does not.
+    let movement = |lag: usize| {
+        let mut sum = 0.0;
+        for (column, &row) in columns
+            .iter()
+            .flat_map(|column| rows.iter().map(move |row| (column, row)))
+        {
+            sum += (column[row + lag] - column[row]).abs().min(1.0);
+        }
+        sum
+    };
+    if movement(1) < SCATTERED_MOVEMENT * movement(TIME_NEIGHBORS) {
+        return false;
+    }
+
+    // The key is the best smooth guess of a row's place from its values.
+    let standard = |values: Vec<f64>| MarginalMap::standard(&values).apply(&values).into_owned();
+    let pick = |column: &&[f64]| standard(rows.iter().map(|&row| column[row]).collect());
+    let columns: Vec<Vec<f64>> = columns.iter().map(pick).collect();
+    let places = standard(rows.iter().map(|&row| row as f64).collect());
     let features = features(&views(&columns), &[&places], rows.len() / ROWS_PER_FEATURE);
     let all = [&views(&features)[..], &[&places]].concat();
-    let mut weights = Whitening::new(&covariance(&all)).matrix(features.len());
-    weights.pop();
-    let key = mix(&views(&features), &weights).swap_remove(0);
+    let weights = Whitening::new(&covariance(&all)).matrix(features.len());
+    let key = mix(&views(&features), &weights[..features.len()]).swap_remove(0);
 
-    // The key may be noisy, so it is its mean over each stretch that must only rise.
+    // It may be noisy, so it is its mean over each stretch that must only rise.
     let means = |values: &[f64]| {
         let stretches = values.chunks_exact(values.len() / KEY_STRETCHES);
         stretches
@@ -101,11 +115,12 @@ fn timely_share(sample: &Sample, sides: &[Vec<usize>], resolution: usize) -> f64
     let joint: Vec<usize> = (0..sample.width()).collect();
     let probes = probes::rows(sample.len(), PROBES);
 
-    let parts = parallel::map(probes.chunks(16), |rows| {
+    // For the joint ball and then each side, the sum of the shares of some probes.
+    let sum_shares = |rows: Vec<usize>| {
         let mut sums = vec![0.0; 1 + sides.len()];
         let mut distances = vec![0.0; background.len()];
         let mut scratch = distances.clone();
-        for &row in rows {
+        for row in rows {
             let mut ball = Ball {
                 sample,
                 row,
@@ -116,22 +131,43 @@ fn timely_share(sample: &Sample, sides: &[Vec<usize>], resolution: usize) -> f64
             ball.radius = farthest.value.min(STRATUM_GAP / 2.0);
 
             let near_in_time = ball.near_in_time(&joint);
-            for (sum, axes) in sums.iter_mut().zip([&joint].into_iter().chain(sides)) {
-                ball.measure(&background, axes, &mut distances);
-                let (_, within) = count_below(&distances, 0.0, ball.radius);
-                let neighbors = (within * sample.len() / background.len()).saturating_sub(1);
+            for (set, axes) in [&joint].into_iter().chain(sides).enumerate() {
                 let timely = near_in_time
                     .iter()
-                    .filter(|&&other| ball.holds(other, axes));
-                let timely = timely.count();
-                *sum += timely as f64 / neighbors.max(timely).max(1) as f64;
+                    .filter(|&&other| ball.holds(other, axes))
+                    .count();
+                if timely == 0 {
+                    continue;
+                }
+                if set > 0 {
+                    ball.measure(&background, axes, &mut distances);
+                }
+                let (_, within) = count_below(&distances, 0.0, ball.radius);
+                let neighbors = (within * sample.len() / background.len()).saturating_sub(1);
+                sums[set] += timely as f64 / neighbors.max(timely) as f64;
             }
         }
         sums
-    });
+    };
 
-    let share = |set: usize| parts.iter().map(|sums| sums[set]).sum::<f64>() / probes.len() as f64;
-    share(0) - (1..=sides.len()).map(share).fold(0.0, f64::max)
+    // The probes come in rounds, and a share that is far from the limit needs only the first.
+    let mut parts = Vec::new();
+    let mut examined = 0;
+    let mut excess = 0.0;
+    for round in [0..2, 2..TASKS] {
+        let tasks: Vec<Vec<usize>> = round
+            .map(|task| probes.iter().copied().skip(task).step_by(TASKS).collect())
+            .collect();
+        examined += tasks.iter().map(Vec::len).sum::<usize>();
+        parts.extend(parallel::map(tasks, sum_shares));
+
+        let share = |set: usize| parts.iter().map(|sums| sums[set]).sum::<f64>() / examined as f64;
+        excess = share(0) - (1..=sides.len()).map(share).fold(0.0, f64::max);
+        if share(0) == 0.0 || excess > 4.0 * TIMELY_SHARE {
+            break;
+        }
+    }
+    excess
 }
 
 /// A closed ball in the max norm around one row, which therefore holds all of its ties.

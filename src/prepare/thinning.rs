@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::distinct::DistinctRows;
-use crate::numeric::random::mix;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -16,6 +15,8 @@ pub(crate) struct Thinning {
     rows: usize,
     /// The rows dealt into hands so that twins are apart, or empty for one hand of all the rows.
     hands: Vec<Vec<u32>>,
+    /// How many hands are worth averaging. Those of evenly copied rows are all the same.
+    distinct_hands: usize,
     /// Each hand is then cut into this many interleaved subsamples.
     stride: usize,
 }
@@ -26,6 +27,7 @@ impl Thinning {
         Self {
             rows,
             hands: Vec::new(),
+            distinct_hands: 1,
             stride: 1,
         }
     }
@@ -39,15 +41,16 @@ impl Thinning {
 
         // The sets take their turns at random, or a sorted table would give evenly spaced hands.
         let distinct = DistinctRows::new(&sample.keys());
-        let mut turns: Vec<usize> = (0..distinct.counts.len()).collect();
-        turns.sort_by_cached_key(|&set| mix(set as u64));
-        let mut next_hands = vec![0; turns.len()];
+        let mut next_hands = vec![0; distinct.counts.len()];
         let mut hand = 0;
-        for set in turns {
+        for set in distinct.shuffled() {
             next_hands[set] = hand;
             hand = (hand + distinct.counts[set]) % hands;
         }
 
+        // Two hands for each that the distinct rows would fill, beyond the first, see most of them.
+        let filled = (distinct.counts.len() * hands) as f64 / sample.len() as f64;
+        thinning.distinct_hands = ((2.0 * filled - 1.0).round() as usize).clamp(1, hands);
         thinning.hands = vec![Vec::new(); hands];
         for (row, &set) in distinct.sets.iter().enumerate() {
             let hand = &mut next_hands[set as usize];
@@ -103,10 +106,12 @@ impl Thinning {
 
     /// The subsamples that an estimate is averaged over.
     pub fn averaged(&self) -> Vec<usize> {
-        let count = self.spacing().min(MOST_SUBSAMPLES);
-        (0..count)
-            .map(|place| place * self.spacing() / count)
-            .collect()
+        let count = (self.distinct_hands * self.stride).min(MOST_SUBSAMPLES);
+        let subsample = |place: usize| {
+            let hand = place % self.distinct_hands * self.hands() / self.distinct_hands;
+            place * self.stride / count * self.hands() + hand
+        };
+        (0..count).map(subsample).collect()
     }
 
     fn subsample<'s, 'a>(&self, sample: &'s Sample<'a>, subsample: usize) -> Cow<'s, Sample<'a>> {

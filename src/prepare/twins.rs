@@ -7,11 +7,11 @@
 
 use std::ops::Range;
 
-use super::distinct::{ByKey, EXAMINED_ROWS, count_matches};
+use super::distinct::{DistinctRows, EXAMINED_ROWS, count_matches};
 use super::levels::is_heavy;
 use super::{Leveled, Levels, memory, probes, step};
-use crate::plan::tuning::{ATOM_ROWS, COPIED_SHARE, SIGNIFICANT, STRATUM_ROWS};
-use crate::sample::{RowOrder, Sample};
+use crate::plan::tuning::{ATOM_ROWS, COPIED_SHARE, LEFTOVER_SHARE, SIGNIFICANT, STRATUM_ROWS};
+use crate::sample::RowOrder;
 
 /// Near misses are sought along at most so many columns, the finest first.
 const EXAMINED_COLUMNS: usize = 4;
@@ -49,9 +49,13 @@ impl Trust {
     }
 }
 
-/// A row that is examined.
+/// A set of twins that is examined.
 struct Probe {
-    /// The rows equal to it, itself included.
+    /// One of its rows.
+    row: usize,
+    /// How many of the examined rows are in it.
+    weight: f64,
+    /// How many of all the rows are.
     twins: usize,
     /// For each examined column, the rows that are one step below it, and one step above.
     near_misses: Vec<[usize; 2]>,
@@ -69,30 +73,32 @@ pub(crate) fn spacing(
     let Some(levels) = leveled.all_levels() else {
         return 1;
     };
-    let picked = probes::rows(examined.len(), EXAMINED_ROWS);
-    let rows: Vec<usize> = picked.iter().map(|row| examined.start + row).collect();
     let keys = leveled.sample.keys();
-    let probes = probe(leveled, &levels, &keys, &rows);
+    let mut probes = probe(&keys, examined.clone());
+    let probed_rows: f64 = probes.iter().map(|probe| probe.weight).sum();
 
     // An unbroken run is one reading, unless sorting made it, or it dwarfs the other readings.
-    let mut runs = Runs::new(leveled, &keys, order);
-    let readings: f64 = probes.iter().map(|probe| 1.0 / probe.twins as f64).sum();
-    let usual_twins = probes.len() as f64 / readings;
-    let is_suspect = |&(probe, &row): &(&Probe, &usize)| {
+    let runs = Runs::new(leveled, &keys, order);
+    let readings: f64 = probes
+        .iter()
+        .map(|probe| probe.weight / probe.twins as f64)
+        .sum();
+    probes.retain(|probe| {
         let is_heavy = is_heavy(probe.twins, keys.len());
-        let dwarfs_others = is_heavy && probe.twins as f64 >= ATOM_ROWS as f64 * usual_twins;
+        let dwarfs_others =
+            is_heavy && probe.twins as f64 >= ATOM_ROWS as f64 * probed_rows / readings;
         let may_be_real = is_heavy || trust == Trust::Recurring;
-        !may_be_real || (!dwarfs_others && runs.is_one_reading(row, probe.twins))
-    };
-    let suspects = probes.iter().zip(&rows).filter(is_suspect);
-    let suspects: Vec<&Probe> = suspects.map(|(probe, _)| probe).collect();
+        !may_be_real || (!dwarfs_others && runs.is_one_reading(probe.row, probe.twins))
+    });
 
-    let tolerated = COPIED_SHARE * probes.len() as f64;
-    // Twins that were both probed count as one piece of evidence.
-    let probed_share = probes.len() as f64 / examined.len() as f64;
-    let excess = |subsamples: usize| excess_twins(&suspects, subsamples, probed_share);
-    let (found, error) = excess(1);
-    if found <= tolerated.max(SIGNIFICANT * error) {
+    let tolerated = COPIED_SHARE * probed_rows;
+    let with_twins = probes.iter().filter(|probe| probe.twins > 1);
+    if with_twins.map(|probe| probe.weight).sum::<f64>() <= tolerated {
+        return 1;
+    }
+    count_near_misses(&mut probes, leveled, &levels, &keys);
+    let (excess, error) = excess_twins(&probes, 1);
+    if excess <= tolerated.max(SIGNIFICANT * error) {
         return 1;
     }
 
@@ -100,7 +106,7 @@ pub(crate) fn spacing(
     let mut enough = (keys.len() / least_rows).max(1);
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);
-        if excess(middle).0 <= tolerated {
+        if excess_twins(&probes, middle).0 <= LEFTOVER_SHARE * probed_rows {
             enough = middle;
         } else {
             too_few = middle;
@@ -109,78 +115,106 @@ pub(crate) fn spacing(
     enough
 }
 
-/// By how many more of the probes have a twin than a near miss, in one of so many subsamples, and
-/// the standard error of that. The column that explains the most counts.
-fn excess_twins(probes: &[&Probe], subsamples: usize, probed_share: f64) -> (f64, f64) {
+/// The sets of twins that some of the `examined` rows are in.
+fn probe(keys: &[u64], examined: Range<usize>) -> Vec<Probe> {
+    let picked = probes::rows(examined.len(), EXAMINED_ROWS);
+    let rows: Vec<usize> = picked.iter().map(|row| examined.start + row).collect();
+    let sets = DistinctRows::new(&rows.iter().map(|&row| keys[row]).collect::<Vec<_>>());
+    let wanted: Vec<u64> = sets.firsts.iter().map(|&first| keys[rows[first]]).collect();
+
+    let describe = |(set, twins): (usize, usize)| Probe {
+        row: rows[sets.firsts[set]],
+        weight: sets.counts[set] as f64,
+        twins,
+        near_misses: Vec::new(),
+    };
+    count_matches(keys, &wanted)
+        .into_iter()
+        .enumerate()
+        .map(describe)
+        .collect()
+}
+
+/// By how many more of the examined rows have a twin than a near miss, in one of so many
+/// subsamples, and the standard error of that. The column that explains the most counts.
+fn excess_twins(probes: &[Probe], subsamples: usize) -> (f64, f64) {
     let kept = |rows: usize| rows as f64 / subsamples as f64;
     // Of m rows on average, with m between 1 and 2, two are kept with chance m - 1.
     let has_twin = |probe: &Probe| (2.0 - 2.0 / kept(probe.twins)).clamp(0.0, 1.0);
     let along = |column: usize| {
-        let difference = |probe: &&Probe| {
+        let mut sum = 0.0;
+        let mut squares = 0.0;
+        for probe in probes {
             let [below, above] = probe.near_misses[column].map(|rows| kept(rows).min(1.0));
-            has_twin(probe) - below.midpoint(above)
-        };
-        let together = |probe: &Probe| 1.0 + (probe.twins - 1) as f64 * probed_share;
-        let squares = probes
-            .iter()
-            .map(|probe| together(probe) * difference(probe).powi(2));
-        (
-            probes.iter().map(difference).sum::<f64>(),
-            squares.sum::<f64>().sqrt(),
-        )
+            let difference = probe.weight * (has_twin(probe) - below.midpoint(above));
+            sum += difference;
+            squares += difference * difference;
+        }
+        (sum, f64::sqrt(squares))
     };
 
-    let columns = probes.first().map_or(0, |probe| probe.near_misses.len());
-    let least = (0..columns).map(along).min_by(|a, b| a.0.total_cmp(&b.0));
+    let columns = 0..probes[0].near_misses.len();
+    let least = columns.map(along).min_by(|a, b| a.0.total_cmp(&b.0));
     least.unwrap_or_default()
 }
 
-/// Counts the twins and the near misses of some rows, in one pass over the `keys` of all.
-fn probe(leveled: &Leveled, levels: &[&Levels], keys: &[u64], rows: &[usize]) -> Vec<Probe> {
-    let examined = leveled.sample.select(rows);
+/// Fills in the near misses, in one pass over the `keys` of all the rows.
+fn count_near_misses(probes: &mut [Probe], leveled: &Leveled, levels: &[&Levels], keys: &[u64]) {
+    let examined = leveled
+        .sample
+        .select(&probes.iter().map(|probe| probe.row).collect::<Vec<_>>());
     let axes = &finest_first(levels)[..levels.len().min(EXAMINED_COLUMNS)];
+    let places_of = |&axis: &usize| {
+        examined.columns[axis]
+            .iter()
+            .map(|&value| levels[axis].place(value))
+            .collect()
+    };
+    let places: Vec<Vec<usize>> = axes.iter().map(places_of).collect();
 
-    let mut wanted = examined.keys();
-    for &axis in axes {
+    let mut wanted = Vec::new();
+    for (&axis, places) in axes.iter().zip(&places) {
         for direction in [-1, 1] {
-            wanted.extend(moved(&examined, axis, levels[axis], direction).keys());
+            // Past either end the value is missing, and matches nothing.
+            let next = |place: &usize| {
+                levels[axis]
+                    .values()
+                    .get(place.wrapping_add_signed(direction))
+            };
+            let mut moved = examined.view();
+            moved.columns[axis] = places
+                .iter()
+                .map(|place| *next(place).unwrap_or(&f64::NAN))
+                .collect();
+            wanted.extend(moved.keys());
         }
     }
     let counts = count_matches(keys, &wanted);
-    let counts: Vec<&[usize]> = counts.chunks(rows.len()).collect();
 
-    let summarize = |row: usize| {
-        let twins = counts[0][row];
-        let near_misses = |(column, &axis): (usize, &usize)| {
-            let levels = levels[axis];
-            let level = levels.place(examined.columns[axis][row]);
+    let by_column = axes
+        .iter()
+        .zip(&places)
+        .zip(counts.chunks(2 * probes.len()));
+    for ((&axis, places), counts) in by_column {
+        let (below, above) = counts.split_at(probes.len());
+        for (row, probe) in probes.iter_mut().enumerate() {
             // A level that other rows share is a real one, however uneven the steps are.
-            let is_shared = levels.counts()[level] as usize > twins;
-            let is_step = |gap| !leveled.labels[axis] && step::is_one_step(levels.values(), gap);
-            [0, 1].map(|side| match counts[1 + 2 * column + side][row] {
-                rows if rows > 0 && (is_shared || is_step((level + side).saturating_sub(1))) => {
+            let is_shared = levels[axis].counts()[places[row]] as usize > probe.twins;
+            let is_step =
+                |gap| !leveled.labels[axis] && step::is_one_step(levels[axis].values(), gap);
+            let near = |rows: usize, gap| {
+                if rows > 0 && (is_shared || is_step(gap)) {
                     rows
+                } else {
+                    0
                 }
-                _ => 0,
-            })
-        };
-        Probe {
-            twins,
-            near_misses: axes.iter().enumerate().map(near_misses).collect(),
+            };
+            probe.near_misses.push([
+                near(below[row], places[row].saturating_sub(1)),
+                near(above[row], places[row]),
+            ]);
         }
-    };
-    (0..rows.len()).map(summarize).collect()
-}
-
-/// The rows with one column moved to the next level. Past either end it is missing.
-fn moved<'a>(sample: &'a Sample, axis: usize, levels: &Levels, direction: isize) -> Sample<'a> {
-    let next = |&value: &f64| {
-        let level = levels.place(value).wrapping_add_signed(direction);
-        levels.values().get(level).copied().unwrap_or(f64::NAN)
-    };
-    let mut moved = sample.slice(0..sample.len());
-    moved.columns[axis] = sample.columns[axis].iter().map(next).collect();
-    moved
+    }
 }
 
 fn finest_first(levels: &[&Levels]) -> Vec<usize> {
@@ -194,7 +228,6 @@ pub(crate) struct Runs<'a> {
     keys: &'a [u64],
     /// Whether the order of the rows could be time.
     is_series: bool,
-    known: ByKey<bool>,
 }
 
 impl<'a> Runs<'a> {
@@ -206,21 +239,14 @@ impl<'a> Runs<'a> {
             RowOrder::Series => true,
             RowOrder::Independent => false,
         };
-        Self {
-            keys,
-            is_series,
-            known: ByKey::default(),
-        }
+        Self { keys, is_series }
     }
 
     /// Whether all the `twins` that are equal to a row form one unbroken run in time.
-    pub fn is_one_reading(&mut self, row: usize, twins: usize) -> bool {
-        let keys = self.keys;
-        let is_unbroken = || {
-            let is_twin = |key: &&u64| **key == keys[row];
-            let before = keys[..row].iter().rev().take_while(is_twin).count();
-            before + keys[row..].iter().take_while(is_twin).count() == twins
-        };
-        self.is_series && *self.known.entry(keys[row]).or_insert_with(is_unbroken)
+    pub fn is_one_reading(&self, row: usize, twins: usize) -> bool {
+        let is_twin = |key: &&u64| **key == self.keys[row];
+        let before = self.keys[..row].iter().rev().take_while(is_twin);
+        let from_here = self.keys[row..].iter().take_while(is_twin);
+        self.is_series && before.count() + from_here.count() == twins
     }
 }
