@@ -86,14 +86,16 @@ pub enum Flag {
     Autocorrelated,
     /// The stream is full and holds a uniform sample of its rows.
     Sampled,
-    /// The time window is full and holds only its newest rows.
+    /// The time window, stored when full by release 0.1.0, still lacks its oldest rows.
     Truncated,
     /// There are too few rows, and the value is NaN.
     NotReady,
+    /// The latest times are far from the stream's clock, so the value may not be current.
+    Stale,
 }
 
 impl Flag {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::Constant,
         Self::Ties,
         Self::Saturated,
@@ -101,6 +103,7 @@ impl Flag {
         Self::Sampled,
         Self::Truncated,
         Self::NotReady,
+        Self::Stale,
     ];
 
     /// Its name in Python and in messages.
@@ -113,6 +116,7 @@ impl Flag {
             Self::Sampled => "sampled",
             Self::Truncated => "truncated",
             Self::NotReady => "not_ready",
+            Self::Stale => "stale",
         }
     }
 }

@@ -181,7 +181,7 @@ def test_memory_grows_from_little_to_a_bound(case, timed):
         stream.update(**case.data(table[start:end]), time=np.arange(start, end) if timed else None)
         flags = summary(stream.estimate())[0][-1]
         assert stream.nbytes <= (bound if end > 10 else 8192) + reference
-    assert ("truncated" if timed else "sampled") in flags
+    assert "sampled" in flags
 
 
 @every_case

@@ -79,7 +79,17 @@ def test_a_stream_agrees_with_the_function_on_its_rows(name):
     assert values(load(name), recompute=True) == exactly([estimate.value for estimate in found])
 
 
-@pytest.mark.parametrize("name", WHOLE)
+def test_a_time_window_goes_on_without_the_late_rows_that_it_had_dropped():
+    case = STREAMS["time-window"]
+    stream, fresh = load("time-window"), case.fed()
+    assert stream.retained < fresh.retained
+    for each in stream, fresh:
+        case.feed(each, case.rows, case.rows + 300)
+    assert stream.retained == fresh.retained
+    assert values(stream, recompute=True) == exactly(values(fresh, recompute=True))
+
+
+@pytest.mark.parametrize("name", [name for name in WHOLE if name != "time-window"])
 def test_a_stream_goes_on_as_if_never_stored(name):
     stream, case = load(name), STREAMS[name]
     fresh = case.fed()
@@ -132,8 +142,9 @@ def test_a_stream_has_its_names_and_kinds():
 
 def test_a_time_window_has_its_clock():
     stream = load("time-window")
-    stream.update([1.0], [1.0], time=[STREAMS["time-window"].rows - 3])
+    stream.update([1.0], [1.0], time=[-(10**6)])
     assert [stream.estimate().dropped - 1] == EXPECTED["time-window"]["dropped"]
+    assert [stream.estimate().n] == EXPECTED["time-window"]["n"]
 
 
 @pytest.mark.parametrize("name", [*STREAMS, *MONITORS])

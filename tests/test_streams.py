@@ -66,10 +66,10 @@ def test_a_time_window_holds_the_rows_younger_than_it(rng, form):
     )
 
 
-def test_late_and_missing_times_are_dropped_and_duplicates_are_kept():
+def test_late_rows_are_kept_and_those_too_old_or_with_no_time_are_dropped():
     stream = ist.Entropy(window=MINUTE)
-    stream.update(np.arange(6), time=[10, 10, 9, np.nan, 11, 10.5])
-    assert (stream.seen, stream.retained, stream.estimate().dropped) == (6, 3, 3)
+    stream.update(np.arange(7), time=[10, 10, 9, np.nan, 11, -50, 10.5])
+    assert (stream.seen, stream.retained, stream.estimate().dropped) == (7, 5, 2)
     stream.update(np.nan, time=100)
     assert stream.retained == 0
 

@@ -20,8 +20,8 @@ For a stream, also one row as a number or a mapping.
 Argument: TypeAlias = tuple[list[Block], list[str], list[int]]
 """Blocks of columns, the columns' names or none, and the positions of those that hold labels."""
 
-Batch: TypeAlias = tuple[list[Argument], NDArray[np.int64] | None]
-"""The arguments of a stream's update, and any times."""
+Batch: TypeAlias = tuple[list[Argument], NDArray[np.int64] | None, NDArray[np.float64] | None]
+"""The arguments of a stream's update, any times, and any groups."""
 
 _Table: TypeAlias = tuple[list[Column], Sequence[object]]
 """Columns, and their names or none."""
@@ -231,14 +231,14 @@ class Rows:
             )
 
 
-def batch(time: Data, **given: Data) -> Batch:
+def batch(time: Data, groups: Data, **given: Data) -> Batch:
     rows = Rows()
-    return rows.arguments(**given), rows.times(time)
+    return rows.arguments(**given), rows.times(time), rows.groups(groups)
 
 
-def table_batch(time: Data, data: Data, most_columns: int = MAX_COLUMNS) -> Batch:
+def table_batch(time: Data, groups: Data, data: Data, most_columns: int = MAX_COLUMNS) -> Batch:
     rows = Rows(most_columns)
-    return rows.table(data), rows.times(time)
+    return rows.table(data), rows.times(time), rows.groups(groups)
 
 
 def column_count(blocks: list[Block]) -> int:

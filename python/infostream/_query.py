@@ -14,6 +14,7 @@ Missing: TypeAlias = Literal["drop", "raise"]
 RowOrder: TypeAlias = Literal["auto", "series", "independent"]
 Window: TypeAlias = int | timedelta | np.timedelta64 | None
 Query: TypeAlias = tuple[dict[str, Any], Argument | None]
+Retention: TypeAlias = dict[str, Any]
 
 DEFAULT_MAX_BYTES = 16 * 2**20
 
@@ -50,19 +51,20 @@ def query(
     return fields, Rows().argument("reference", reference) if measure == "Divergence" else None
 
 
-def retention(window: Window, max_bytes: int | None) -> dict[str, Any]:
+def retention(window: Window, half_life: Window, max_bytes: int | None) -> Retention:
     return {
-        "window": _window(window),
+        "window": _length("window", window),
+        "half_life": _length("half_life", half_life),
         "max_bytes": None if max_bytes is None else count("max_bytes", max_bytes),
     }
 
 
-def _window(window: Window) -> dict[str, int] | None:
-    if window is None:
+def _length(name: str, length: Window) -> dict[str, int] | None:
+    if length is None:
         return None
-    if isinstance(window, timedelta | np.timedelta64):
-        return {"Nanos": nanoseconds("window", window)}
-    return {"Rows": count("window", window)}
+    if isinstance(length, timedelta | np.timedelta64):
+        return {"Nanos": nanoseconds(name, length)}
+    return {"Rows": count(name, length)}
 
 
 def nanoseconds(name: str, duration: timedelta | np.timedelta64) -> int:

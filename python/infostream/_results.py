@@ -26,9 +26,11 @@ class Flag(StrEnum):
     SAMPLED = "sampled"
     """The stream is full and holds a uniform sample of its rows."""
     TRUNCATED = "truncated"
-    """The time window is full and holds only its newest rows."""
+    """The time window, stored when full by release 0.1.0, still lacks its oldest rows."""
     NOT_READY = "not_ready"
     """There are too few rows, and the value is NaN."""
+    STALE = "stale"
+    """The latest times are far from the stream's clock, so the value may not be current."""
 
 
 @dataclass(frozen=True)

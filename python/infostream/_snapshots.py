@@ -53,6 +53,6 @@ def load(path: str | os.PathLike[str]) -> Any:
 def _wrap(core: _native.Stream | _native.Monitor) -> Stream | Monitor:
     if isinstance(core, _native.Monitor):
         return Monitor(core)
-    [measure] = core.options()[0]
+    [measure] = core.measure()
     stream: Stream = object.__new__(getattr(_streams, measure))
     return stream._hold(core)

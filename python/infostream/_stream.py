@@ -10,7 +10,7 @@ from ._checks import count, optional_number, switch
 from ._estimators import Estimator, decode_estimator
 from ._inputs import Batch
 from ._native import InputError
-from ._query import Query, Window, retention
+from ._query import Query, Retention
 from ._results import Estimate, decode_estimate
 from ._stateful import Stateful
 
@@ -18,8 +18,9 @@ from ._stateful import Stateful
 class Stream(Stateful):
     """The running estimate of a measure: the base of the stream classes.
 
-    Only the rows matter. The answer is the same, to the bit, however they were cut into batches, whenever it
-    was read, and across a save and a load. An update applies whole or not at all, and threads may share a stream.
+    Only the rows matter. The answer is the same, to the bit, however they were cut into batches,
+    whenever it was read, and across a save and a load. An update applies whole or not at all, and
+    threads may share a stream.
     """
 
     __slots__ = ("_estimator",)
@@ -27,11 +28,12 @@ class Stream(Stateful):
     _core: _native.Stream
     _estimator: Estimator | None
 
-    def __init__(self, query: Query, window: Window, max_bytes: int | None) -> None:
-        self._hold(_native.Stream(query, retention(window, max_bytes)))
+    def __init__(self, query: Query, retention: Retention) -> None:
+        self._hold(_native.Stream(query, retention))
 
     def _hold(self, core: _native.Stream) -> Self:
-        self._core, self._estimator = core, decode_estimator(core.options()[1])
+        self._core = core
+        self._estimator = decode_estimator(core.estimator())
         return self
 
     def _trace(self, rows: Batch, every: int) -> NDArray[np.float64]:
@@ -68,9 +70,16 @@ class MeasureStream(Stream):
         """The current value: NaN, flagged ``not_ready``, while there are too few rows.
 
         Args:
-            recompute: Run the one-shot procedure on the retained rows, in place of the incremental value.
+            recompute: Run the one-shot procedure on the retained rows now.
             interval: With ``recompute``, a confidence level for the result's ``interval``.
             local: With ``recompute``, whether to give a value for each retained row.
+
+        Example:
+            >>> import infostream as ist
+            >>> stream = ist.Entropy()
+            >>> stream.update(["heads", "tails"] * 500)
+            >>> round(stream.estimate().bits, 2)
+            1.0
         """
         return decode_estimate(self._estimator, self._read(recompute, interval, local)[0])
 
@@ -79,15 +88,27 @@ _Kind = TypeVar("_Kind", bound=Stream)
 
 
 def merge(*streams: _Kind) -> _Kind:
-    """A new stream for the rows of all these, which must be of one class with the same options. None changes.
+    """A new stream for the rows of all these. None of them changes.
 
-    While every row is retained, it equals giving their rows to one stream in order. After that it holds a
-    uniform sample of them all. Time windows are interleaved by time, and row windows are refused.
+    While every row is retained, it equals giving their rows to one stream in order. After that it
+    holds a uniform sample of them all. Streams that forget by time are interleaved by time.
+
+    Args:
+        streams: Of one class, with the same options. A window or half-life in rows is refused.
+
+    Example:
+        >>> import infostream as ist
+        >>> monday, tuesday = ist.Entropy(), ist.Entropy()
+        >>> monday.update([0.5, 1.5])
+        >>> tuesday.update([2.5])
+        >>> ist.merge(monday, tuesday)
+        <Entropy stream, 3 rows seen>
     """
     for stream in streams:
         if not isinstance(stream, Stream):
             raise TypeError(
-                f"merge takes streams, not {type(stream).__name__}; unpack a list with merge(*streams)"
+                f"merge takes streams, not {type(stream).__name__}; "
+                "unpack a list with merge(*streams)"
             )
     core = _native.merge([stream._core for stream in streams])
     return object.__new__(type(streams[0]))._hold(core)

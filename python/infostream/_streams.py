@@ -1,13 +1,7 @@
 """Each measure, for rows that keep arriving.
 
-Options go to the constructor, and are those of the function of the same name, with two more:
-
-    window: Answer only for the last so many rows given, or for those within a ``timedelta`` of the newest.
-        A time window needs ``time=`` with every update.
-    max_bytes: The memory that the stream may hold, or None for every row. A row window ignores it.
-
-``update`` takes a batch, or one row as plain numbers, a mapping, or an array of shape (1, d). The first call fixes
-the widths and names. ``trace`` updates too, and returns the value each time ``seen`` reaches a multiple of ``every``.
+Options go to the constructor, and data goes to ``update``. That takes a batch, or one row as plain
+numbers, a mapping, or an array of shape (1, d). The first call fixes the widths and names.
 """
 
 import numpy as np
@@ -16,14 +10,36 @@ from numpy.typing import NDArray
 from ._estimators import Estimator
 from ._inputs import Data, batch, column_count, table_batch
 from ._native import MAX_PAIRWISE_COLUMNS
-from ._query import DEFAULT_MAX_BYTES, Missing, Window, query
+from ._query import DEFAULT_MAX_BYTES, Missing, RowOrder, Window, query, retention
 from ._results import decode_estimate
 from ._stream import MeasureStream, Stream
 from ._tables import Matrix, square
 
 
 class MutualInformation(MeasureStream):
-    """A stream of `mutual_information`."""
+    """A stream of `mutual_information`.
+
+    Args:
+        alpha: The Rényi order. 1 is Shannon's.
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> stream = ist.MutualInformation(window=2000)
+        >>> stream.update(x, x + noise)
+        >>> stream.update(0.3, 0.1)
+        >>> stream.estimate().n, 0.3 < stream.estimate().value < 0.4
+        (2000, True)
+    """
 
     __slots__ = ()
 
@@ -32,29 +48,74 @@ class MutualInformation(MeasureStream):
         *,
         alpha: float = 1.0,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(
-            query("MutualInformation", estimator, missing, seed, alpha=alpha), window, max_bytes
-        )
+        asked = query("MutualInformation", estimator, missing, seed, rows=rows, alpha=alpha)
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, x: Data, y: Data, *, given: Data = None, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        if time is not None or y is None or not self._core.push_row(x, y, given):
-            self._core.update(*batch(time, x=x, y=y, given=given))
+    def update(
+        self, x: Data, y: Data, *, given: Data = None, time: Data = None, groups: Data = None
+    ) -> None:
+        """Takes a batch, or one row.
+
+        Args:
+            x: Rows of X.
+            y: Rows of Y.
+            given: Rows of the conditions, in every update or in none.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        may_be_row = time is None and groups is None and y is not None
+        if not (may_be_row and self._core.push_row(x, y, given)):
+            self._core.update(*batch(time, groups, x=x, y=y, given=given))
 
     def trace(
-        self, x: Data, y: Data, *, given: Data = None, time: Data = None, every: int = 1
+        self,
+        x: Data,
+        y: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
     ) -> NDArray[np.float64]:
-        """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(batch(time, x=x, y=y, given=given), every)
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
+        return self._trace(batch(time, groups, x=x, y=y, given=given), every)
 
 
 class TransferEntropy(MeasureStream):
-    """A stream of `transfer_entropy`. The past that a row needs is carried from batch to batch."""
+    """A stream of `transfer_entropy`. The past that a row needs is carried from batch to batch.
+
+    Args:
+        delay: How many rows back the source's past starts.
+        history: The rows of the past of the target and of the conditions.
+        source_history: The rows of the source's past.
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> stream = ist.TransferEntropy()
+        >>> stream.update(x, np.roll(x, 1) + noise, groups=np.arange(5000) // 100)
+        >>> stream.estimate().n, 0.3 < stream.estimate().value < 0.4
+        (4950, True)
+
+    References:
+        Schreiber, Measuring information transfer, Physical Review Letters 85, 2000.
+    """
 
     __slots__ = ()
 
@@ -65,32 +126,84 @@ class TransferEntropy(MeasureStream):
         history: int = 1,
         source_history: int = 1,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        lags = {"delay": delay, "history": history, "source_history": source_history}
-        super().__init__(
-            query("TransferEntropy", estimator, missing, seed, None, "auto", **lags),
-            window,
-            max_bytes,
+        asked = query(
+            "TransferEntropy",
+            estimator,
+            missing,
+            seed,
+            rows=rows,
+            delay=delay,
+            history=history,
+            source_history=source_history,
         )
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, source: Data, target: Data, *, given: Data = None, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        if time is not None or target is None or not self._core.push_row(source, target, given):
-            self._core.update(*batch(time, source=source, target=target, given=given))
+    def update(
+        self,
+        source: Data,
+        target: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+    ) -> None:
+        """Takes a batch, or one row.
+
+        Args:
+            source: Rows of the source.
+            target: Rows of the target.
+            given: Rows of the conditions, in every update or in none.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        may_be_row = time is None and groups is None and target is not None
+        if not (may_be_row and self._core.push_row(source, target, given)):
+            self._core.update(*batch(time, groups, source=source, target=target, given=given))
 
     def trace(
-        self, source: Data, target: Data, *, given: Data = None, time: Data = None, every: int = 1
+        self,
+        source: Data,
+        target: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
     ) -> NDArray[np.float64]:
-        """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(batch(time, source=source, target=target, given=given), every)
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
+        return self._trace(batch(time, groups, source=source, target=target, given=given), every)
 
 
 class Entropy(MeasureStream):
-    """A stream of `entropy`."""
+    """A stream of `entropy`.
+
+    Args:
+        alpha: The Rényi order. 1 is Shannon's.
+        resolution: The step that the values were rounded to, if it is known.
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> stream = ist.Entropy(half_life=1000)
+        >>> stream.update(np.random.default_rng(0).integers(0, 8, 20_000))
+        >>> round(stream.estimate().bits, 1)
+        3.0
+    """
 
     __slots__ = ()
 
@@ -100,26 +213,61 @@ class Entropy(MeasureStream):
         alpha: float = 1.0,
         resolution: float | None = None,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        asked = query("Entropy", estimator, missing, seed, alpha=alpha, resolution=resolution)
-        super().__init__(asked, window, max_bytes)
+        asked = query(
+            "Entropy", estimator, missing, seed, rows=rows, alpha=alpha, resolution=resolution
+        )
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, x: Data, *, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        if time is not None or not self._core.push_row(x):
-            self._core.update(*batch(time, x=x))
+    def update(self, x: Data, *, time: Data = None, groups: Data = None) -> None:
+        """Takes a batch, or one row.
 
-    def trace(self, x: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
-        """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(batch(time, x=x), every)
+        Args:
+            x: Rows of X.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        may_be_row = time is None and groups is None
+        if not (may_be_row and self._core.push_row(x)):
+            self._core.update(*batch(time, groups, x=x))
+
+    def trace(
+        self, x: Data, *, time: Data = None, groups: Data = None, every: int = 1
+    ) -> NDArray[np.float64]:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
+        return self._trace(batch(time, groups, x=x), every)
 
 
 class Divergence(MeasureStream):
-    """A stream of `divergence` from a fixed reference, which it holds besides ``max_bytes``."""
+    """A stream of `divergence` from a fixed reference.
+
+    Args:
+        reference: The rows to measure from. They are held besides ``max_bytes``.
+        alpha: The Rényi order. 1 is Shannon's.
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> healthy, later = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> stream = ist.Divergence(healthy, window=2000)
+        >>> stream.update(later + 1)
+        >>> 0.4 < stream.estimate().value < 0.6
+        True
+    """
 
     __slots__ = ()
 
@@ -129,27 +277,58 @@ class Divergence(MeasureStream):
         *,
         alpha: float = 1.0,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(
-            query("Divergence", estimator, missing, seed, reference, alpha=alpha), window, max_bytes
-        )
+        asked = query("Divergence", estimator, missing, seed, reference, rows, alpha=alpha)
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, sample: Data, *, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        if time is not None or not self._core.push_row(sample):
-            self._core.update(*batch(time, sample=sample))
+    def update(self, sample: Data, *, time: Data = None, groups: Data = None) -> None:
+        """Takes a batch, or one row.
 
-    def trace(self, sample: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
-        """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(batch(time, sample=sample), every)
+        Args:
+            sample: Rows to compare with the reference.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        may_be_row = time is None and groups is None
+        if not (may_be_row and self._core.push_row(sample)):
+            self._core.update(*batch(time, groups, sample=sample))
+
+    def trace(
+        self, sample: Data, *, time: Data = None, groups: Data = None, every: int = 1
+    ) -> NDArray[np.float64]:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
+        return self._trace(batch(time, groups, sample=sample), every)
 
 
 class TotalCorrelation(MeasureStream):
-    """A stream of `total_correlation`."""
+    """A stream of `total_correlation`.
+
+    Args:
+        alpha: The Rényi order. 1 is Shannon's.
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> bits = np.random.default_rng(0).integers(0, 2, 1000)
+        >>> stream = ist.TotalCorrelation()
+        >>> stream.update(np.column_stack([bits, bits, bits]))
+        >>> round(stream.estimate().bits, 1)
+        2.0
+    """
 
     __slots__ = ()
 
@@ -158,26 +337,57 @@ class TotalCorrelation(MeasureStream):
         *,
         alpha: float = 1.0,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(
-            query("TotalCorrelation", estimator, missing, seed, alpha=alpha), window, max_bytes
-        )
+        asked = query("TotalCorrelation", estimator, missing, seed, rows=rows, alpha=alpha)
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, data: Data, *, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        self._core.update(*table_batch(time, data))
+    def update(self, data: Data, *, time: Data = None, groups: Data = None) -> None:
+        """Takes a batch, or one row.
 
-    def trace(self, data: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
-        """Updates, and returns the value each time ``seen`` reaches a multiple of ``every``."""
-        return self._trace(table_batch(time, data), every)
+        Args:
+            data: Rows by columns.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        self._core.update(*table_batch(time, groups, data))
+
+    def trace(
+        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1
+    ) -> NDArray[np.float64]:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
+        return self._trace(table_batch(time, groups, data), every)
 
 
 class Pairwise(Stream):
-    """A stream of `pairwise`. All the pairs share one set of retained rows."""
+    """A stream of `pairwise`. All the pairs share one set of retained rows.
+
+    The default ``max_bytes`` holds up to 350 columns, and a larger one up to 1,024.
+
+    Args:
+        estimator: A named estimator, or None to choose by the data.
+        rows: What the order of the rows means: "series", "independent", or "auto" to judge.
+        missing: Whether to "drop" a row with a missing value, or to "raise".
+        seed: Decides every random choice.
+        window: Answer only for the last so many rows, or for the last ``timedelta``.
+        half_life: In place of a window, the age at which a row counts half: rows or a
+            ``timedelta``.
+        max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
+
+    Example:
+        >>> import numpy as np
+        >>> import infostream as ist
+        >>> a, b, noise = np.random.default_rng(0).standard_normal((3, 1000))
+        >>> stream = ist.Pairwise()
+        >>> stream.update({"a": a, "b": b, "c": a + noise})
+        >>> stream.estimate().strongest(1)[0][:2]
+        ('a', 'c')
+    """
 
     __slots__ = ()
 
@@ -185,21 +395,32 @@ class Pairwise(Stream):
         self,
         *,
         estimator: Estimator | None = None,
+        rows: RowOrder = "auto",
         missing: Missing = "drop",
         seed: int = 0,
         window: Window = None,
+        half_life: Window = None,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
     ) -> None:
-        super().__init__(query("Pairwise", estimator, missing, seed), window, max_bytes)
+        asked = query("Pairwise", estimator, missing, seed, rows=rows)
+        super().__init__(asked, retention(window, half_life, max_bytes))
 
-    def update(self, data: Data, *, time: Data = None) -> None:
-        """Takes a batch, or one row."""
-        self._core.update(*table_batch(time, data, MAX_PAIRWISE_COLUMNS))
+    def update(self, data: Data, *, time: Data = None, groups: Data = None) -> None:
+        """Takes a batch, or one row.
 
-    def trace(self, data: Data, *, time: Data = None, every: int = 1) -> NDArray[np.float64]:
-        """Updates, and returns the matrix of values each time ``seen`` reaches a multiple of ``every``."""
-        rows = table_batch(time, data, MAX_PAIRWISE_COLUMNS)
-        [(blocks, _, _)], _ = rows
+        Args:
+            data: Rows by columns.
+            time: Each row's time, if the stream forgets by time: datetimes, or seconds.
+            groups: One label a row. No lag crosses a change of label.
+        """
+        self._core.update(*table_batch(time, groups, data, MAX_PAIRWISE_COLUMNS))
+
+    def trace(
+        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1
+    ) -> NDArray[np.float64]:
+        """Like `update`, and returns the matrix each time ``seen`` is a multiple of ``every``."""
+        rows = table_batch(time, groups, data, MAX_PAIRWISE_COLUMNS)
+        [(blocks, _, _)], _, _ = rows
         width = column_count(blocks)
         return square(self._trace(rows, every).reshape(-1, width * (width - 1) // 2), np.nan)
 
@@ -207,8 +428,6 @@ class Pairwise(Stream):
         self, recompute: bool = False, *, interval: float | None = None, local: bool = False
     ) -> Matrix:
         """The current values. The options are those of `MutualInformation.estimate`."""
-        estimates = [
-            decode_estimate(self._estimator, found)
-            for found in self._read(recompute, interval, local)
-        ]
+        found = self._read(recompute, interval, local)
+        estimates = [decode_estimate(self._estimator, each) for each in found]
         return Matrix._of(self._core.names() if estimates else [], estimates)

@@ -24,7 +24,9 @@ _FAN_IN = 4
 _UNORDERED_TASKS = ("diskshuffle-", "shuffle-transfer-", "hash-join-transfer-")
 
 
-def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = None) -> _Kind:
+def accumulate(
+    stream: _Kind, *collections: Any, given: Any = None, time: Any = None, groups: Any = None
+) -> _Kind:
     """A stream for all the rows, computed on the current Dask scheduler.
 
     Each partition fills a copy of ``stream``, and neighboring copies are merged in order. So a
@@ -32,12 +34,13 @@ def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = 
     that of one machine.
 
     Args:
-        stream: An empty stream, which sets the measure and the options and does not change. A row
-            window is refused.
+        stream: An empty stream, which sets the measure and the options and does not change. A
+            window or half-life in rows is refused.
         collections: The arguments of its ``update``: Dask arrays, or Dask series and dataframes
             with the same partitions. After a join or a shuffle, pass series and not their values.
         given: The conditions, as another such collection.
-        time: Each row's time for a time window, as another. Each partition must be in time order.
+        time: Each row's time, as another, if the stream forgets by time.
+        groups: Each row's label, as another. No lag crosses a change of label.
 
     Example:
         >>> import dask.array as da
@@ -61,9 +64,8 @@ def accumulate(stream: _Kind, *collections: Any, given: Any = None, time: Any = 
         raise TypeError(
             "accumulate needs the arguments of the stream's update, as Dask collections"
         )
-    named = {
-        name: data for name, data in {"given": given, "time": time}.items() if data is not None
-    }
+    optional = {"given": given, "time": time, "groups": groups}
+    named = {name: data for name, data in optional.items() if data is not None}
     fill = partial(_fill, stream.to_bytes(), tuple(named))
     parts = _map_partitions(fill, [*collections, *named.values()])
     while len(parts) > 1:

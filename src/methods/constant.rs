@@ -1,6 +1,6 @@
 //! A value that is known without estimating anything.
 
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit};
 
 pub(crate) struct Constant {
     pub fit: Fit,
@@ -14,9 +14,5 @@ impl Computation for Constant {
 
     fn local(&self) -> Vec<f64> {
         vec![0.0; self.rows]
-    }
-
-    fn tracking(&self) -> Tracking {
-        Tracking::Nothing
     }
 }

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 
 use super::fit::mean;
 use super::simulation::{FULLY_SIMULATED_ROWS, simulate};
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::Method;
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
@@ -128,7 +128,7 @@ impl Computation for CopulaGraph<'_> {
     }
 
     /// A map to the unit cube that a stream can freeze.
-    fn tracking(&self) -> Tracking {
+    fn tracking(&self) -> Option<NeighborPlan> {
         let probes = self.sample.probes(1 << 12);
         let width = |axis| {
             Levels::if_tied(&probes.ascending(axis)).map_or(0.0, |levels| levels.jitter_width())
@@ -138,7 +138,7 @@ impl Computation for CopulaGraph<'_> {
         let jittered = transform.apply(&probes, self.random);
         let uniform = |axis| MarginalMap::uniform_scores(&jittered.ascending(axis));
         transform.marginals = (0..probes.width()).map(uniform).collect();
-        Tracking::neighbors(transform, false)
+        Some(NeighborPlan::new(transform, false))
     }
 }
 

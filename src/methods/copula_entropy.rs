@@ -2,7 +2,7 @@
 //!
 //! One column's entropy is easy however skewed it is, and a dependence does not see the margins.
 
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit};
 use crate::estimate::{Flag, Method};
 use crate::runtime::parallel;
 
@@ -27,9 +27,5 @@ impl Computation for CopulaEntropy<'_> {
             }
         }
         values
-    }
-
-    fn tracking(&self) -> Tracking {
-        Tracking::Nothing
     }
 }

@@ -1,7 +1,5 @@
 //! The outcome of one method on one sample.
 
-use serde::{Deserialize, Serialize};
-
 use crate::estimate::{Estimate, Flag, Flags, Method};
 use crate::plan::tuning::{NEGATIVE_ERRORS, SATURATED_MARGIN};
 use crate::prepare::Transform;
@@ -17,26 +15,17 @@ pub(crate) struct Fit {
     pub flags: Flags,
 }
 
-/// How a stream should follow the value.
-pub(crate) enum Tracking {
-    /// By counting rows into cells.
-    Cells,
-    /// By the problem's neighbor statistic.
-    Neighbors(NeighborPlan),
-    /// Not at all.
-    Nothing,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
+/// The coordinates in which a stream follows a sum over neighbors.
+#[derive(Clone)]
 pub(crate) struct NeighborPlan {
     pub transform: Transform,
     /// Whether the statistic is the estimate itself, whatever rows the transform came from.
     pub exact: bool,
 }
 
-impl Tracking {
-    pub fn neighbors(transform: Transform, exact: bool) -> Self {
-        Self::Neighbors(NeighborPlan { transform, exact })
+impl NeighborPlan {
+    pub fn new(transform: Transform, exact: bool) -> Self {
+        Self { transform, exact }
     }
 }
 

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::normals::Normals;
-use super::{Computation, Fit, Pooled, Tracking};
+use super::{Computation, Fit, NeighborPlan, Pooled};
 use crate::estimate::Method;
 use crate::neighbors::euclidean::Points;
 use crate::neighbors::graph::{Graph, Reference};
@@ -83,11 +83,11 @@ impl Computation for GraphDivergence<'_> {
         self.graph.local(&sample.views(), Some(&reference))
     }
 
-    fn tracking(&self) -> Tracking {
-        Tracking::neighbors(
+    fn tracking(&self) -> Option<NeighborPlan> {
+        Some(NeighborPlan::new(
             self.pooled.followable(self.transform.clone(), self.random),
             false,
-        )
+        ))
     }
 }
 

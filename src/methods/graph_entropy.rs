@@ -13,7 +13,7 @@ use arc_swap::ArcSwapOption;
 
 use super::fit::mean;
 use super::simulation::{rescaled, simulate};
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
@@ -169,10 +169,10 @@ impl Computation for GraphEntropy<'_> {
     }
 
     /// The transform, made to apply to rows as they come: with their ties, and labels as hashes.
-    fn tracking(&self) -> Tracking {
+    fn tracking(&self) -> Option<NeighborPlan> {
         let rows = self.thinning.first(&self.leveled.sample);
         let Some((mut transform, _)) = isotropic_transform(&self.unrounded(&rows)) else {
-            return Tracking::Nothing;
+            return None;
         };
 
         for (axis, column) in rows.columns.iter().enumerate() {
@@ -184,7 +184,7 @@ impl Computation for GraphEntropy<'_> {
                 transform.marginals[axis] = MarginalMap::affine(center, spread.max(width));
             }
         }
-        Tracking::neighbors(transform, false)
+        Some(NeighborPlan::new(transform, false))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::Method;
 use crate::estimator::{Ksg, Scale};
 use crate::neighbors::ksg::{Formula, KsgIndex};
@@ -76,7 +76,10 @@ impl Computation for NamedKsg<'_> {
         self.with_index(|index| index.local(self.options.k))
     }
 
-    fn tracking(&self) -> Tracking {
-        Tracking::neighbors(self.transform.clone(), self.options.scale == Scale::None)
+    fn tracking(&self) -> Option<NeighborPlan> {
+        Some(NeighborPlan::new(
+            self.transform.clone(),
+            self.options.scale == Scale::None,
+        ))
     }
 }

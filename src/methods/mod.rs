@@ -30,7 +30,7 @@ pub(crate) use copula::CopulaGraph;
 pub(crate) use copula_entropy::CopulaEntropy;
 pub(crate) use counts::{CountedDivergence, Counts};
 pub(crate) use extrapolated_ksg::ExtrapolatedKsg;
-pub(crate) use fit::{Fit, NeighborPlan, Tracking};
+pub(crate) use fit::{Fit, NeighborPlan};
 pub(crate) use graph_divergence::GraphDivergence;
 pub(crate) use graph_entropy::{GraphEntropy, Precision};
 pub(crate) use greatest::Greatest;
@@ -52,8 +52,8 @@ pub(crate) trait Computation: Send + Sync {
     /// term gets NaN.
     fn local(&self) -> Vec<f64>;
 
-    /// How a stream should follow the value.
-    fn tracking(&self) -> Tracking {
-        Tracking::Cells
+    /// For a named estimator that is a sum over neighbors, the coordinates for a stream to freeze.
+    fn tracking(&self) -> Option<NeighborPlan> {
+        None
     }
 }

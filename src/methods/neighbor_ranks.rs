@@ -13,12 +13,11 @@ use statrs::function::gamma::ln_gamma;
 
 use super::fit::{mean, renyi_mean, shrink};
 use super::normals::Normals;
-use super::{Computation, Fit, Pooled, Tracking};
+use super::{Computation, Fit, Pooled};
 use crate::estimate::Method;
 use crate::neighbors::ranks::pooled_ranks;
 use crate::numeric::random::Random;
 use crate::numeric::special::digamma;
-use crate::prepare::Transform;
 use crate::sample::Sample;
 
 pub(crate) struct NeighborRanks {
@@ -27,7 +26,6 @@ pub(crate) struct NeighborRanks {
     coordinates: Sample<'static>,
     /// How many of the coordinates are not strata.
     smooth: usize,
-    transform: Transform,
     formula: Formula,
     random: Random,
 }
@@ -57,7 +55,6 @@ impl NeighborRanks {
             pooled,
             coordinates,
             smooth: untied.width(),
-            transform,
             formula: Formula { k, alpha },
             random,
         }
@@ -145,15 +142,5 @@ impl Computation for NeighborRanks {
             .map_rows(&self.coordinates, |sample, reference| {
                 self.formula.log_ratios(&sample.views(), &reference.views())
             })
-    }
-
-    fn tracking(&self) -> Tracking {
-        if self.smooth < self.pooled.sample.width() {
-            return Tracking::Nothing;
-        }
-        Tracking::neighbors(
-            self.pooled.followable(self.transform.clone(), self.random),
-            false,
-        )
     }
 }

@@ -1,6 +1,6 @@
 //! Entropy and divergence by the neighbor graph as Pál, Póczos and Szepesvári state it.
 
-use super::{Computation, Fit, Tracking};
+use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::Method;
 use crate::neighbors::euclidean::Points;
 use crate::neighbors::graph::{Graph, Reference};
@@ -82,7 +82,10 @@ impl Computation for PlainGraph<'_> {
             .local(&sample.views(), self.indexed_reference().as_ref())
     }
 
-    fn tracking(&self) -> Tracking {
-        Tracking::neighbors(self.transform.clone(), self.log_volume == 0.0)
+    fn tracking(&self) -> Option<NeighborPlan> {
+        Some(NeighborPlan::new(
+            self.transform.clone(),
+            self.log_volume == 0.0,
+        ))
     }
 }

@@ -1,10 +1,7 @@
 //! Counting rows into frozen cells, as they come and go.
 
-use serde::{Deserialize, Serialize};
-
 use super::cuts::{Cuts, Router};
 use super::masses::{Shadows, masses};
-use crate::error::{Result, intact};
 use crate::numeric::special::{DIGAMMA, LOG};
 use crate::runtime::parallel;
 use crate::sample::{Margin, Sides};
@@ -13,23 +10,20 @@ use crate::sample::{Margin, Sides};
 const CHUNK: usize = 1 << 12;
 
 /// What the counts of the cells are compared with.
-#[derive(Clone, Copy)]
 pub(crate) enum Comparison<'a> {
-    /// The product of their margins, for dependence.
+    /// The product of their margins, for a dependence.
     Margins(&'a Sides),
-    /// The counts of a reference with these columns, for divergence.
-    Reference(&'a [&'a [f64]]),
-    /// Nothing, for minus the entropy of the cells.
-    Nothing,
+    /// A measure, by its log in each cell: a reference for a divergence, or volume for minus an
+    /// entropy.
+    Measure(Vec<f64>),
 }
 
 /// Integer counts, so that the order and the batching of the rows leave no trace.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct CellCounter {
     cuts: Cuts,
     /// The cells' counts, and then each margin's.
     counts: Vec<Vec<u64>>,
-    #[serde(skip)]
     layout: Layout,
 }
 
@@ -41,8 +35,8 @@ struct Layout {
     /// each cell.
     margins: Vec<(Margin, Option<Shadows>)>,
     total_weight: f64,
-    /// The log of each cell's share of the reference, or empty.
-    reference: Vec<f64>,
+    /// The log of each cell's measure, or empty.
+    log_measures: Vec<f64>,
 }
 
 impl Layout {
@@ -65,15 +59,7 @@ impl Layout {
                     .collect();
                 layout.total_weight = sides.total_weight();
             }
-            Comparison::Reference(columns) => {
-                let mut counts = vec![0; cuts.cells()];
-                layout.router.route(columns, |cell| counts[cell] += 1);
-                layout.reference = counts
-                    .iter()
-                    .map(|&count| LOG.at(count) - LOG.at(columns[0].len()))
-                    .collect();
-            }
-            Comparison::Nothing => {}
+            Comparison::Measure(logs) => layout.log_measures = logs,
         }
         layout
     }
@@ -123,22 +109,17 @@ impl CellCounter {
         }
     }
 
-    /// Checks a decoded counter and rebuilds what is not stored.
-    pub fn restore(&mut self, comparison: Comparison, width: usize) -> Result<()> {
-        intact(
-            self.cuts.is_intact(width)
-                && self.counts.first().map(Vec::len) == Some(self.cuts.cells()),
-            "cuts",
-        )?;
-        self.layout = Layout::new(&self.cuts, comparison);
-        let expected = self.layout.zeros(self.cuts.cells());
-        intact(
-            self.counts
-                .iter()
-                .map(Vec::len)
-                .eq(expected.iter().map(Vec::len)),
-            "cell counts",
-        )
+    pub fn cuts(&self) -> &Cuts {
+        &self.cuts
+    }
+
+    pub fn router(&self) -> &Router {
+        &self.layout.router
+    }
+
+    /// Empty unless the counts are compared with a measure.
+    pub fn log_measures(&self) -> &[f64] {
+        &self.layout.log_measures
     }
 
     pub fn cell_counts(&self) -> &[u64] {
@@ -195,14 +176,6 @@ impl CellCounter {
         }
     }
 
-    /// Lets each row counted so far stand for `weight` rows.
-    pub fn scale(&mut self, weight: f64) {
-        self.counts
-            .iter_mut()
-            .flatten()
-            .for_each(|count| *count = (*count as f64 * weight).round() as u64);
-    }
-
     /// The plug-in estimate less its first-order bias, for counts whose variance is `dispersion`
     /// times their mean.
     pub fn statistic(&self, dispersion: f64) -> f64 {
@@ -240,7 +213,7 @@ impl CellCounter {
             };
             sum -= margin.weight as f64 * logs;
         }
-        sum -= weighted_sum(counts, &self.layout.reference, |&log_share| log_share);
+        sum -= weighted_sum(counts, &self.layout.log_measures, |&log| log);
         sum / total as f64 + self.layout.total_weight * log(total as usize)
     }
 }

@@ -1,18 +1,16 @@
 //! A partition as a binary tree of axis-parallel cuts, and the descent that finds a row's cell.
 
-use serde::{Deserialize, Serialize};
-
 use crate::runtime::parallel;
 
 /// Rows whose value on `axis` is at most `value` go left.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Cut {
     pub axis: u16,
     pub value: f64,
 }
 
 /// The tree in preorder. `None` is a cell, and cells are numbered in this order.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cuts(pub Vec<Option<Cut>>);
 
 impl Cuts {

@@ -12,7 +12,7 @@ mod masses;
 mod rules;
 
 pub(crate) use counter::{CellCounter, Comparison};
-pub(crate) use cuts::{Cuts, Router};
+pub(crate) use cuts::{Cut, Cuts, Router};
 pub(crate) use divergence::{divergence, log_ratios};
 pub(crate) use information::information;
 pub(crate) use rules::{Scheme, slabs};

@@ -2,7 +2,7 @@
 
 use super::thin::Thinned;
 use crate::estimate::{Flag, Flags, Method};
-use crate::methods::{Computation, Constant, Fit, Tracking};
+use crate::methods::{Computation, Constant, Fit, NeighborPlan};
 
 /// A method bound to its prepared rows. Values, local values, intervals and streams all use it.
 pub(crate) struct Plan<'a> {
@@ -98,13 +98,9 @@ impl<'a> Plan<'a> {
         kept.iter().map(next).collect()
     }
 
-    /// How a stream should follow the value.
-    pub fn tracking(&self) -> Tracking {
-        if self.is_tracked {
-            self.computation.tracking()
-        } else {
-            Tracking::Nothing
-        }
+    /// The coordinates for a stream to freeze, if its method is a sum over neighbors.
+    pub fn tracking(&self) -> Option<NeighborPlan> {
+        self.is_tracked.then(|| self.computation.tracking())?
     }
 }
 

@@ -12,6 +12,7 @@ use crate::neighbors::graph::{Graph, Reference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
+use crate::partition::Scheme;
 use crate::prepare::{MarginalMap, Transform};
 use crate::sample::{Sample, Sides, Table};
 
@@ -109,6 +110,17 @@ impl Problem {
             }
             None | Some(_) => None,
         }
+    }
+
+    /// The sum over neighbors by which a stream follows its estimator, if it has one of its own.
+    pub fn tracked_statistic(&self) -> Option<Statistic> {
+        self.query.estimator.as_ref().and_then(|_| self.statistic())
+    }
+
+    /// Its partition of so many rows, if its estimator is the plug-in one on those cells.
+    pub fn plain_scheme(&self, rows: usize) -> Option<Scheme> {
+        let scheme = self.query.estimator.as_ref()?.scheme(rows, self.width())?;
+        (!scheme.is_corrected()).then_some(scheme)
     }
 
     /// The neighbor graph that was named, or else the default one.

@@ -7,6 +7,9 @@ use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Shared by all the tasks of one job on the pool.
 pub(super) type Token = Arc<Job>;
@@ -34,6 +37,7 @@ struct Cancelled;
 
 thread_local! {
     static POLL: Cell<Option<Poll>> = const { Cell::new(None) };
+    static LAST_POLL: Cell<Option<Instant>> = const { Cell::new(None) };
     static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
 }
 
@@ -60,6 +64,21 @@ pub(crate) fn checkpoint() {
             .as_ref()
             .is_some_and(|token| token.cancelled.load(Ordering::Relaxed))
     }) {
+        cancel();
+    }
+}
+
+/// The same for long work on the thread that called [`interruptible`], which must ask for itself.
+pub(crate) fn poll() {
+    if POLL.get().is_none()
+        || LAST_POLL
+            .get()
+            .is_some_and(|last| last.elapsed() < POLL_INTERVAL)
+    {
+        return;
+    }
+    LAST_POLL.set(Some(Instant::now()));
+    if should_stop(&Job::default()) {
         cancel();
     }
 }

@@ -7,11 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::interrupt::{self, Token};
+use super::interrupt::{self, POLL_INTERVAL, Token};
 use super::pool::{self, Pool};
 
 /// Shorter jobs stay on the calling thread: waking the pool would cost more than it saves.
@@ -19,7 +18,6 @@ const WORTH_WAKING_NANOS: f64 = 250_000.0;
 /// So do these while the pool is in use: its threads would finish their own job first, however long
 /// that is.
 const WORTH_WAITING_NANOS: f64 = 1e8;
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// The values that one task takes, where each is cheap.
 const PIECE: usize = 1 << 15;
 
@@ -33,7 +31,7 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
     let Some(pool) = pool::current().filter(is_free) else {
         return job();
     };
-    let _under_way = UnderWay::new(&pool);
+    let _under_way = UnderWay::new(pool.clone());
     let token = Token::default();
     let (sender, receiver) = channel();
     let outcome = pool.threads.in_place_scope(|scope| {
@@ -52,16 +50,17 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
     outcome.unwrap_or_else(|| interrupt::cancel())
 }
 
-struct UnderWay<'a>(&'a Pool);
+/// Counts as a job on the pool for as long as it lives.
+pub(super) struct UnderWay(Arc<Pool>);
 
-impl<'a> UnderWay<'a> {
-    fn new(pool: &'a Pool) -> Self {
+impl UnderWay {
+    pub fn new(pool: Arc<Pool>) -> Self {
         pool.jobs.fetch_add(1, Ordering::Relaxed);
         Self(pool)
     }
 }
 
-impl Drop for UnderWay<'_> {
+impl Drop for UnderWay {
     fn drop(&mut self) {
         self.0.jobs.fetch_sub(1, Ordering::Relaxed);
     }

@@ -152,6 +152,11 @@ impl Column {
         keep(&mut self.residues, rows);
     }
 
+    pub(crate) fn pack(&mut self, rows: &[usize], start: usize) {
+        pack(&mut self.values, rows, start);
+        pack(&mut self.residues, rows, start);
+    }
+
     pub(crate) fn forget_first(&mut self, count: usize) {
         self.values.drain(..count);
         self.residues.drain(..count.min(self.residues.len()));
@@ -169,6 +174,15 @@ impl Column {
                     self.values[row].is_finite()
                         || (self.values[row].is_nan() && self.residue(row) == 0)
                 }))
+    }
+}
+
+/// Moves the ascending `rows` up, so that they lie together from `start` on.
+pub(super) fn pack<T: Copy>(values: &mut [T], rows: &[usize], start: usize) {
+    if !values.is_empty() {
+        for (place, &row) in rows.iter().enumerate().rev() {
+            values[start + place] = values[row];
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::column::keep;
+use super::column::{keep, pack};
 use super::{Column, Sample};
 use crate::numeric::lanes::all_finite;
 use crate::runtime::parallel;
@@ -116,6 +116,20 @@ impl Table {
         keep(&mut self.times, rows);
     }
 
+    /// Moves the ascending `rows` up, so that they lie together from `start` on.
+    pub fn pack(&mut self, rows: &[usize], start: usize) {
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.pack(rows, start));
+        pack(&mut self.numbers, rows, start);
+        pack(&mut self.times, rows, start);
+    }
+
+    /// Makes every value of a row missing.
+    pub fn blank(&mut self, row: usize) {
+        self.columns.iter_mut().for_each(|column| column.blank(row));
+    }
+
     pub fn forget_first(&mut self, count: usize) {
         self.columns
             .iter_mut()
@@ -168,6 +182,5 @@ impl Table {
                 .all(|column| column.is_intact(self.len()))
             && self.numbers.is_sorted_by(|a, b| a < b)
             && self.times.len() == if timed { self.len() } else { 0 }
-            && self.times.is_sorted()
     }
 }

@@ -1,18 +1,23 @@
 //! Storing streams and monitors, and opening those of any release. `docs/snapshots.md` gives the
 //! format.
 //!
-//! Each released format has a folder of frozen structs, which use no working type. `sample`,
-//! `query`, `stream` and `monitor` convert them to today's types.
+//! Each format has a folder of frozen structs, which use no working type. The other files convert
+//! between those and today's types.
 
 mod envelope;
+mod estimate;
 mod file;
 mod monitor;
 mod query;
+mod rows;
 mod sample;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod v1;
+mod v2;
+mod variants;
 
 use std::path::Path;
 

@@ -1,8 +1,9 @@
-//! Stored measures and options as working ones.
+//! Stored measures and options to and from working ones.
 
 use std::sync::Arc;
 
 use super::v1::query as v1;
+use super::variants::same_variants;
 use crate::estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
 use crate::plan::{Measure, Query, ReferenceRows};
 use crate::sample::Missing;
@@ -85,21 +86,73 @@ impl From<v1::CellSize> for CellSize {
     }
 }
 
-impl From<v1::Scale> for Scale {
-    fn from(stored: v1::Scale) -> Self {
-        match stored {
-            v1::Scale::Robust => Self::Robust,
-            v1::Scale::Std => Self::Std,
-            v1::Scale::None => Self::None,
+impl From<&Query> for v1::Query {
+    fn from(query: &Query) -> Self {
+        Self {
+            measure: query.measure.into(),
+            estimator: query.estimator.clone().map(Into::into),
+            missing: query.missing.into(),
+            seed: query.seed,
+            reference: query.reference.as_ref().map(|reference| v1::Reference {
+                schema: reference.schema.clone().into(),
+                table: reference.table.clone().into(),
+            }),
         }
     }
 }
 
-impl From<v1::Missing> for Missing {
-    fn from(stored: v1::Missing) -> Self {
-        match stored {
-            v1::Missing::Drop => Self::Drop,
-            v1::Missing::Raise => Self::Raise,
+impl From<Measure> for v1::Measure {
+    fn from(measure: Measure) -> Self {
+        match measure {
+            Measure::MutualInformation { alpha } => Self::MutualInformation { alpha },
+            Measure::TotalCorrelation { alpha } => Self::TotalCorrelation { alpha },
+            Measure::Entropy { alpha, resolution } => Self::Entropy { alpha, resolution },
+            Measure::Divergence { alpha } => Self::Divergence { alpha },
+            Measure::TransferEntropy {
+                delay,
+                history,
+                source_history,
+            } => Self::TransferEntropy {
+                delay,
+                history,
+                source_history,
+            },
+            Measure::Pairwise {} => Self::Pairwise,
         }
     }
 }
+
+impl From<Estimator> for v1::Estimator {
+    fn from(estimator: Estimator) -> Self {
+        match estimator {
+            Estimator::Tree(size) => Self::Tree(size.into()),
+            Estimator::Gessaman(size) => Self::Gessaman(size.into()),
+            Estimator::NeighborGraph(graph) => Self::NeighborGraph {
+                neighbors: graph.neighbors,
+                corrected: graph.corrected,
+            },
+            Estimator::Ksg(ksg) => Self::Ksg {
+                k: ksg.k,
+                algorithm: ksg.algorithm,
+                scale: ksg.scale.into(),
+                theiler: ksg.theiler,
+            },
+            Estimator::Grid { bins } => Self::Grid { bins },
+            Estimator::Kernel { bandwidth } => Self::Kernel { bandwidth },
+        }
+    }
+}
+
+impl From<CellSize> for v1::CellSize {
+    fn from(size: CellSize) -> Self {
+        Self {
+            min_cell: size.min_cell,
+            tau: size.tau,
+            factor: size.factor,
+            corrected: size.corrected,
+        }
+    }
+}
+
+same_variants!(Scale, v1::Scale: Robust, Std, None);
+same_variants!(Missing, v1::Missing: Drop, Raise);

@@ -1,4 +1,4 @@
-//! Stored rows and schemas as working ones.
+//! Stored rows and schemas to and from working ones.
 
 use super::v1::sample as v1;
 use crate::sample::{Column, Schema, Shape, Table};
@@ -35,6 +35,26 @@ impl From<v1::Column> for Column {
         Self {
             values: stored.values,
             residues: stored.residues,
+        }
+    }
+}
+
+impl From<Schema> for v1::Schema {
+    fn from(schema: Schema) -> Self {
+        let shape = |Shape { names, labels }| v1::Shape { names, labels };
+        Self {
+            shapes: schema.shapes.into_iter().map(shape).collect(),
+        }
+    }
+}
+
+impl From<Table> for v1::Table {
+    fn from(table: Table) -> Self {
+        let column = |Column { values, residues }| v1::Column { values, residues };
+        Self {
+            columns: table.columns.into_iter().map(column).collect(),
+            numbers: table.numbers,
+            times: table.times,
         }
     }
 }

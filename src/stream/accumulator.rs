@@ -15,13 +15,13 @@ pub trait Accumulator {
 
     /// The current estimate, or for a pairwise measure one for each pair. NaN while there are too
     /// few rows.
-    fn estimates(&mut self) -> Vec<Estimate>;
+    fn estimates(&self) -> Vec<Estimate>;
 
     /// The rows given so far, dropped ones included.
     fn seen(&self) -> u64;
 
     /// The rows held.
-    fn retained(&mut self) -> usize;
+    fn retained(&self) -> usize;
 
     /// The memory held.
     fn nbytes(&self) -> usize;

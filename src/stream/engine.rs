@@ -1,405 +1,447 @@
-//! Feeding validated rows to the retained sample and the tracks, and refreshing at rows that the
-//! data alone decides.
+//! Taking rows in steps, each of which ends where the data says that something is to be done.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use super::budget::{Budget, STEP_ROWS};
+use super::intake::{Arrivals, DOUBTED_ROWS};
+use super::period::Position;
+use super::problems::Problems;
+use super::refresh::{Pending, Refresh};
 use super::retained::Retained;
-use super::retention::{Budget, COLUMN_BYTES, Retention, Window};
-use super::track::Track;
-use crate::error::{Result, intact};
-use crate::estimate::{Estimate, Flag};
+use super::retention::{Retention, Window};
+use super::running::{Restart, RowCounts, RunningEstimate};
+use super::schedule::{self, Need, Schedule};
 use crate::numeric::random::Random;
-use crate::plan::{Measure, Problem, Query};
-use crate::runtime::{checkpoint, parallel};
-use crate::sample::{Batch, Schema, Table};
+use crate::plan::Problem;
+use crate::runtime::{self, Deferred, parallel};
+use crate::sample::Table;
 
-/// The least and the most rows between two checks of the tracks.
-const CHECK_ROWS: (u64, u64) = (16, 1 << 16);
-/// Row numbers must be exact as floats.
-pub(super) const MAX_SEEN: u64 = 1 << 53;
-/// About what counting one row into one track takes.
-const COUNTING_NANOS: f64 = 15.0;
+/// About what counting one row into one tracker takes.
+pub(super) const COUNTING_NANOS: f64 = 15.0;
+/// The most rows in one step, so that its buffers stay in the cache.
+const MOST_STEP_ROWS: usize = 1 << 13;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Engine {
-    /// The rows given, and so the number of the next one.
-    pub seen: u64,
-    /// The rows dropped before they reached any track.
-    pub dropped: u64,
-    pub next_check: u64,
-    /// The newest time, and the time of the newest row that a full time window gave up.
-    pub clock: Option<i64>,
-    pub truncated: Option<i64>,
-    pub retained: Retained,
-    pub tracks: Vec<Track>,
-    #[serde(skip)]
-    pub setup: Setup,
-}
-
-/// What follows from the query and the schema.
-#[derive(Clone, Default)]
-pub(super) struct Setup {
-    pub problems: Vec<Problem>,
-    pub window: Option<Window>,
+#[derive(Clone)]
+pub(crate) struct Engine {
+    pub problems: Arc<Problems>,
+    pub retention: Retention,
     pub budget: Budget,
-}
 
-impl Setup {
-    pub fn new(query: &Query, schema: &Schema, retention: Retention) -> Result<Self> {
-        let span = query
-            .measure
-            .embedding(&schema.widths())
-            .map_or(0, |embedding| embedding.span());
-        let mut setup = Self {
-            problems: query.problems(schema)?,
-            window: retention.window,
-            budget: Budget::default(),
-        };
-        setup.budget = retention.budget(&setup.problems, setup.width(), span)?;
-        Ok(setup)
-    }
-
-    fn width(&self) -> usize {
-        self.problems
-            .iter()
-            .flat_map(|problem| &problem.axes)
-            .max()
-            .map_or(0, |axis| axis + 1)
-    }
-}
-
-/// Validated rows on their way in.
-pub(super) struct Arrivals {
-    /// The rows that were not dropped.
-    pub table: Table,
-    /// The numbers of all the rows.
-    pub numbers: Range<u64>,
-    /// For a time window, the newest time as of each of those.
-    pub clock: Vec<Option<i64>>,
+    pub position: Position,
+    pub retained: Retained,
+    /// For a time window that release 0.1.0 stored when full: the newest time that it had given up.
+    pub truncated: Option<i64>,
+    pub estimates: Vec<RunningEstimate>,
+    pub schedule: Schedule,
+    pub pending: Option<Pending>,
 }
 
 impl Engine {
-    pub fn new(setup: Setup) -> Self {
-        let (retained, tracks) = (
-            Retained::new(setup.width()),
-            vec![Track::default(); setup.problems.len()],
-        );
+    pub(super) fn new(problems: Problems, retention: Retention, budget: Budget) -> Self {
         let mut engine = Self {
-            seen: 0,
-            dropped: 0,
-            next_check: 0,
-            clock: None,
+            retention,
+            budget,
+            position: Position::default(),
+            retained: Retained::new(Table::empty(problems.width), 1.0, 0),
             truncated: None,
-            retained,
-            tracks,
-            setup,
+            estimates: vec![RunningEstimate::default(); problems.len()],
+            schedule: Schedule::default(),
+            pending: None,
+            problems: Arc::new(problems),
         };
-        engine.schedule();
+        engine.plan_check();
         engine
     }
 
-    pub fn random(&self) -> Random {
-        Random::new(self.setup.problems[0].query.seed)
+    pub(super) fn random(&self) -> Random {
+        self.problems.typical.random()
     }
 
-    pub fn take_all(&mut self, arrivals: &Arrivals) {
-        self.advance(arrivals, arrivals.numbers.end);
-    }
+    /// Takes the arrivals until so many rows have been seen. [`Engine::settle`] must follow.
+    pub(super) fn advance(&mut self, arrivals: &mut Arrivals, until: u64) {
+        if until <= self.position.seen {
+            return;
+        }
+        if std::mem::take(&mut arrivals.sets_back) {
+            self.set_back(arrivals.clock[0]);
+        }
 
-    /// Takes the arrivals up to row number `until`.
-    pub fn advance(&mut self, arrivals: &Arrivals, until: u64) {
-        let numbers = &arrivals.table.numbers;
-        let mut start = numbers.partition_point(|&number| number < self.seen);
-        while self.seen < until {
-            checkpoint();
-            // A new era's refresh depends on the rows alone, so all that comes before the last one
-            // can be passed over.
-            let new_era = self.last_era_start(arrivals, until);
-            let stop = new_era.unwrap_or(until.min(self.next_check));
-            if new_era.is_some() {
-                self.tracks.iter_mut().for_each(Track::suspend);
+        // A period owes nothing to those before the last, so their estimates can be passed over.
+        if let Some(start) = self.last_period_but_one(arrivals, until) {
+            self.stop();
+            while !(self.step(arrivals, start) && self.position.seen == start) {}
+            self.start_period();
+        }
+
+        while self.position.seen < until {
+            let due = self
+                .pending
+                .as_ref()
+                .map_or(u64::MAX, |pending| pending.due);
+            let starts_period = self.step(arrivals, until.min(due).min(self.schedule.next_check));
+            if starts_period || self.position.seen == due {
+                self.adopt_pending();
             }
-            if let Some(&clock) = arrivals
-                .clock
-                .get((stop - 1 - arrivals.numbers.start) as usize)
-            {
-                self.clock = clock;
-            }
-            let reach = numbers.len().min(start + (stop - self.seen) as usize);
-            let end = start + numbers[start..reach].partition_point(|&number| number < stop);
-            self.seen = stop;
-            self.take(&arrivals.table, start..end);
-            start = end;
-            if new_era.is_some() || self.seen == self.next_check {
-                self.refresh(new_era.is_some());
+            if starts_period {
+                self.start_period();
+            } else if self.position.seen == self.schedule.next_check {
+                self.check();
             }
         }
     }
 
-    /// The rows seen when the last new era up to row `until` starts, if one does. An era is half a
-    /// window, and starts with a refresh, so that nothing fitted to a glitch outlives it for long.
-    fn last_era_start(&self, arrivals: &Arrivals, until: u64) -> Option<u64> {
-        match self.setup.window? {
-            Window::Rows(rows) => {
-                Some(until - until % rows.div_ceil(2)).filter(|&start| start > self.seen)
-            }
-            Window::Nanos(_) => {
-                let era = |clock| self.era(clock);
-                let first = arrivals.numbers.start;
-                let clocks =
-                    &arrivals.clock[(self.seen - first) as usize..(until - first) as usize];
-                let last = era(*clocks.last()?);
-                (last != era(self.clock)).then(|| {
-                    self.seen + 1 + clocks.partition_point(|&clock| era(clock) < last) as u64
-                })
-            }
+    /// Waits for the refreshes that are in effect, and starts aside any that is pending.
+    pub(crate) fn settle(&mut self) {
+        self.estimates.iter_mut().for_each(RunningEstimate::settle);
+        if let Some(pending) = &self.pending {
+            pending.refresh.start();
         }
     }
 
-    /// Adds rows, and lets go of those that are then outside the window.
-    pub fn take(&mut self, table: &Table, rows: Range<usize>) {
-        let budget = self.setup.budget;
-        let (held, new) = (
-            self.count_expired(&self.retained.table, self.retained.rows()),
-            self.count_expired(table, rows.clone()),
+    // Rows
+
+    /// Takes some arrivals, up to `until` at most, and says whether the last starts a period.
+    fn step(&mut self, arrivals: &mut Arrivals, until: u64) -> bool {
+        runtime::poll();
+        let free = self.make_room();
+        let before = self.position;
+        let first = arrivals.position(before.seen + 1);
+        self.fade_until(first);
+
+        // A step ends with the row that starts a refresh period, and before one at which rows fade.
+        let refreshes = self.retention.refresh_period();
+        let mut stop = until.min(before.seen + free as u64);
+        if let Some(period) = refreshes {
+            stop = arrivals.next_start(period, before, stop).unwrap_or(stop);
+        }
+        if let Some(period) = self.retention.fading_period() {
+            stop = arrivals
+                .next_start(period, first, stop)
+                .map_or(stop, |start| start - 1);
+        }
+
+        self.position = arrivals.position(stop);
+        let rows = arrivals.take_until(stop);
+        self.take(&arrivals.table, rows);
+        self.expire();
+
+        let starts_period =
+            refreshes.is_some_and(|period| period.starts_between(before, self.position) > 0);
+        if starts_period {
+            self.retained.relax(stop, self.budget.rows);
+        }
+        starts_period
+    }
+
+    /// Thins a full sample, and returns how many rows the next step may take.
+    fn make_room(&mut self) -> usize {
+        let step = (self.retained.len() / 4).clamp(STEP_ROWS, MOST_STEP_ROWS);
+        if matches!(self.retention.window, Some(Window::Rows(_))) {
+            return step;
+        }
+
+        while self.retained.len() >= self.budget.rows {
+            let gone = self.retained.thin(self.random());
+            self.remove(&gone);
+        }
+        step.min(self.budget.rows - self.retained.len())
+    }
+
+    fn take(&mut self, table: &Table, rows: Range<usize>) {
+        let added = self
+            .retained
+            .offer(table, rows.clone(), self.budget.room, self.random());
+        let retained = &self.retained;
+        for_each(
+            &mut self.estimates,
+            &self.problems,
+            added.len(),
+            |estimate, problem| {
+                estimate.count(problem, table, rows.clone());
+                estimate.add(problem, &retained.table, added.clone());
+            },
         );
-        let (mut gone, total) = (held + new, self.retained.rows().len() + rows.len());
-        if self.setup.window.is_some() && total - gone > budget.rows {
-            gone = total - budget.rows;
-            let times = self.retained.table.times[self.retained.rows()]
-                .iter()
-                .chain(&table.times[rows.clone()]);
-            self.truncated = times.copied().nth(gone - 1);
-        }
-        let expired = self.retained.expire(gone.min(self.retained.rows().len()));
-        let stillborn = rows.start..rows.start + gone - expired.len();
-        let step = |(track, problem): (&mut Track, &Problem)| {
-            track.add(problem, table, rows.clone());
-            track.remove(problem, table, stillborn.clone());
-            track.remove(problem, &self.retained.table, expired.clone());
+    }
+
+    /// Lets go of the rows that are outside the window.
+    pub(super) fn expire(&mut self) {
+        let Position { seen, now } = self.position;
+        let gone = match (self.retention.window, now) {
+            (Some(Window::Rows(_)), _) => self
+                .retained
+                .expire_before(seen.saturating_sub(self.budget.rows as u64)),
+            (Some(Window::Nanos(nanos)), Some(now)) => self.retained.expire_older(now, nanos),
+            (Some(Window::Nanos(_)), None) | (None, _) => return,
         };
-        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
-        parallel::map_if(
-            tracks.len() > 1 && tracks.len() * rows.len() > 1 << 10,
-            tracks,
-            step,
-        );
-        match self.setup.window {
-            Some(_) => self.retained.push(table, stillborn.end..rows.end, budget),
-            None => self.retained.offer(table, rows, 1.0, budget, self.random()),
+        self.remove(&gone);
+    }
+
+    /// Lets go of the rows that fade by a later position.
+    pub(super) fn fade_until(&mut self, later: Position) {
+        let fading = self.retention.fading_period();
+        let periods = fading.map_or(0, |period| period.starts_between(self.position, later));
+        if periods > 0 {
+            let gone = self
+                .retained
+                .fade(self.retention.share_left(periods), self.random());
+            self.remove(&gone);
         }
     }
 
-    /// How many of these rows are outside the window.
-    fn count_expired(&self, table: &Table, rows: Range<usize>) -> usize {
-        match self.setup.window {
-            None => 0,
-            Some(Window::Rows(_)) => {
-                let oldest = self.seen.saturating_sub(self.setup.budget.rows as u64);
-                table.numbers[rows]
+    fn remove(&mut self, gone: &Table) {
+        if gone.len() > 0 {
+            for_each(
+                &mut self.estimates,
+                &self.problems,
+                gone.len(),
+                |estimate, problem| {
+                    estimate.remove(problem, gone);
+                },
+            );
+        }
+    }
+
+    /// Follows the clock back. The rows keep their ages, unless they are so few that it was their
+    /// own times that were wild.
+    fn set_back(&mut self, now: Option<i64>) {
+        if self.retained.len() < DOUBTED_ROWS {
+            for estimate in &mut self.estimates {
+                estimate.counts.dropped += estimate.counts.held;
+            }
+            let gone = self.retained.expire_before(u64::MAX);
+            self.remove(&gone);
+        }
+
+        let step = self
+            .position
+            .now
+            .zip(now)
+            .map_or(0, |(before, now)| before.abs_diff(now));
+        self.retained.set_back(step);
+        self.truncated = self
+            .truncated
+            .map(|time| time.saturating_sub_unsigned(step));
+        self.position.now = now;
+    }
+
+    /// The rows seen when the last period but one starts, if two start by `until`.
+    fn last_period_but_one(&self, arrivals: &Arrivals, until: u64) -> Option<u64> {
+        let period = self.retention.refresh_period()?;
+        let last = arrivals.last_start(period, self.position, until)?;
+        arrivals.last_start(period, self.position, last - 1)
+    }
+
+    // Refreshes
+
+    /// For an estimate's counts, the rows that its value stands for.
+    pub(super) fn standing_for(&self) -> impl Fn(&RowCounts) -> u64 + Sync + use<> {
+        let weight = self.retention.memory().map(|_| self.retained.weight());
+        let seen = self.position.seen;
+        move |counts| match weight {
+            Some(weight) => seen.min((counts.held as f64 * weight).round() as u64),
+            None => counts.given,
+        }
+    }
+
+    /// The most rows that any estimate stands for.
+    pub(super) fn most_rows(&self) -> u64 {
+        let rows = self.standing_for();
+        self.estimates
+            .iter()
+            .map(|estimate| rows(&estimate.counts))
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn stop(&mut self) {
+        self.estimates.iter_mut().for_each(RunningEstimate::stop);
+        self.pending = None;
+    }
+
+    /// Each estimate's need of a refresh.
+    fn needs(&mut self) -> Vec<Option<Need>> {
+        let rows = self.standing_for();
+        let retained = &self.retained;
+        for_each(
+            &mut self.estimates,
+            &self.problems,
+            256,
+            |estimate, problem| estimate.check(problem, retained, rows(&estimate.counts)),
+        )
+    }
+
+    fn full_refresh_nanos(&self) -> f64 {
+        schedule::refresh_nanos(&self.problems, self.estimates.len(), self.retained.len())
+    }
+
+    /// Refreshes the estimates that need it.
+    fn check(&mut self) {
+        let nanos = self.full_refresh_nanos();
+        self.schedule
+            .earn(self.position.seen, self.most_rows(), nanos);
+
+        let mut needs = self.needs();
+        if self.schedule.tokens < 1.0 {
+            for need in &mut needs {
+                need.take_if(|need| *need == Need::Drift);
+            }
+        }
+        if let Some(need) = needs.iter().copied().max().flatten() {
+            let members = (0..needs.len()).filter(|&index| needs[index].is_some());
+            self.refresh(members.collect(), need, need == Need::Routine);
+        }
+        self.plan_check();
+    }
+
+    /// Refreshes every estimate that has enough rows, whatever its past.
+    fn start_period(&mut self) {
+        self.refresh_all(Need::Routine);
+    }
+
+    /// Estimates from the retained rows alone, after they were set from outside.
+    pub(crate) fn start_afresh(&mut self) {
+        self.stop();
+        self.recount();
+        self.refresh_all(Need::Start);
+        self.settle();
+    }
+
+    /// Counts each estimate's retained rows.
+    pub(crate) fn recount(&mut self) {
+        let retained = &self.retained;
+        for_each(
+            &mut self.estimates,
+            &self.problems,
+            0,
+            |estimate, problem| {
+                estimate.counts.held = retained
+                    .table
+                    .count_complete(retained.rows(), &problem.axes)
+                    as u64;
+            },
+        );
+    }
+
+    fn refresh_all(&mut self, need: Need) {
+        let needs = self.needs();
+        let has_rows =
+            |&index: &usize| needs[index].is_some() || self.estimates[index].started.is_some();
+        let members: Vec<usize> = (0..needs.len()).filter(has_rows).collect();
+        if !members.is_empty() {
+            self.refresh(members, need, false);
+        }
+        self.schedule.renew(self.full_refresh_nanos());
+        self.plan_check();
+    }
+
+    /// Starts a refresh, unless one is pending that takes effect as soon. A later one gives way.
+    fn refresh(&mut self, mut members: Vec<usize>, need: Need, is_steady: bool) {
+        // A plain partition's value jumps at rows of its own, which a lag would blur.
+        let is_plain = self
+            .problems
+            .typical
+            .plain_scheme(self.retained.len())
+            .is_some();
+        let nanos = schedule::refresh_nanos(&self.problems, members.len(), self.retained.len());
+        let lag = if is_plain {
+            0
+        } else {
+            schedule::lag(need, nanos, self.most_rows())
+        };
+        let due = self.position.seen + lag;
+
+        if let Some(later) = self.pending.take_if(|pending| pending.due > due) {
+            members.extend(
+                later
+                    .members
                     .iter()
-                    .take_while(|&&number| number < oldest)
-                    .count()
-            }
-            Some(Window::Nanos(_)) => table.times[rows]
-                .iter()
-                .take_while(|&&time| !self.is_current(time))
-                .count(),
+                    .filter(|&&index| self.estimates[index].started.is_some()),
+            );
+            members.sort_unstable();
+            members.dedup();
         }
-    }
-
-    fn is_current(&self, time: i64) -> bool {
-        !self.is_far_behind(time, self.clock)
-    }
-
-    /// Whether a time would be outside the time window at some clock.
-    pub fn is_far_behind(&self, time: i64, clock: Option<i64>) -> bool {
-        let (Some(Window::Nanos(nanos)), Some(now)) = (self.setup.window, clock) else {
-            return false;
-        };
-        time != Batch::NO_TIME && now.saturating_sub(time) >= nanos
-    }
-
-    pub fn is_clock_in_doubt(&self) -> bool {
-        self.retained.rows().len() < 2
-    }
-
-    /// Drops the rows of a time window, so that any time may come next.
-    pub fn forget_clock(&mut self) {
-        let rows = self.retained.expire(self.retained.rows().len());
-        for (track, problem) in self.tracks.iter_mut().zip(&self.setup.problems) {
-            track.remove(problem, &self.retained.table, rows.clone());
+        if self.pending.is_some() {
+            return;
         }
-        (self.clock, self.truncated, self.dropped) = (None, None, self.dropped + rows.len() as u64);
-    }
+        self.schedule.tokens -= f64::from(need == Need::Drift);
 
-    /// Refreshes every track, or only the stale ones.
-    pub fn refresh(&mut self, all: bool) {
-        let nanos = self.setup.problems[0].nanos(self.retained.rows().len());
-        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
-        let stale: Vec<_> = tracks
-            .filter_map(|(track, problem)| {
-                track
-                    .calls_for_refresh(problem, self.seen, all)
-                    .then_some((track, problem))
-            })
-            .collect();
-        parallel::run(nanos * stale.len() as f64, || {
-            parallel::map(stale, |(track, problem)| {
-                track.refresh(problem, &self.retained, self.setup.budget)
-            })
+        self.restart(&members, is_steady);
+        let refresh = Deferred::new(Refresh {
+            problems: self.problems.clone(),
+            members: members.clone(),
+            table: self.retained.to_table(),
         });
-        self.schedule();
+        self.pending = Some(Pending {
+            due,
+            members,
+            refresh,
+        });
+        if lag == 0 {
+            self.adopt_pending();
+        }
     }
 
-    /// Checks fall on multiples of a power of two, so two streams that come to hold the same rows
-    /// fall into step.
-    fn schedule(&mut self) {
-        let fullest = self
-            .tracks
-            .iter()
-            .max_by_key(|track| track.rows)
-            .expect("a stream has a track");
-        let next_multiple = |step: u64| (self.seen / step + 1) * step;
-        // With few rows, chance hides a change that is a small share of them, and a check would
-        // cost more than they do.
-        let step = (fullest.rows / 8).min(2048).max(fullest.rows / 100);
-        let mut next = next_multiple(1 << step.clamp(CHECK_ROWS.0, CHECK_ROWS.1).ilog2());
-        match self.setup.window {
-            Some(Window::Rows(rows)) => next = next.min(next_multiple(rows.div_ceil(2))),
-            Some(Window::Nanos(_)) => {}
-            None => {
-                next = next.min(
-                    self.seen.saturating_add(
-                        fullest
-                            .rows_until_due()
-                            .unwrap_or(u64::MAX)
-                            .max(CHECK_ROWS.0),
-                    ),
-                )
+    fn restart(&mut self, members: &[usize], is_steady: bool) {
+        let rows = self.standing_for();
+        let is_member = |(index, _): &(usize, _)| members.binary_search(index).is_ok();
+        let estimates = self.estimates.iter_mut().enumerate().filter(is_member);
+
+        let restart = |(index, estimate): (usize, &mut RunningEstimate)| {
+            let source = Restart {
+                problems: &self.problems,
+                retained: &self.retained,
+                budget: self.budget,
+                rows: rows(&estimate.counts),
+                is_steady,
+            };
+            estimate.restart(&self.problems.get(index), source);
+        };
+        let nanos = (members.len() * self.retained.len()) as f64 * COUNTING_NANOS;
+        parallel::run(nanos, || parallel::map(estimates, restart));
+    }
+
+    fn adopt_pending(&mut self) {
+        if let Some(Pending {
+            members, refresh, ..
+        }) = self.pending.take()
+        {
+            for (place, index) in members.into_iter().enumerate() {
+                self.estimates[index].adopt(&refresh, place);
             }
         }
-        self.next_check = next;
     }
 
-    pub fn read(&mut self) -> Vec<Estimate> {
-        let nanos = if self.tracks.len() == 1 {
-            0.0
-        } else {
-            self.read_nanos(0)
-        };
-        let tracks = self.tracks.iter_mut().zip(&self.setup.problems);
-        let read = |(track, problem): (&mut Track, &Problem)| {
-            track
-                .read(problem, &self.retained, self.setup.budget)
-                .into_estimate(0, 0)
-        };
-        let estimates = if tracks.len() == 1 {
-            tracks.map(read).collect()
-        } else {
-            parallel::run(nanos, || parallel::map(tracks, read))
-        };
-        self.report(estimates)
-    }
+    fn plan_check(&mut self) {
+        let seen = self.position.seen;
+        self.schedule.plan(seen, self.most_rows(), &self.problems);
 
-    /// Makes one estimate for each track stand for the stream's rows.
-    pub fn report(&self, mut estimates: Vec<Estimate>) -> Vec<Estimate> {
-        let (sampled, truncated) = (
-            self.retained.rate < 1.0,
-            self.truncated.is_some_and(|time| self.is_current(time)),
-        );
-        for (estimate, track) in estimates.iter_mut().zip(&self.tracks) {
-            estimate.flags = estimate
-                .flags
-                .with(Flag::Sampled, sampled)
-                .with(Flag::Truncated, truncated);
-            (estimate.n, estimate.dropped) = (track.rows, self.dropped + track.dropped);
+        // With no window, the row at which the rows will have grown enough is known.
+        if self.retention.memory().is_none() && self.pending.is_none() {
+            let fullest = self
+                .estimates
+                .iter()
+                .max_by_key(|estimate| estimate.counts.given);
+            if let Some(rows) = fullest.and_then(RunningEstimate::rows_until_due) {
+                self.schedule.check_within(rows);
+            }
         }
-        estimates
     }
+}
 
-    /// About how long the one-shot procedure takes on the retained rows and so many more.
-    pub fn refresh_nanos(&self, rows: usize) -> f64 {
-        let held = (self.retained.rows().len() + rows).min(self.setup.budget.rows);
-        self.setup.problems[0].nanos(held) * self.tracks.len() as f64
+/// Runs a task for each estimate, side by side if counting so many `rows` for each is worth it.
+fn for_each<T: Send>(
+    estimates: &mut [RunningEstimate],
+    problems: &Problems,
+    rows: usize,
+    task: impl Fn(&mut RunningEstimate, &Problem) -> T + Sync,
+) -> Vec<T> {
+    if let [only] = estimates {
+        return vec![task(only, &problems.typical)];
     }
-
-    pub fn counting_nanos(&self, rows: usize) -> f64 {
-        rows as f64 * self.tracks.len() as f64 * COUNTING_NANOS
-    }
-
-    /// Whether so many more rows, up to this time, could bring a refresh.
-    pub fn may_refresh(&self, rows: usize, newest: Option<i64>) -> bool {
-        self.seen + rows as u64 >= self.next_check || self.era(newest) > self.era(self.clock)
-    }
-
-    /// Which half of a time window, counted from the epoch, a time is in.
-    fn era(&self, time: Option<i64>) -> Option<i64> {
-        let Some(Window::Nanos(nanos)) = self.setup.window else {
-            return None;
-        };
-        Some(time?.div_euclid(nanos - nanos / 2))
-    }
-
-    /// About how long a read takes after so many more rows.
-    pub fn read_nanos(&self, rows: usize) -> f64 {
-        let one_shot = self.refresh_nanos(rows) / self.tracks.len() as f64;
-        self.tracks
-            .iter()
-            .map(|track| track.read_nanos(&self.retained, rows, one_shot))
-            .sum()
-    }
-
-    pub fn nbytes(&self) -> usize {
-        let tracks: usize = self
-            .tracks
-            .iter()
-            .zip(&self.setup.problems)
-            .map(|(track, problem)| track.nbytes(problem))
-            .sum();
-        tracks + self.retained.table.width() * COLUMN_BYTES + self.retained.table.nbytes()
-    }
-
-    /// Checks a decoded engine and rebuilds what is not stored.
-    pub fn restore(&mut self, setup: Setup) -> Result<()> {
-        let (table, timed) = (
-            &self.retained.table,
-            matches!(setup.window, Some(Window::Nanos(_))),
-        );
-        intact(
-            table.is_intact(setup.width(), timed) && table.len() <= setup.budget.rows,
-            "rows",
-        )?;
-        intact(
-            self.seen < MAX_SEEN
-                && self.dropped <= self.seen
-                && table.numbers.last() < Some(&self.seen),
-            "row counts",
-        )?;
-        intact(
-            (self.seen + 1..=self.seen + CHECK_ROWS.1).contains(&self.next_check),
-            "schedule",
-        )?;
-        intact(table.times.last() <= self.clock.as_ref(), "times")?;
-        intact(
-            setup.problems[0].query.measure == (Measure::Pairwise {}) || table.is_complete(),
-            "rows",
-        )?;
-        let (rate, thinnings) = (self.retained.rate, self.retained.thinnings);
-        intact(
-            rate > 0.0
-                && rate <= 1.0
-                && thinnings < MAX_SEEN
-                && self.tracks.len() == setup.problems.len(),
-            "sample",
-        )?;
-        self.tracks
-            .iter_mut()
-            .zip(&setup.problems)
-            .try_for_each(|(track, problem)| track.restore(problem, self.seen))?;
-        self.setup = setup;
-        Ok(())
-    }
+    let nanos = (estimates.len() * rows) as f64 * COUNTING_NANOS;
+    let run = |(index, estimate)| task(estimate, &problems.get(index));
+    parallel::run(nanos, || {
+        parallel::map(estimates.iter_mut().enumerate(), run)
+    })
 }

@@ -1,170 +1,213 @@
 //! One stream for the rows of several.
 
-use super::engine::{Arrivals, Engine};
-use super::front::Stream;
+use super::clock::Clock;
+use super::intake::Arrivals;
+use super::period::Position;
+use super::retained::Retained;
 use super::retention::Window;
-use super::running::Running;
+use super::state::{MAX_SEEN, State};
+use super::stream::Stream;
 use crate::error::{Result, ensure};
-use crate::runtime::parallel;
 use crate::sample::Table;
 
 impl Stream {
     /// A stream for the rows of all these, which must have the same options.
     ///
     /// While every row is retained, it equals giving their rows to one stream in order. After that
-    /// it holds a uniform sample of them all. Time windows are interleaved by time, and row windows
-    /// are refused.
-    pub fn merge(mut streams: Vec<Stream>) -> Result<Stream> {
-        ensure!(!streams.is_empty(), "there are no streams to merge");
-        let (query, retention) = (streams[0].query.clone(), streams[0].retention);
-        ensure!(
-            !matches!(retention.window, Some(Window::Rows(_))),
-            "row windows cannot be merged, because their rows have no common order; use a time window or none"
-        );
-        for stream in &mut streams {
-            ensure!(
-                stream.query.measure == query.measure,
-                "the streams measure {:?} and {:?}; they must agree",
-                query.measure,
-                stream.query.measure
-            );
-            ensure!(
-                stream.query == query && stream.retention == retention,
-                "the streams differ in estimator, missing, seed, reference, window or max_bytes; they must agree"
-            );
-            stream.compact();
+    /// it holds a uniform sample of them all. Streams that forget by time are interleaved by time,
+    /// and those that forget by rows are refused.
+    pub fn merge(streams: Vec<Stream>) -> Result<Stream> {
+        let mut merged = empty_like(&streams)?;
+        let mut parts = Vec::new();
+        for mut stream in streams {
+            stream.read(|_| ());
+            parts.extend(stream.state_mut().take());
         }
-        let mut merged = Stream::new(query, retention)?;
-        let parts: Vec<Running> = streams
-            .into_iter()
-            .filter_map(|stream| stream.running)
-            .collect();
         let Some(mut schema) = parts.first().map(|part| part.schema.clone()) else {
             return Ok(merged);
         };
-        parts
-            .iter()
-            .try_for_each(|part| schema.unite(&part.schema, merged.query.measure.roles().0))?;
-        let seen = parts
-            .iter()
-            .fold(0u64, |seen, part| seen.saturating_add(part.engine.seen));
+
+        let mut seen = 0u64;
+        for part in &parts {
+            schema.unite(&part.schema, merged.query().measure.roles().0)?;
+            seen = seen.saturating_add(part.engine.position.seen);
+        }
         ensure!(
-            seen < super::engine::MAX_SEEN,
+            seen < MAX_SEEN,
             "the streams have seen {seen} rows, and the limit is 2^53"
         );
-        let whole = merged.adopt(schema)?;
-        let nanos: f64 = parts.iter().map(|part| part.engine.refresh_nanos(0)).sum();
-        parallel::run(nanos, || {
-            match (
-                retention.window,
-                parts.iter().all(|part| part.engine.retained.rate == 1.0),
-            ) {
-                (Some(_), _) => interleave(whole, parts),
-                (None, true) => parts.into_iter().for_each(|part| replay(whole, part)),
-                (None, false) => pool(whole, parts),
-            }
-        });
+
+        let retention = merged.retention();
+        let mut whole = State::new(merged.query(), retention, schema)?;
+        if retention.is_timed() {
+            interleave(&mut whole, parts);
+        } else if parts.iter().all(|part| part.engine.retained.rate() == 1.0) {
+            replay(&mut whole, parts);
+        } else {
+            pool(&mut whole, parts);
+        }
+        *merged.state_mut() = Some(whole);
         Ok(merged)
     }
 }
 
-/// The rows of `part`, numbered to follow those of `whole`, with the embedded rows that span the
-/// two.
-fn continuation(whole: &mut Running, part: &mut Running) -> (Table, Table) {
-    let offset = whole.engine.seen;
-    let bridge = whole.carry.join(&part.carry, offset, part.engine.seen);
-    let given = bridge.len();
-    let bridge = bridge.complete();
-    whole.engine.dropped += part.engine.dropped + (given - bridge.len()) as u64;
-    let mut rows = std::mem::take(&mut part.engine.retained.table);
-    rows.numbers.iter_mut().for_each(|number| *number += offset);
-    (bridge, rows)
+/// An empty stream with the options of all these, if they agree and allow a merge.
+fn empty_like(streams: &[Stream]) -> Result<Stream> {
+    ensure!(!streams.is_empty(), "there are no streams to merge");
+    let query = streams[0].query();
+    let retention = streams[0].retention();
+    ensure!(
+        !matches!(retention.memory(), Some(Window::Rows(_))),
+        "row windows and half-lives cannot be merged, because their rows have no common order; \
+         use a timedelta or none"
+    );
+
+    for stream in streams {
+        ensure!(
+            stream.query().measure == query.measure,
+            "the streams measure {:?} and {:?}; they must agree",
+            query.measure,
+            stream.query().measure
+        );
+        ensure!(
+            stream.query() == query && stream.retention() == retention,
+            "the streams differ in estimator, rows, missing, seed, reference, window, half_life \
+             or max_bytes; they must agree"
+        );
+    }
+    Stream::new(query.clone(), retention)
 }
 
-fn replay(whole: &mut Running, mut part: Running) {
-    let (bridge, rows) = continuation(whole, &mut part);
-    let mut table = Table::empty(rows.width());
-    [bridge, rows]
-        .iter()
-        .for_each(|rows| table.extend(rows, 0..rows.len()));
-    let numbers = whole.engine.seen..whole.engine.seen + part.engine.seen;
-    whole.engine.take_all(&Arrivals {
-        table,
-        numbers,
-        clock: Vec::new(),
-    });
+/// Gives every row to the engine, as if it had come there first.
+fn replay(whole: &mut State, parts: Vec<State>) {
+    for part in parts {
+        let first = whole.engine.position.seen;
+        let end = first + part.engine.position.seen;
+        let mut table = bridge(whole, &part, first);
+        append(&mut table, &part.engine.retained, first);
+        whole
+            .engine
+            .advance(&mut Arrivals::untimed(table, first..end), end);
+    }
+    whole.engine.settle();
+}
+
+/// Joins samples end to end.
+fn pool(whole: &mut State, mut parts: Vec<State>) {
+    let (rate, thinnings) = equalize(&mut parts);
+    let mut table = Table::empty(whole.engine.problems.width);
+
+    for part in &parts {
+        let first = whole.engine.position.seen;
+        let mut bridge = Retained::new(bridge(whole, part, first), 1.0, 0);
+        add_counts(whole, part, bridge.len());
+
+        bridge.thin_to(rate, whole.engine.random());
+        append(&mut table, &bridge, 0);
+        append(&mut table, &part.engine.retained, first);
+    }
+
+    whole.engine.retained = Retained::new(table, rate, thinnings);
+    finish(whole);
+}
+
+/// Puts the rows in order of time, as of the newest clock that is not wild.
+fn interleave(whole: &mut State, mut parts: Vec<State>) {
+    let reach = whole.engine.retention.reach();
+    whole.intake.clock = Clock::merge(parts.iter().map(|part| part.intake.clock).collect(), reach);
+    let now = whole.intake.clock.now;
+
+    for part in &mut parts {
+        part.engine.fade_until(Position {
+            now,
+            ..part.engine.position
+        });
+        part.engine.position.now = now;
+        part.engine.expire();
+        add_counts(whole, part, 0);
+        whole.intake.dropped += part.intake.dropped;
+        whole.engine.truncated = whole.engine.truncated.max(part.engine.truncated);
+    }
+    let (rate, thinnings) = equalize(&mut parts);
+    let mut pooled = Table::empty(whole.engine.problems.width);
+    for part in &parts {
+        append(&mut pooled, &part.engine.retained, 0);
+    }
+
+    let is_wild = |row: usize| {
+        now.is_none_or(|now| {
+            pooled.times[row].abs_diff(now) >= reach.behind && pooled.times[row] > now
+        })
+    };
+    let mut order = Vec::from_iter((0..pooled.len()).filter(|&row| !is_wild(row)));
+    order.sort_by_key(|&row| pooled.times[row]);
+    whole.intake.dropped += (pooled.len() - order.len()) as u64;
+
+    let seen = whole.engine.position.seen;
+    let table = Table {
+        numbers: (seen - order.len() as u64..seen).collect(),
+        ..pooled.select(order.into_iter())
+    };
+    whole.engine.position.now = now;
+    whole.engine.retained = Retained::new(table, rate, thinnings);
+    finish(whole);
 }
 
 /// Thins every sample to the rate of the sparsest, so that each row of each stream has had the same
-/// chance.
-fn pool(whole: &mut Running, parts: Vec<Running>) {
-    let (random, budget) = (whole.engine.random(), whole.engine.setup.budget);
-    whole.engine.retained.rate = parts
+/// chance. Returns that, and a count of thinnings whose random numbers none of them has used.
+fn equalize(parts: &mut [State]) -> (f64, u64) {
+    let rate = parts
         .iter()
-        .map(|part| part.engine.retained.rate)
+        .map(|part| part.engine.retained.least_rate())
         .fold(1.0, f64::min);
-    // Later thinnings must not reuse the random numbers that these rows have already survived.
-    whole.engine.retained.thinnings = 1 + parts
-        .iter()
-        .map(|part| part.engine.retained.thinnings)
-        .max()
-        .unwrap_or(0);
-    for mut part in parts {
-        let (bridge, rows) = continuation(whole, &mut part);
-        let Engine {
-            retained,
-            tracks,
-            seen,
-            ..
-        } = &mut whole.engine;
-        retained.offer(&bridge, 0..bridge.len(), 1.0, budget, random);
-        retained.offer(
-            &rows,
-            0..rows.len(),
-            part.engine.retained.rate,
-            budget,
-            random.branch(u64::MAX - retained.thinnings),
-        );
-        for (track, part) in tracks.iter_mut().zip(&part.engine.tracks) {
-            track.rows += part.rows + bridge.len() as u64;
-            track.dropped += part.dropped;
-        }
-        *seen += part.engine.seen;
+    let mut thinnings = 0;
+    for part in parts {
+        let random = part.engine.random();
+        part.engine.retained.thin_to(rate, random);
+        thinnings = thinnings.max(part.engine.retained.thinnings);
     }
-    whole.engine.refresh(true);
+    (rate, thinnings)
 }
 
-fn interleave(whole: &mut Running, parts: Vec<Running>) {
-    let mut pooled = Table::empty(whole.engine.retained.table.width());
-    parts
-        .iter()
-        .for_each(|part| pooled.extend(&part.engine.retained.table, part.engine.retained.rows()));
-    let mut order: Vec<usize> = (0..pooled.len()).collect();
-    order.sort_by_key(|&row| pooled.times[row]);
-    let (engine, seen) = (
-        &mut whole.engine,
-        parts.iter().map(|part| part.engine.seen).sum::<u64>(),
-    );
-    let first = seen - pooled.len() as u64;
-    let table = Table {
-        numbers: (first..seen).collect(),
-        ..pooled.select(order.into_iter())
+/// Takes over a part's lags and dropped rows, and returns the embedded rows that span the joint.
+fn bridge(whole: &mut State, part: &State, first: u64) -> Table {
+    whole.intake.dropped += part.intake.dropped;
+    let Some((lags, later)) = whole.intake.lags.as_mut().zip(part.intake.lags.as_ref()) else {
+        return Table::empty(whole.engine.problems.width);
     };
-    engine.clock = parts.iter().filter_map(|part| part.engine.clock).max();
-    engine.seen = seen;
-    engine.take(&table, 0..table.len());
-    engine.truncated = parts
-        .iter()
-        .filter_map(|part| part.engine.truncated)
-        .chain(engine.truncated)
-        .max();
-    engine.dropped = parts.iter().map(|part| part.engine.dropped).sum();
-    for (place, track) in engine.tracks.iter_mut().enumerate() {
-        track.dropped = parts
-            .iter()
-            .map(|part| part.engine.tracks[place].dropped)
-            .sum();
+    let rows = lags.join(later, first, part.engine.position.seen);
+    whole.intake.without_gaps(rows)
+}
+
+/// Appends some retained rows, with their numbers raised by `offset`.
+fn append(table: &mut Table, retained: &Retained, offset: u64) {
+    let start = table.len();
+    table.extend(&retained.table, retained.rows());
+    for number in &mut table.numbers[start..] {
+        *number += offset;
     }
-    engine.refresh(true);
-    whole.carry.break_off(seen);
+}
+
+fn add_counts(whole: &mut State, part: &State, bridged: usize) {
+    whole.engine.position.seen += part.engine.position.seen;
+    for (estimate, other) in whole
+        .engine
+        .estimates
+        .iter_mut()
+        .zip(&part.engine.estimates)
+    {
+        estimate.counts.given += other.counts.given + bridged as u64;
+        estimate.counts.dropped += other.counts.dropped;
+    }
+}
+
+/// Brings the pooled rows within the budget, and estimates from them.
+fn finish(whole: &mut State) {
+    let engine = &mut whole.engine;
+    let random = engine.random();
+    while engine.retained.len() > engine.budget.rows {
+        engine.retained.thin(random);
+    }
+    engine.retained.shrink();
+    engine.start_afresh();
 }

@@ -1,26 +1,45 @@
 //! Estimates kept up to date as rows arrive.
 //!
 //! At a *refresh* a stream runs the one-shot procedure on the rows that it retains. Until the next
-//! one, its estimate is that value plus the change in a statistic that is cheap to update.
+//! one, its estimate is that value plus the change in statistics that are cheap to update.
+//!
+//! A batch passes through these in turn:
+//!
+//! - `stream` validates it.
+//! - `intake` numbers its rows, embeds their `lags`, and puts their times to the `clock`.
+//! - `engine` takes them in steps, which end at the rows that the `schedule` names.
+//! - `retained` holds those that the `retention` and the `budget` allow.
+//! - Each `running` estimate follows the retained rows with a `tracker`, or with `neighbors`.
+//! - `refresh` runs the one-shot procedure on a frozen copy of them.
+//!
+//! Every decision depends on the rows alone, and never on batches, reads or the time that work took.
 
 mod accumulator;
-mod carry;
-mod cells;
-#[allow(dead_code)]
+mod budget;
 pub(crate) mod clock;
-mod engine;
-mod front;
+pub(crate) mod engine;
+pub(crate) mod intake;
+mod lags;
 mod merge;
-mod neighbors;
-mod resume;
-mod retained;
+pub(crate) mod neighbors;
+mod period;
+mod problems;
+mod reading;
+pub(crate) mod refresh;
+pub(crate) mod retained;
 mod retention;
-mod running;
-mod track;
+pub(crate) mod running;
+pub(crate) mod schedule;
+pub(crate) mod state;
+#[allow(clippy::module_inception)]
+mod stream;
+#[cfg(test)]
+mod tests;
+pub(crate) mod tracker;
 mod workload;
 
 pub use accumulator::Accumulator;
-pub use front::Stream;
-pub(crate) use resume::{Contents, RowCounts};
+pub(crate) use period::Position;
 pub use retention::{Retention, Window};
+pub use stream::Stream;
 pub use workload::Workload;

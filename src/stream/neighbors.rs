@@ -1,12 +1,10 @@
-//! Following an estimate between refreshes by a neighbor sum in frozen coordinates.
+//! Following a named estimator by its own sum over neighbors, in frozen coordinates.
 //!
-//! The sum depends only on the plan and the retained rows, so updates do nothing here. A read
+//! The sum depends only on those and on the retained rows, so updates do nothing here. A read
 //! catches up: by repairs after a few rows, and by the one-shot code after many.
 
 use std::ops::Range;
 use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 
 use super::retained::Retained;
 use crate::methods::NeighborPlan;
@@ -17,17 +15,21 @@ use crate::plan::{Problem, Statistic};
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct NeighborTracker {
+/// What a refresh froze.
+pub(crate) struct NeighborSum {
     pub plan: NeighborPlan,
-    #[serde(skip)]
-    cache: Cache,
+    /// What is subtracted from each column.
+    pub origins: Vec<f64>,
+    /// The sum over the rows of the refresh. An exact plan needs none.
+    pub base: f64,
 }
 
 /// Saves time, and never changes a value.
 #[derive(Clone, Default)]
-struct Cache {
-    /// The rows at the last read, and the statistic then.
+pub(crate) struct NeighborCache {
+    /// The sum that it serves.
+    sum: Option<Arc<NeighborSum>>,
+    /// The rows at the last read, and the sum then.
     last: Option<(Held, f64)>,
     live: Option<Box<dyn Live>>,
     /// Whether repairs have proved dearer than starting again, or too large for the memory.
@@ -38,222 +40,267 @@ struct Cache {
 /// Identifies a set of retained rows.
 #[derive(Clone, Copy, PartialEq)]
 struct Held {
-    thinnings: u64,
+    edits: u64,
     first: u64,
     last: u64,
     len: usize,
 }
 
-/// What a tracker reads its rows with.
+/// What a cache reads its rows with.
 pub(super) struct Source<'a> {
     pub problem: &'a Problem,
     pub retained: &'a Retained,
-    pub origins: &'a [f64],
-    pub stride: u64,
-    /// The memory that the tracker may hold for repairs.
+    pub sum: &'a Arc<NeighborSum>,
+    /// The memory that the cache may hold for repairs.
     pub allowance: usize,
 }
 
-impl NeighborTracker {
-    pub fn new(plan: NeighborPlan) -> Self {
-        Self {
+impl NeighborSum {
+    /// For the complete rows of a refresh. `None` if their transform has overflowed.
+    pub fn new(
+        problem: &Problem,
+        plan: NeighborPlan,
+        origins: Vec<f64>,
+        sample: &Sample,
+    ) -> Option<Self> {
+        if !plan.transform.is_intact(problem.width()) {
+            return None;
+        }
+        let base = if plan.exact {
+            0.0
+        } else {
+            let reference = problem.indexed_reference(&plan.transform);
+            sum_once(
+                problem,
+                &plan.transform.apply(sample, problem.random()),
+                reference.as_ref(),
+            )
+        };
+        Some(Self {
             plan,
-            cache: Cache::default(),
-        }
+            origins,
+            base,
+        })
     }
+}
 
-    /// Takes over the work of the tracker before it, if both are exact and its buckets have not
-    /// grown sparse.
-    pub fn succeed(&mut self, earlier: NeighborTracker, problem: &Problem) {
-        let per_row = problem
-            .statistic()
-            .map_or(0, |statistic| statistic.repair_bytes_per_row());
-        let is_compact = earlier
-            .cache
-            .live
-            .as_ref()
-            .is_none_or(|live| live.nbytes() <= per_row * live.numbers().len());
-        if self.plan.exact && earlier.plan.exact && is_compact {
-            self.cache = Cache {
-                gave_up: false,
-                ..earlier.cache
-            };
+impl NeighborCache {
+    /// The current value, given that of the refresh. `None` if the sum cannot tell it.
+    pub(super) fn value(&mut self, source: &Source, refreshed: f64) -> Option<f64> {
+        self.serve(source);
+        let sum = self.current_sum(source);
+        if source.sum.plan.exact {
+            return (!sum.is_nan()).then_some(sum);
         }
-    }
 
-    /// The statistic, for a refresh: nothing is prepared for later reads.
-    pub fn base(&mut self, source: &Source) -> f64 {
-        self.with_rows(source, source.retained.rows(), |tracker, sample| {
-            tracker.evaluate(source, sample, false)
+        // A graph's dependence is minus the entropy of the copula.
+        let is_negated = source.problem.is_dependence()
+            && matches!(statistic(source.problem), Statistic::Graph(_));
+        let change = if is_negated {
+            source.sum.base - sum
+        } else {
+            sum - source.sum.base
+        };
+        Some(if change.is_finite() {
+            refreshed + change
+        } else {
+            refreshed
         })
     }
 
-    /// NaN if too few rows are left at this stride.
-    pub fn statistic(&mut self, source: &Source) -> f64 {
-        let (held, changes) = (held(source.retained), self.changes(source.retained));
-        if let Some((_, value)) = self.cache.last.filter(|&(last, _)| last == held) {
-            return value;
+    /// Turns to the source's sum. Work for an earlier one stays if both are exact, and if its
+    /// buckets have not grown sparse.
+    fn serve(&mut self, source: &Source) {
+        let sum = source.sum;
+        if self
+            .sum
+            .as_ref()
+            .is_some_and(|served| Arc::ptr_eq(served, sum))
+        {
+            return;
+        }
+
+        let is_alike = |served: &Arc<NeighborSum>| {
+            served.plan.exact && sum.plan.exact && served.origins == sum.origins
+        };
+        let per_row = statistic(source.problem).repair_bytes_per_row();
+        let is_compact = self
+            .live
+            .as_ref()
+            .is_none_or(|live| live.nbytes() <= per_row * live.numbers().len());
+        if !(self.sum.as_ref().is_some_and(is_alike) && is_compact) {
+            *self = Self::default();
+        }
+        self.sum = Some(sum.clone());
+        self.gave_up = false;
+    }
+
+    /// NaN if there are too few rows.
+    fn current_sum(&mut self, source: &Source) -> f64 {
+        let held = Held::of(source.retained);
+        if let Some((_, sum)) = self.last.filter(|&(last, _)| last == held) {
+            return sum;
         }
         // With no reads to go by, expect small steps.
-        let worth_repairs = !self.cache.gave_up && (self.cache.last.is_none() || changes.is_some());
-        // Taken out while it changes, so that an interrupt leaves no half-made state.
-        let (live, last) = (self.cache.live.take(), self.cache.last.take());
-        let repaired = live
-            .zip(last)
-            .filter(|_| worth_repairs)
+        let are_steps_small = self.last.is_none() || self.changes(source.retained).is_some();
+
+        // Taken out while they change, so that an interrupt leaves no half-made state.
+        let earlier = self.live.take().zip(self.last.take());
+        let repaired = earlier
+            .filter(|_| are_steps_small && !self.gave_up)
             .and_then(|(live, (last, _))| self.repair(source, live, last));
-        let value = repaired.unwrap_or_else(|| {
-            let keep = worth_repairs && !self.cache.gave_up;
-            self.with_rows(source, source.retained.rows(), |tracker, sample| {
-                tracker.evaluate(source, sample, keep)
-            })
-        });
-        self.cache.last = Some((held, value));
-        value
+        let sum =
+            repaired.unwrap_or_else(|| self.start_again(source, are_steps_small && !self.gave_up));
+
+        self.last = Some((held, sum));
+        sum
     }
 
     /// The rows that have come or gone since the last read, if they are few enough to repair.
     fn changes(&self, retained: &Retained) -> Option<usize> {
-        let (now, (last, _)) = (held(retained), self.cache.last?);
-        let arrived = arrived_since(retained, last);
+        let now = Held::of(retained);
+        let (last, _) = self.last?;
+        let arrived = last.arrived_since(retained);
         let changes = arrived + (last.len + arrived).saturating_sub(now.len);
-        (now.thinnings == last.thinnings && changes * (24 + now.len.isqrt() / 4) <= now.len)
-            .then_some(changes)
+
+        // Repairing for one row costs about as much as this many rows do in the one-shot code.
+        let repair_rows = 24 + now.len.isqrt() / 4;
+        (now.edits == last.edits && changes * repair_rows <= now.len).then_some(changes)
     }
 
     /// About how long a read takes after so many more rows, given how long the one-shot code does.
-    pub fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
+    pub(super) fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
         match self.changes(retained) {
             Some(0) if rows == 0 => 0.0,
-            Some(changes) if self.cache.live.is_some() => one_shot
-                .min(one_shot * (changes + 2 * rows) as f64 * 64.0 / retained.rows().len() as f64),
+            Some(changes) if self.live.is_some() => {
+                let share = 64.0 * (changes + 2 * rows) as f64 / retained.len() as f64;
+                one_shot * share.min(1.0)
+            }
             _ => 2.0 * one_shot,
         }
     }
 
     fn repair(&mut self, source: &Source, mut live: Box<dyn Live>, last: Held) -> Option<f64> {
-        let (rows, numbers) = (source.retained.rows(), &source.retained.table.numbers);
-        let arrived = arrived_since(source.retained, last);
-        self.with_rows(source, rows.end - arrived..rows.end, |_, sample| {
-            let mut point = Vec::with_capacity(sample.width());
-            for (row, &number) in sample.numbers.iter().enumerate() {
-                point.splice(.., sample.columns.iter().map(|column| column[row]));
+        let now = Held::of(source.retained);
+        let end = source.retained.rows().end;
+        source.with_rows(end - last.arrived_since(source.retained)..end, |arrived| {
+            let mut point = Vec::with_capacity(arrived.width());
+            for (row, &number) in arrived.numbers.iter().enumerate() {
+                point.clear();
+                point.extend(arrived.columns.iter().map(|column| column[row]));
                 live.insert(&point, number);
             }
         });
-        let expired = live
-            .numbers()
-            .partition_point(|&number| number < numbers[rows.start]);
+
+        let expired = live.numbers().partition_point(|&number| number < now.first);
         if live.numbers().len() - expired < source.problem.row_limits().0 {
             return None;
         }
-        (0..expired).for_each(|_| live.remove_oldest());
-        let value = live.value();
-        self.cache.gave_up = value.is_none();
+        for _ in 0..expired {
+            live.remove_oldest();
+        }
+
+        let sum = live.value();
+        self.gave_up = sum.is_none();
         // Buckets grow slowly, and weighing them all costs more than a repair.
-        let outgrown = (last.last ^ numbers[rows.end - 1]) > 15 && live.nbytes() > source.allowance;
-        self.cache.live = value.filter(|_| !outgrown).map(|_| live);
-        value
+        let is_weighed = last.last / 16 != now.last / 16;
+        let has_outgrown = is_weighed && live.nbytes() > source.allowance;
+        self.live = (sum.is_some() && !has_outgrown).then_some(live);
+        sum
     }
 
-    /// Hands `use_rows` those of some retained rows that the statistic covers, in the plan's
-    /// coordinates.
-    fn with_rows<T>(
-        &mut self,
-        source: &Source,
-        rows: Range<usize>,
-        use_rows: impl FnOnce(&mut Self, &Sample) -> T,
-    ) -> T {
-        let mut sample = source
-            .retained
-            .table
-            .view(rows, &source.problem.axes, source.origins)
-            .complete();
-        if source.stride > 1 {
-            sample = sample.select(
-                &(0..sample.len())
-                    .filter(|&row| sample.numbers[row].is_multiple_of(source.stride))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        let transformed = self.plan.transform.apply(&sample, source.problem.random());
-        use_rows(self, &transformed)
-    }
-
-    fn evaluate(&mut self, source: &Source, sample: &Sample, keep: bool) -> f64 {
+    /// The sum by the one-shot code, which also prepares for repairs if they are `expected`.
+    fn start_again(&mut self, source: &Source, expected: bool) -> f64 {
         let problem = source.problem;
-        if sample.len() < problem.row_limits().0 {
-            return f64::NAN;
-        }
-        parallel::run(problem.nanos(sample.len()), || {
-            let (statistic, reference) = (
-                problem
-                    .statistic()
-                    .expect("the plan is for a neighbor statistic"),
-                self.reference(problem),
-            );
-            let mut live: Box<dyn Live> = match (statistic, keep) {
-                (Statistic::Ksg { formula, k }, true) => {
-                    Box::new(LiveKsg::new(&formula, k, sample))
+        parallel::run(problem.nanos(source.retained.len()), || {
+            if self.reference.is_none() {
+                self.reference = problem
+                    .indexed_reference(&source.sum.plan.transform)
+                    .map(Arc::new);
+            }
+
+            source.with_rows(source.retained.rows(), |sample| {
+                if !expected || sample.len() < problem.row_limits().0 {
+                    return sum_once(problem, sample, self.reference.as_deref());
                 }
-                (Statistic::Graph(graph), true) => {
-                    Box::new(LiveGraph::new(&graph, sample, reference))
-                }
-                (Statistic::Ksg { formula, k }, false) => {
-                    return KsgIndex::new(&formula, sample).values(&[k])[0];
-                }
-                (Statistic::Graph(graph), false) => {
-                    let sum = graph.sum(&sample.views(), reference.as_deref());
-                    return graph.value(
-                        &sum,
-                        sample.len(),
-                        reference.map(|reference| reference.points.len()),
-                    );
-                }
-            };
-            let value = live.value().expect("nothing has been touched yet");
-            self.cache.gave_up = live.nbytes() > source.allowance;
-            self.cache.live = (!self.cache.gave_up).then_some(live);
-            value
+                let mut live: Box<dyn Live> = match statistic(problem) {
+                    Statistic::Ksg { formula, k } => Box::new(LiveKsg::new(&formula, k, sample)),
+                    Statistic::Graph(graph) => {
+                        Box::new(LiveGraph::new(&graph, sample, self.reference.clone()))
+                    }
+                };
+                let sum = live.value().expect("nothing has been touched yet");
+                self.gave_up = live.nbytes() > source.allowance;
+                self.live = (!self.gave_up).then_some(live);
+                sum
+            })
         })
     }
 
-    fn reference(&mut self, problem: &Problem) -> Option<Arc<Reference>> {
-        if self.cache.reference.is_none() {
-            self.cache.reference = problem
-                .indexed_reference(&self.plan.transform)
-                .map(Arc::new);
+    pub(super) fn nbytes(&self) -> usize {
+        self.live.as_ref().map_or(0, |live| live.nbytes())
+            + self
+                .reference
+                .as_ref()
+                .map_or(0, |reference| reference.points.nbytes())
+    }
+}
+
+impl Source<'_> {
+    /// Hands `use_rows` those of some retained rows that are complete, in the frozen coordinates.
+    fn with_rows<T>(&self, rows: Range<usize>, use_rows: impl FnOnce(&Sample) -> T) -> T {
+        let sample = self
+            .retained
+            .table
+            .view(rows, &self.problem.axes, &self.sum.origins)
+            .complete();
+        use_rows(
+            &self
+                .sum
+                .plan
+                .transform
+                .apply(&sample, self.problem.random()),
+        )
+    }
+}
+
+impl Held {
+    fn of(retained: &Retained) -> Self {
+        let numbers = retained.numbers();
+        Self {
+            edits: retained.edits,
+            first: numbers.first().copied().unwrap_or(0),
+            last: numbers.last().copied().unwrap_or(0),
+            len: numbers.len(),
         }
-        self.cache.reference.clone()
     }
 
-    pub fn nbytes(&self) -> usize {
-        let reference = self
-            .cache
-            .reference
-            .as_ref()
-            .map_or(0, |reference| reference.points.nbytes());
-        self.plan.transform.nbytes()
-            + self.cache.live.as_ref().map_or(0, |live| live.nbytes())
-            + reference
+    /// How many of the rows are later than these.
+    fn arrived_since(self, retained: &Retained) -> usize {
+        retained.len() - retained.count_before(self.last + 1)
     }
 }
 
-fn arrived_since(retained: &Retained, earlier: Held) -> usize {
-    retained.table.numbers[retained.rows()]
-        .iter()
-        .rev()
-        .take_while(|&&number| number > earlier.last)
-        .count()
+fn statistic(problem: &Problem) -> Statistic {
+    problem
+        .tracked_statistic()
+        .expect("only such problems have a sum over neighbors")
 }
 
-fn held(retained: &Retained) -> Held {
-    let numbers = &retained.table.numbers[retained.rows()];
-    let end = |number: Option<&u64>| number.copied().unwrap_or(0);
-    Held {
-        thinnings: retained.thinnings,
-        first: end(numbers.first()),
-        last: end(numbers.last()),
-        len: numbers.len(),
+/// The sum over some transformed rows, or NaN if they are too few.
+fn sum_once(problem: &Problem, sample: &Sample, reference: Option<&Reference>) -> f64 {
+    if sample.len() < problem.row_limits().0 {
+        return f64::NAN;
+    }
+    match statistic(problem) {
+        Statistic::Ksg { formula, k } => KsgIndex::new(&formula, sample).values(&[k])[0],
+        Statistic::Graph(graph) => {
+            let sum = graph.sum(&sample.views(), reference);
+            graph.value(
+                &sum,
+                sample.len(),
+                reference.map(|reference| reference.points.len()),
+            )
+        }
     }
 }

@@ -1,36 +1,57 @@
-//! The rows that a stream holds: all of them, the newest, or a uniform sample.
+//! The rows that a stream holds, in order of arrival: all of them, or a random sample.
+//!
+//! Each method that lets rows go returns them, so that trackers can take them out of their counts.
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-use super::retention::Budget;
+use crate::error::{Result, intact};
 use crate::numeric::lanes::vectorized;
-use crate::numeric::random::{Random, absorb};
+use crate::numeric::random::Random;
 use crate::sample::Table;
 
 /// The share of its rows that a full sample keeps.
-const THINNING: f64 = 0.875;
+const THINNING: f64 = 0.8;
+/// One search for the rows that are about to expire serves for this share of a time window.
+const SEARCHES_A_WINDOW: i64 = 64;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Retained {
+#[derive(Clone)]
+pub(crate) struct Retained {
     pub table: Table,
-    /// Earlier rows of the table have expired.
-    #[serde(skip)]
+    /// Earlier rows of the table have gone.
     start: usize,
-    /// Every row so far has had this chance of being held.
-    pub rate: f64,
+    /// Ascending, and never empty. The last applies to new rows too.
+    pub stretches: Vec<Stretch>,
     /// How often the sample has been thinned. Each thinning draws fresh random numbers.
     pub thinnings: u64,
+    /// Counts the times that rows other than the first have gone.
+    pub edits: u64,
+    horizon: Option<Horizon>,
+}
+
+/// Each row from number `first` to the next stretch has had the same chance of being held.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub first: u64,
+    pub rate: f64,
+}
+
+/// Every held row with a time up to `time` has a number below `number`.
+#[derive(Clone, Copy)]
+struct Horizon {
+    time: i64,
+    number: u64,
 }
 
 impl Retained {
-    pub fn new(width: usize) -> Self {
+    /// Rows that have each had the chance `rate`.
+    pub fn new(table: Table, rate: f64, thinnings: u64) -> Self {
         Self {
-            table: Table::empty(width),
+            table,
             start: 0,
-            rate: 1.0,
-            thinnings: 0,
+            stretches: vec![Stretch { first: 0, rate }],
+            thinnings,
+            edits: 0,
+            horizon: None,
         }
     }
 
@@ -38,88 +59,283 @@ impl Retained {
         self.start..self.table.len()
     }
 
-    /// Lets the oldest rows go, and returns where they stay in the table until the next change.
-    pub fn expire(&mut self, count: usize) -> Range<usize> {
-        self.start += count;
-        self.start - count..self.start
+    pub fn len(&self) -> usize {
+        self.rows().len()
     }
 
-    pub fn compact(&mut self) {
-        self.table.forget_first(std::mem::take(&mut self.start));
+    pub fn numbers(&self) -> &[u64] {
+        &self.table.numbers[self.start..]
     }
 
-    /// Holds all these rows, which the budget must allow.
-    pub fn push(
-        &mut self,
-        source: &Table,
-        rows: impl ExactSizeIterator<Item = usize> + Clone,
-        budget: Budget,
-    ) {
-        if self.table.len() + rows.len() > self.table.numbers.capacity() {
-            self.compact();
-            let needed = self.table.len() + rows.len();
-            self.table
-                .reserve((needed + needed / 2).min(budget.room).max(needed));
+    /// How many of the rows have a number below this.
+    pub fn count_before(&self, number: u64) -> usize {
+        self.numbers().partition_point(|&held| held < number)
+    }
+
+    pub fn to_table(&self) -> Table {
+        self.table.select(self.rows())
+    }
+
+    /// Gives back the memory that no held row takes.
+    pub fn shrink(&mut self) {
+        self.table = self.to_table();
+        self.start = 0;
+    }
+
+    /// A new row's chance of being held.
+    pub fn rate(&self) -> f64 {
+        self.stretches[self.stretches.len() - 1].rate
+    }
+
+    /// The least chance that any held row has had.
+    pub fn least_rate(&self) -> f64 {
+        self.stretches
+            .iter()
+            .map(|stretch| stretch.rate)
+            .fold(1.0, f64::min)
+    }
+
+    /// How many rows each held one stands for, on average.
+    pub fn weight(&self) -> f64 {
+        if self.stretches.len() == 1 || self.len() == 0 {
+            return 1.0 / self.rate();
         }
-        self.table.extend(source, rows);
+        let mut end = self.len();
+        let mut total = 0.0;
+        for stretch in self.stretches.iter().rev() {
+            let start = self.count_before(stretch.first);
+            total += (end - start) as f64 / stretch.rate;
+            end = start;
+        }
+        total / self.len() as f64
     }
 
-    /// Gives each of these rows the current chance in all, and lowers that whenever the sample is
-    /// full. They have already survived a draw with the chance `survived`.
+    /// Gives each of these rows its chance, and returns where those that are held now lie.
     pub fn offer(
         &mut self,
         source: &Table,
-        mut rows: Range<usize>,
-        survived: f64,
-        budget: Budget,
+        rows: Range<usize>,
+        room: usize,
         random: Random,
-    ) {
-        if self.rate == 1.0 && self.table.len() + rows.len() <= budget.rows {
-            return self.push(source, rows, budget);
+    ) -> Range<usize> {
+        let added = if self.rate() == 1.0 {
+            self.push(source, rows, room)
+        } else {
+            let [drawn, _] = draw(source, rows, self.rate(), random);
+            self.push(source, drawn.into_iter(), room)
+        };
+
+        if let Some(horizon) = &mut self.horizon
+            && let Some(late) = added
+                .clone()
+                .rfind(|&row| self.table.times[row] <= horizon.time)
+        {
+            horizon.number = self.table.numbers[late] + 1;
         }
-        loop {
-            let drawn = draw(source, rows.clone(), self.rate / survived, random);
-            let free = budget.rows - self.table.len();
-            self.push(source, drawn.iter().copied().take(free), budget);
-            let Some(&waiting) = drawn.get(free) else {
-                return;
-            };
-            self.thin(self.rate * THINNING, random);
-            rows.start = waiting;
+        added
+    }
+
+    fn push(
+        &mut self,
+        source: &Table,
+        rows: impl ExactSizeIterator<Item = usize> + Clone,
+        room: usize,
+    ) -> Range<usize> {
+        if self.table.len() + rows.len() > self.table.numbers.capacity() {
+            self.table.forget_first(std::mem::take(&mut self.start));
+            let needed = self.table.len() + rows.len();
+            self.table
+                .reserve((needed + needed / 2).min(room).max(needed));
+        }
+
+        let first = self.table.len();
+        self.table.extend(source, rows);
+        first..self.table.len()
+    }
+
+    /// Lets go of the rows with a number below this.
+    pub fn expire_before(&mut self, number: u64) -> Table {
+        let count = self
+            .numbers()
+            .iter()
+            .take_while(|&&held| held < number)
+            .count();
+        self.start += count;
+        self.table.select(self.start - count..self.start)
+    }
+
+    /// Lets go of the rows that are a whole `window` or more older than `now`.
+    pub fn expire_older(&mut self, now: i64, window: i64) -> Table {
+        let cutoff = now.saturating_sub(window);
+        let horizon = match self.horizon.filter(|horizon| horizon.time >= cutoff) {
+            Some(horizon) => horizon,
+            None => self.horizon_at(cutoff.saturating_add(window / SEARCHES_A_WINDOW)),
+        };
+        self.horizon = Some(horizon);
+
+        let times = &self.table.times;
+        let candidates = self.start..self.start + self.count_before(horizon.number);
+        let last = candidates.rev().find(|&row| times[row] <= cutoff);
+        let touched = self.start..last.map_or(self.start, |last| last + 1);
+        let (staying, leaving): (Vec<_>, Vec<_>) = touched.partition(|&row| times[row] > cutoff);
+        self.evict(&staying, &leaving)
+    }
+
+    fn horizon_at(&self, time: i64) -> Horizon {
+        let last = self.rows().rfind(|&row| self.table.times[row] <= time);
+        Horizon {
+            time,
+            number: last.map_or(0, |row| self.table.numbers[row] + 1),
         }
     }
 
-    /// Lowers every row's chance to `rate`.
-    fn thin(&mut self, rate: f64, random: Random) {
+    /// Moves every row's time back with the clock, so that each keeps its age.
+    pub fn set_back(&mut self, nanos: u64) {
+        for time in &mut self.table.times {
+            *time = time.saturating_sub_unsigned(nanos);
+        }
+        self.horizon = None;
+    }
+
+    /// Makes room in a full sample.
+    pub fn thin(&mut self, random: Random) -> Table {
+        let greatest = self
+            .stretches
+            .iter()
+            .map(|stretch| stretch.rate)
+            .fold(0.0, f64::max);
+        self.thin_to(greatest * THINNING, random)
+    }
+
+    /// Lowers every greater chance to `rate`.
+    pub fn thin_to(&mut self, rate: f64, random: Random) -> Table {
+        let gone = self.keep_by_chance(|stretch| rate / stretch.rate, random);
+        for stretch in &mut self.stretches {
+            stretch.rate = stretch.rate.min(rate);
+        }
+        self.stretches.dedup_by_key(|stretch| stretch.rate);
+        gone
+    }
+
+    /// Keeps each row with the chance `share`, and forgets that there were more.
+    pub fn fade(&mut self, share: f64, random: Random) -> Table {
+        self.keep_by_chance(|_| share, random)
+    }
+
+    /// Raises the chance of the rows from number `first` on, if a sample of the `most` rows is over
+    /// half empty because they come more slowly than they did.
+    pub fn relax(&mut self, first: u64, most: usize) {
+        let rate = self.rate();
+        let fitting = THINNING * most as f64 / (self.len() as f64 * self.weight());
+        if rate < 1.0 && 2 * self.len() < most && fitting > rate {
+            let rate = fitting.min(1.0);
+            self.stretches.push(Stretch { first, rate });
+            self.drop_empty_stretches();
+        }
+    }
+
+    fn keep_by_chance(&mut self, chance: impl Fn(&Stretch) -> f64, random: Random) -> Table {
         self.thinnings += 1;
-        let kept = draw(
-            &self.table,
-            self.rows(),
-            rate / self.rate,
-            random.branch(self.thinnings),
-        );
-        self.table.keep(&kept);
-        (self.start, self.rate) = (0, rate);
+        let random = random.branch(self.thinnings);
+
+        let mut parts = self.stretches.iter().enumerate().map(|(place, stretch)| {
+            let end = self
+                .stretches
+                .get(place + 1)
+                .map_or(u64::MAX, |next| next.first);
+            let [start, end] = [stretch.first, end].map(|at| self.start + self.count_before(at));
+            draw(&self.table, start..end, chance(stretch), random)
+        });
+        let [mut staying, mut leaving] = parts.next().unwrap_or_default();
+        for [more_staying, more_leaving] in parts {
+            staying.extend(more_staying);
+            leaving.extend(more_leaving);
+        }
+        self.evict(&staying, &leaving)
+    }
+
+    /// The two ascending lists must together make up the first rows.
+    fn evict(&mut self, staying: &[usize], leaving: &[usize]) -> Table {
+        let gone = self.table.select(leaving.iter().copied());
+        self.start += leaving.len();
+        self.table.pack(staying, self.start);
+        self.edits += u64::from(!staying.is_empty());
+        self.drop_empty_stretches();
+        gone
+    }
+
+    fn drop_empty_stretches(&mut self) {
+        while self.stretches.len() > 1 && self.count_before(self.stretches[1].first) == 0 {
+            self.stretches.remove(0);
+            self.stretches[0].first = 0;
+        }
+    }
+
+    /// Checks decoded stretches.
+    pub fn check(&self) -> Result<()> {
+        let is_chance = |stretch: &Stretch| (1e-18..=1.0).contains(&stretch.rate);
+        intact(
+            self.stretches
+                .first()
+                .is_some_and(|stretch| stretch.first == 0)
+                && self.stretches.is_sorted_by_key(|stretch| stretch.first)
+                && self.stretches.iter().all(is_chance)
+                && self.thinnings < 1 << 53,
+            "sample",
+        )
     }
 }
 
-/// Picks each row with the given chance. The row's values enter the draw, or else streams over
-/// different days would all keep the same times of day.
-fn draw(table: &Table, rows: Range<usize>, chance: f64, random: Random) -> Vec<usize> {
+/// Picks each row with the given chance, and returns those picked and the rest. The row's values
+/// enter the draw, or else streams over different days would all keep the same times of day.
+fn draw(table: &Table, rows: Range<usize>, chance: f64, random: Random) -> [Vec<usize>; 2] {
     let mut keys = table.numbers[rows.clone()].to_vec();
-    vectorized!(_ => for key in &mut keys {
-        *key = random.bits(*key);
-    });
-    table
-        .columns
-        .iter()
-        .for_each(|column| absorb(&mut keys, &column.values[rows.clone()]));
-    let threshold = (chance * u64::MAX as f64) as u64;
-    let (mut drawn, mut count) = (vec![0; rows.len()], 0);
-    for (row, key) in rows.zip(keys) {
-        drawn[count] = row;
-        count += usize::from(key <= threshold);
+    for column in &table.columns {
+        vectorized!(_ => for (key, value) in keys.iter_mut().zip(&column.values[rows.clone()]) {
+            let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
+            *key = key.rotate_left(7).wrapping_add(bits);
+        });
     }
-    drawn.truncate(count);
-    drawn
+
+    // Each row is written to both lists, which spares a branch that chance would decide.
+    let threshold = (chance * u64::MAX as f64) as u64;
+    let mut picked = vec![0; rows.len()];
+    let mut rest = vec![0; rows.len()];
+    let mut count = 0;
+    for (place, (row, key)) in rows.clone().zip(keys).enumerate() {
+        picked[count] = row;
+        rest[place - count] = row;
+        count += usize::from(random.bits(key) <= threshold);
+    }
+    picked.truncate(count);
+    rest.truncate(rows.len() - count);
+    [picked, rest]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn timed(times: Vec<i64>) -> Retained {
+        let values: Vec<f64> = times.iter().map(|&time| time as f64).collect();
+        let table = Table::new(vec![values.into()], 0);
+        Retained::new(Table { times, ..table }, 1.0, 0)
+    }
+
+    #[test]
+    fn late_rows_expire_from_the_middle() {
+        let mut retained = timed(vec![5, 9, 2, 8, 3, 10]);
+        assert_eq!(retained.expire_older(10, 7).times, [2, 3]);
+        assert_eq!(retained.numbers(), [0, 1, 3, 5]);
+        assert_eq!(retained.to_table().columns[0].values, [5.0, 9.0, 8.0, 10.0]);
+    }
+
+    #[test]
+    fn a_thinned_sample_still_stands_for_all_its_rows() {
+        let mut retained = timed((0..40_000).collect());
+        let gone = retained.thin_to(0.25, Random::new(0));
+        assert_eq!(gone.len() + retained.len(), 40_000);
+        assert!((retained.len() as f64 * retained.weight() - 40_000.0).abs() < 1500.0);
+        assert!(retained.count_before(20_000).abs_diff(5000) < 250);
+    }
 }

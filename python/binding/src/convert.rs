@@ -39,7 +39,10 @@ pub fn grouped(
     arguments: Vec<GivenArgument>,
     groups: Option<PyReadonlyArray1<f64>>,
 ) -> PyResult<Batch> {
-    let mut batch = batch(arguments, None)?;
+    with_groups(batch(arguments, None)?, groups)
+}
+
+pub fn with_groups(mut batch: Batch, groups: Option<PyReadonlyArray1<f64>>) -> PyResult<Batch> {
     reserve_copy(groups.as_ref().map_or(0, |groups| groups.len()))?;
     batch.groups = groups.map(|groups| groups.as_array().to_vec());
     Ok(batch)

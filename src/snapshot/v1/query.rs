@@ -1,10 +1,10 @@
 //! A stream's measure and options in format 1.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::sample::{Schema, Table};
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Query {
     pub measure: Measure,
     pub estimator: Option<Estimator>,
@@ -13,7 +13,7 @@ pub struct Query {
     pub reference: Option<Reference>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Measure {
     MutualInformation {
         alpha: f64,
@@ -36,7 +36,7 @@ pub enum Measure {
     Pairwise,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Estimator {
     Tree(CellSize),
     Gessaman(CellSize),
@@ -58,7 +58,7 @@ pub enum Estimator {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct CellSize {
     pub min_cell: Option<usize>,
     pub tau: f64,
@@ -66,21 +66,21 @@ pub struct CellSize {
     pub corrected: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Scale {
     Robust,
     Std,
     None,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Missing {
     Drop,
     Raise,
 }
 
 /// The complete rows that a divergence is measured from.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Reference {
     pub schema: Schema,
     pub table: Table,

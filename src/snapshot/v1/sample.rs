@@ -1,14 +1,14 @@
 //! Rows and their description in format 1.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Schema {
     /// One for each argument.
     pub shapes: Vec<Shape>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Shape {
     /// Empty if the columns have no names.
     pub names: Vec<String>,
@@ -16,7 +16,7 @@ pub struct Shape {
     pub labels: Vec<Option<bool>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Table {
     pub columns: Vec<Column>,
     /// Each row's position among all the rows given.
@@ -25,7 +25,7 @@ pub struct Table {
     pub times: Vec<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Column {
     /// NaN marks a missing value. A label is stored as a hash.
     pub values: Vec<f64>,

@@ -1,11 +1,11 @@
 //! A stream in format 1.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::query::Query;
 use super::sample::{Schema, Table};
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Stream {
     pub query: Query,
     pub window: Option<Window>,
@@ -14,13 +14,13 @@ pub struct Stream {
     pub running: Option<Running>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Window {
     Rows(u64),
     Nanos(i64),
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Running {
     pub schema: Schema,
     /// The first and the last rows given, as far as a transfer entropy's lags reach. They have no
@@ -44,7 +44,7 @@ pub struct Running {
     pub tracks: Vec<Track>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Track {
     /// The complete rows that the estimate stands for.
     pub rows: u64,
@@ -55,7 +55,7 @@ pub struct Track {
 
 // The rest is what the last refresh fitted. It is read only to get past it.
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Refresh {
     pub value: f64,
     pub method: Method,
@@ -70,7 +70,7 @@ pub struct Refresh {
     pub tracker: Tracker,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Method {
     Named,
     Trivial,
@@ -80,7 +80,7 @@ pub enum Method {
     NeighborGraph,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Tracker {
     Cells {
         cuts: Vec<Option<Cut>>,
@@ -99,13 +99,13 @@ pub enum Tracker {
     Nothing,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Cut {
     pub axis: u16,
     pub value: f64,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Warp {
     Identity,
     Affine { center: f64, scale: f64 },

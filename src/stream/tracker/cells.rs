@@ -1,0 +1,329 @@
+//! A plug-in estimate from the counts of rows in frozen cells.
+
+use super::grid::SideGrid;
+use super::support::Support;
+use crate::numeric::special::LOG;
+use crate::partition::{CellCounter, Comparison, Cuts, Router, Scheme};
+use crate::plan::Problem;
+use crate::sample::{RowOrder, Sample, Sides};
+
+/// The independent rows for each cell, and the least and the most cells to aim for.
+const ROWS_A_CELL: f64 = 32.0;
+const LEAST_CELLS: usize = 8;
+const MOST_CELLS: usize = 1 << 10;
+/// The rows of a reference that are enough to weigh the cells.
+const REFERENCE_ROWS: usize = 1 << 15;
+/// Dispersion is measured on this many stretches of so many consecutive rows.
+const STRETCHES: usize = 8;
+const STRETCH_ROWS: usize = 64;
+/// The divergence of the cells' shares from what they were that calls for a refresh, beyond so many
+/// standard errors.
+const TOLERATED_DIVERGENCE: f64 = 0.002;
+const CHANCE_ERRORS: f64 = 5.0;
+
+#[derive(Clone)]
+pub(crate) struct Cells {
+    pub counter: Counter,
+    /// Whether the cells are a plain estimator's own, so that their bias is to be followed too.
+    pub is_plain: bool,
+    /// Whether the statistic is minus the value, as it is for an entropy.
+    pub is_negated: bool,
+    /// The variance of a count over its mean. It is above 1 if rows resemble those before them.
+    pub dispersion: f64,
+    /// The cells' counts and the statistic at the refresh.
+    pub fitted: Vec<u64>,
+    pub base: f64,
+}
+
+#[derive(Clone)]
+pub(crate) enum Counter {
+    Tree(CellCounter),
+    /// For sides of several columns, whose margins are dear to count in a tree.
+    Grid(SideGrid),
+}
+
+impl Cells {
+    /// Cells for a sample, with its rows counted. `probes` holds some of them.
+    pub fn new(
+        problem: &Problem,
+        sample: &Sample,
+        probes: &Sample,
+        supports: &[Support],
+        max_cells: usize,
+    ) -> Self {
+        let plain = Counter::plain(problem, sample, max_cells);
+        let is_plain = plain.is_some();
+        let (mut counter, dispersion) = plain.map(|counter| (counter, 1.0)).unwrap_or_else(|| {
+            let cutter = Cutter {
+                problem,
+                probes,
+                supports,
+                max_cells,
+            };
+            cutter.suited_to(sample)
+        });
+        counter.add(&sample.views());
+
+        let cells = Self {
+            counter,
+            is_plain,
+            is_negated: is_entropy(problem),
+            dispersion,
+            fitted: Vec::new(),
+            base: 0.0,
+        };
+        cells.rebased()
+    }
+
+    /// The same cells, with change measured from their counts now.
+    pub fn rebased(self) -> Self {
+        Self {
+            fitted: self.counter.counts().to_vec(),
+            base: self.statistic(),
+            ..self
+        }
+    }
+
+    fn statistic(&self) -> f64 {
+        let dispersion = if self.is_plain { 0.0 } else { self.dispersion };
+        match &self.counter {
+            Counter::Tree(tree) => tree.statistic(dispersion),
+            Counter::Grid(grid) => grid.statistic(dispersion),
+        }
+    }
+
+    pub fn change(&self) -> f64 {
+        let change = self.statistic() - self.base;
+        match (change.is_finite(), self.is_negated) {
+            (false, _) => 0.0,
+            (true, false) => change,
+            (true, true) => -change,
+        }
+    }
+
+    /// Whether the cells' shares have changed, now that so many rows have come or gone.
+    pub fn have_shifted(&self, turnover: u64) -> bool {
+        let total = |counts: &[u64]| counts.iter().map(|&count| count as f64).sum::<f64>();
+        let counts = self.counter.counts();
+        let now = total(counts);
+        let then = total(&self.fitted);
+
+        let mut chi_square = 0.0;
+        let mut occupied = 0.0;
+        for (&count, &fitted) in counts.iter().zip(&self.fitted) {
+            let expected = fitted as f64 * now / then;
+            let mean = (count as f64 + expected) / 2.0;
+            chi_square += (count as f64 - expected).powi(2) / mean.max(1.0);
+            occupied += mean.min(1.0);
+        }
+
+        // Chance adds about one for each cell and each turnover. The rest is 2 n times a divergence.
+        let chance = occupied * self.dispersion * turnover as f64 / now.min(then);
+        let error = chance * (2.0 / occupied).sqrt();
+        chi_square > chance + CHANCE_ERRORS * error + 2.0 * now * TOLERATED_DIVERGENCE
+    }
+}
+
+impl Counter {
+    /// A plain estimator's own cells, if they fit.
+    fn plain(problem: &Problem, sample: &Sample, max_cells: usize) -> Option<Self> {
+        let reference = problem.reference();
+        let parted = reference.as_ref().unwrap_or(sample);
+        let scheme = problem.plain_scheme(parted.len())?;
+        if 2 * scheme.resolution(parted.len(), parted.width()) > max_cells {
+            return None;
+        }
+
+        let cuts = scheme.cuts(&parted.views(), &problem.sides);
+        let comparison = match &reference {
+            Some(reference) => Comparison::Measure(log_shares(&cuts, reference)),
+            None => Comparison::Margins(&problem.sides),
+        };
+        (cuts.cells() <= max_cells).then(|| Self::Tree(CellCounter::new(cuts, comparison)))
+    }
+
+    pub fn add(&mut self, columns: &[&[f64]]) {
+        match self {
+            Self::Tree(tree) => tree.add(columns),
+            Self::Grid(grid) => grid.count(columns, 1),
+        }
+    }
+
+    pub fn remove(&mut self, columns: &[&[f64]]) {
+        match self {
+            Self::Tree(tree) => tree.remove(columns),
+            Self::Grid(grid) => grid.count(columns, -1),
+        }
+    }
+
+    pub fn counts(&self) -> &[u64] {
+        match self {
+            Self::Tree(tree) => tree.cell_counts(),
+            Self::Grid(grid) => &grid.counts,
+        }
+    }
+
+    pub fn nbytes(&self) -> usize {
+        match self {
+            Self::Tree(tree) => tree.nbytes(),
+            Self::Grid(grid) => grid.nbytes(),
+        }
+    }
+
+    /// The variance of a count over its mean, from how often a row stays in the cell of the one
+    /// before it. If that is ρ beyond chance, it is (1 + ρ) / (1 - ρ).
+    fn dispersion(&self, sample: &Sample) -> f64 {
+        let length = STRETCH_ROWS.min(sample.len() / STRETCHES);
+        let start = |stretch: usize| stretch * sample.len() / STRETCHES;
+        let rows = (0..STRETCHES).flat_map(|stretch| start(stretch)..start(stretch) + length);
+        let stretches = sample.select(&Vec::from_iter(rows));
+        let cells = match self {
+            Self::Tree(tree) => tree.router().cells(&stretches.views()),
+            Self::Grid(grid) => grid.cells(&stretches.views()),
+        };
+
+        let mut counts = vec![0.0f64; self.counts().len()];
+        for &cell in &cells {
+            counts[cell] += 1.0 / cells.len() as f64;
+        }
+        let chance: f64 = counts.iter().map(|share| share * share).sum();
+        let stays = cells.windows(2).filter(|pair| pair[0] == pair[1]).count();
+
+        // Less three standard errors, so that independent rows give exactly 1.
+        let error = (chance / cells.len() as f64).sqrt();
+        let excess = stays as f64 / cells.len() as f64 - chance - 3.0 * error;
+        let memory = (excess / (1.0 - chance).max(f64::EPSILON)).clamp(0.0, 0.99);
+        (1.0 + memory) / (1.0 - memory)
+    }
+}
+
+/// What cells are cut from.
+struct Cutter<'a> {
+    problem: &'a Problem,
+    probes: &'a Sample<'a>,
+    supports: &'a [Support],
+    max_cells: usize,
+}
+
+impl Cutter<'_> {
+    /// As many cells as the sample's independent rows can fill, and the dispersion of their counts.
+    fn suited_to(&self, sample: &Sample) -> (Counter, f64) {
+        let cut = |dispersion: f64| {
+            let cells = (sample.len() as f64 / (ROWS_A_CELL * dispersion)) as usize;
+            let counter = self.counter(cells.clamp(LEAST_CELLS, MOST_CELLS).min(self.max_cells));
+            let dispersion = match self.problem.query.rows {
+                RowOrder::Independent => 1.0,
+                RowOrder::Auto | RowOrder::Series => counter.dispersion(sample),
+            };
+            (counter, dispersion)
+        };
+
+        let (counter, dispersion) = cut(1.0);
+        let (counter, dispersion) = if dispersion > 2.0 {
+            cut(dispersion)
+        } else {
+            (counter, dispersion)
+        };
+        // A correction for the counts' bias holds only while it is small beside them.
+        let most = sample.len() as f64 / (4 * counter.counts().len()) as f64;
+        (counter, dispersion.min(most).max(1.0))
+    }
+
+    fn counter(&self, cells: usize) -> Counter {
+        let problem = self.problem;
+        let axes = Vec::from_iter(0..problem.width());
+
+        if let Some(reference) = problem.reference() {
+            // Both samples place the cuts, so that values which the reference lacks get cells too.
+            let foreign = reference.probes(self.probes.len());
+            let pairs = self.probes.columns.iter().zip(&foreign.columns);
+            let pooled = pairs.map(|(own, foreign)| [&own[..], foreign].concat().into());
+            let cuts = self.cuts(
+                &Sample::numbered(pooled.collect()),
+                &axes,
+                cells,
+                self.max_cells,
+            );
+            let shares = log_shares(&cuts, &reference.probes(REFERENCE_ROWS));
+            return Counter::Tree(CellCounter::new(cuts, Comparison::Measure(shares)));
+        }
+        if problem.is_dependence() && problem.sides.widths.len() < problem.width() {
+            return self.grid(cells);
+        }
+
+        let cuts = self.cuts(self.probes, &axes, cells, self.max_cells);
+        let comparison = match is_entropy(problem) {
+            true => Comparison::Measure(self.log_volumes(&cuts)),
+            false => Comparison::Margins(&problem.sides),
+        };
+        Counter::Tree(CellCounter::new(cuts, comparison))
+    }
+
+    fn grid(&self, cells: usize) -> Counter {
+        let sides = &self.problem.sides;
+        let parts = if sides.given == 0 { 2.0 } else { 3.0 };
+        // A relation leaves most cells of a grid empty, so it can afford more of them.
+        let each = ((2 * cells).min(self.max_cells) as f64)
+            .powf(1.0 / parts)
+            .round() as usize;
+        let most = (self.max_cells as f64).powf(1.0 / parts).round() as usize;
+
+        let cuts = SideGrid::parts(sides).map(|axes| {
+            let axes = Vec::from_iter(axes);
+            match axes.is_empty() {
+                true => Cuts(vec![None]),
+                false => self.cuts(&self.probes.project(&axes), &axes, each, most),
+            }
+        });
+        Counter::Grid(SideGrid::new(cuts, sides))
+    }
+
+    /// A tree of about so many `cells` for some rows of the columns `axes`. If those have few
+    /// levels, each distinct row gets a cell, up to the `most`.
+    fn cuts(&self, rows: &Sample, axes: &[usize], cells: usize, most: usize) -> Cuts {
+        let tree = |min_cell| {
+            let scheme = Scheme::Tree {
+                min_cell,
+                corrected: true,
+            };
+            scheme.cuts(&rows.views(), &Sides::scalars(axes.len()))
+        };
+        let mut levels = axes.iter().map(|&axis| self.supports[axis].levels());
+        let distinct =
+            levels.try_fold(1usize, |product, levels| product.checked_mul(levels?.len()));
+
+        let exact = distinct
+            .filter(|&distinct| distinct <= most)
+            .map(|_| tree(1));
+        // Halving stops short of twice the least rows, so this rounds the cells to a power of two.
+        let min_cell = (2 * rows.len()).div_ceil((3 * cells).min(2 * most));
+        exact
+            .filter(|cuts| cuts.cells() <= most)
+            .unwrap_or_else(|| tree(min_cell))
+    }
+
+    fn log_volumes(&self, cuts: &Cuts) -> Vec<f64> {
+        let log_volume = |cell: &[[f64; 2]]| {
+            let sides = self.supports.iter().zip(cell);
+            sides
+                .map(|(support, &side)| support.log_size_within(side))
+                .sum()
+        };
+        let width = self.supports.len();
+        cuts.bounds(width).chunks(width).map(log_volume).collect()
+    }
+}
+
+pub(crate) fn is_entropy(problem: &Problem) -> bool {
+    !problem.is_dependence() && problem.query.reference.is_none()
+}
+
+/// The log of each cell's share of some rows. An empty cell counts as holding one.
+fn log_shares(cuts: &Cuts, rows: &Sample) -> Vec<f64> {
+    let mut counts = vec![0; cuts.cells()];
+    Router::new(cuts).route(&rows.views(), |cell| counts[cell] += 1);
+    counts
+        .iter()
+        .map(|&count| LOG.at(count) - LOG.at(rows.len()))
+        .collect()
+}
