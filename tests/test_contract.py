@@ -1,4 +1,7 @@
-"""The first six points of the stream contract, on every class and estimator. The seventh is in test_in_service."""
+"""The first six points of the stream contract, on every class and estimator.
+
+The seventh is in test_in_service.
+"""
 
 import copy
 import datetime
@@ -19,6 +22,9 @@ RETENTIONS = [
     {"max_bytes": 60_000},
     {"window": 250},
     {"window": datetime.timedelta(seconds=250)},
+    {"window": datetime.timedelta(seconds=900), "max_bytes": 60_000},
+    {"half_life": 150},
+    {"half_life": datetime.timedelta(seconds=150)},
 ]
 STEPS = [
     "read",
@@ -50,6 +56,14 @@ def spoiled(table, fault, seed):
     return table
 
 
+def disordered_times(count, seed):
+    """Seconds with late and wild rows, and a lasting jump in either direction."""
+    rng = np.random.default_rng(seed)
+    errors = rng.choice([0, -2, -100, 100, -(10**6), 10**6], count, p=[0.8, 0.1, *[0.025] * 4])
+    jump = rng.choice([0, -5000, 5000]) * (np.arange(count) > rng.integers(count))
+    return np.arange(count) + errors + jump
+
+
 @every_case
 @settings(max_examples=8)
 @given(
@@ -64,11 +78,14 @@ def spoiled(table, fault, seed):
 )
 def test_only_the_rows_matter(case, seed, retention, fault, steps):
     table = spoiled(rows(seed, 1 + sum(count for count, _ in steps)), fault, seed)
-    times = np.arange(len(table)) + np.random.default_rng(seed).integers(0, 3, len(table))
+    times = disordered_times(len(table), seed)
+    groups = np.arange(len(table)) // 97 if seed % 2 else None
 
     def part(start, stop):
-        timed = isinstance(retention.get("window"), datetime.timedelta)
-        return case.data(table[start:stop]) | ({"time": times[start:stop]} if timed else {})
+        timed = any(isinstance(length, datetime.timedelta) for length in retention.values())
+        beside = {"time": times if timed else None, "groups": groups}
+        beside = {name: column[start:stop] for name, column in beside.items() if column is not None}
+        return case.data(table[start:stop]) | beside
 
     stream, start = case.stream(**retention), 1
     stream.update(**part(0, 1))

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import infostream as ist
+import numpy as np
 import pytest
 from stream_cases import CASES, rows, summary
 
@@ -198,6 +199,64 @@ def test_a_signal_handler_can_save_during_a_long_update():
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         stream.update(wide)
     """) == ["100"]
+
+
+# A snapshot during a long refresh holds its rows too, and so is nearly twice the size.
+REFRESHING = """
+        table = np.random.default_rng(0).random((21_000, 14))
+        def refreshing():
+            stream = ist.Entropy(estimator=ist.NeighborGraph())
+            stream.update(table[:64])
+            while len(stream.to_bytes()) < 1.7 * table[: stream.seen].nbytes or stream.seen < 9000:
+                stream.update(table[stream.seen : stream.seen + 1000])
+            return stream
+        def finish(stream):
+            stream.update(table[stream.seen :])
+            return stream.estimate().value.hex()
+"""
+
+
+@posix_only
+def test_a_save_and_a_fork_during_a_refresh_start_it_again():
+    child, status, parent, resumed, whole = run(f"""{REFRESHING}
+        stream = refreshing()
+        snapshot = stream.to_bytes()
+        if not os.fork():
+            signal.alarm(200)
+            print(finish(stream), flush=True)
+            os._exit(0)
+        print(os.wait()[1], finish(stream), finish(ist.from_bytes(snapshot)))
+        print(finish(ist.Entropy(estimator=ist.NeighborGraph())))
+    """)
+    assert (child, status, parent, resumed) == (whole, "0", whole, whole)
+
+
+@posix_only
+def test_ctrl_c_while_waiting_for_a_refresh_changes_nothing():
+    interrupted, resumed, whole = run(f"""{REFRESHING}
+        stream = refreshing()
+        seen = stream.seen
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        try:
+            stream.update(table[seen:])
+        except KeyboardInterrupt:
+            print(stream.seen == seen)
+        print(finish(stream), finish(ist.Entropy(estimator=ist.NeighborGraph())))
+    """)
+    assert (interrupted, resumed) == ("True", whole)
+
+
+def test_sizes_do_not_wait_for_another_threads_update():
+    stream, wide = ist.Entropy(), np.random.default_rng(0).random((30_000, 12))
+    stream.update(wide[:100])
+    worker, answers = threading.Thread(target=stream.update, args=(wide,)), 0
+    worker.start()
+    while worker.is_alive():
+        answers += (stream.seen, stream.retained) == (100, 100) and stream.nbytes > 0
+        time.sleep(0.001)
+    assert answers > 10
+    assert stream.seen == 30_100
 
 
 @posix_only

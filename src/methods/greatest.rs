@@ -33,8 +33,4 @@ impl Computation for Greatest<'_> {
     fn local(&self) -> Vec<f64> {
         self.rivals[self.winner().0].local()
     }
-
-    fn tracking(&self) -> super::Tracking {
-        self.rivals[0].tracking()
-    }
 }

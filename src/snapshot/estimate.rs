@@ -162,7 +162,11 @@ impl From<MarginalMap> for Warp {
     }
 }
 
-same_variants!(Method, v2::Method: Named, Trivial, Tree, Counts, Ksg, NeighborGraph, NeighborRanks, Copula);
+same_variants!(
+    Method, v2::Method:
+    Named, Trivial, Tree, Counts, Ksg, NeighborGraph, NeighborRanks, Copula, Projection, Chain,
+    Unmixing
+);
 
 /// `None` for a flag that the stream sets at each read.
 fn store_flag(flag: Flag) -> Option<v2::Flag> {

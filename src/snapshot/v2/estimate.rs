@@ -40,6 +40,9 @@ pub enum Method {
     NeighborGraph,
     NeighborRanks,
     Copula,
+    Projection,
+    Chain,
+    Unmixing,
 }
 
 #[derive(Serialize, Deserialize)]
