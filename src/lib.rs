@@ -56,7 +56,10 @@ pub use analysis::{GraphSum, MAX_LAGS, Partition, empirical_copula};
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Flag, Flags, Method};
 pub use estimator::{CellSize, Estimator, Ksg, NeighborGraph, Scale};
-pub use inference::{Details, Significance, adjust_pvalues};
+pub use inference::{
+    Details, Feature, Link, MAX_FEATURES, MAX_LAGGED_SERIES, Significance, adjust_pvalues, network,
+    select_features,
+};
 pub use plan::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure, Query};
 pub use runtime::{Progress, ensure_memory, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing, RowOrder};

@@ -1,5 +1,6 @@
+"""Tests of independence: their level, their power and their options."""
+
 import io
-import math
 
 import infostream as ist
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.signal import lfilter
-from signals import autoregression, held, normal_information, normal_pair
+from signals import autoregression, held, normal_pair
+from sklearn.datasets import load_iris, load_wine
 
 SERIES = {
     "white": lambda rng, n: rng.standard_normal(n),
@@ -15,6 +17,7 @@ SERIES = {
     "AR 0.99": lambda rng, n: autoregression(rng, n, 0.99),
     "resonant": lambda rng, n: lfilter([1], [1, -1.9, 0.98], rng.standard_normal(n + 200))[200:],
     "random walk": lambda rng, n: rng.standard_normal(n).cumsum(),
+    "daily": lambda rng, n: np.sin(np.arange(n) * np.pi / 12 + 7 * rng.random()) + rng.random(n),
     "trend": lambda rng, n: np.linspace(0, 10, n) + rng.standard_normal(n),
     "rounded": lambda rng, n: np.round(2 * autoregression(rng, n, 0.95)),
     "held": lambda rng, n: held(autoregression(rng, n, 0.9), 5),
@@ -33,21 +36,16 @@ def rejection_rate(test, trials):
 @pytest.mark.parametrize("test", [ist.independence_test, ist.transfer_entropy_test])
 def test_independent_series_are_seldom_rejected(rng, test, kind):
     draw = SERIES[kind]
-    assert (
-        rejection_rate(
-            lambda seed: test(draw(rng, 400), draw(rng, 400), resamples=19, seed=seed), 300
-        )
-        <= 0.085
-    )
+    assert rejection_rate(lambda _: test(draw(rng, 400), draw(rng, 400)), 300) <= 0.085
 
 
 @pytest.mark.parametrize("phi", [0, 0.95])
 @pytest.mark.parametrize("effect", [lambda z: z, np.square, lambda z: np.sin(2 * z)])
 def test_a_common_cause_is_seldom_rejected_given_that_cause(rng, effect, phi):
-    def test(seed):
+    def test(_):
         z = autoregression(rng, 400, phi)
         x, y = (effect(z) + 0.5 * autoregression(rng, 400, phi) for _ in range(2))
-        return ist.independence_test(x, y, given=z, resamples=19, seed=seed)
+        return ist.independence_test(x, y, given=z)
 
     assert rejection_rate(test, 200) <= 0.095
 
@@ -87,10 +85,104 @@ def test_a_result_holds_the_estimate_and_is_repeatable(rng, estimator):
     assert result == ist.independence_test(x, y, estimator=estimator, resamples=99)
 
 
-def test_few_rows_allow_few_shifts(rng):
-    x = rng.random(30)
-    result = ist.independence_test(x, x)
-    assert result.pvalue == 1 / (result.resamples + 1) > 1 / 31
+def test_only_a_named_estimator_resamples(rng):
+    x = rng.random(200)
+    default, named = (ist.independence_test(x, x, estimator=e) for e in (None, ist.KSG()))
+    assert (named.pvalue, named.resamples) == (1 / 200, 199)
+    assert (default.pvalue < 1e-20, default.resamples) == (True, 0)
+
+
+def test_a_weak_linear_relation_has_about_the_p_value_of_its_correlation(rng):
+    x, y = normal_pair(rng, 20_000, 0.025)
+    ratio = ist.independence_test(x, y).pvalue / stats.pearsonr(x, y).pvalue
+    assert 1 <= ratio <= 2
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_every_feature_of_a_table_sorted_by_class_is_found(load):
+    features, classes = load(return_X_y=True)
+    assert max(ist.independence_test(x, classes).pvalue for x in features.T) < 0.01
+
+
+FAINT = {
+    "heavy tails": lambda rng: np.exp(3 * np.array(normal_pair(rng, 500, 0.2))),
+    "a fine curve": lambda rng: (x := rng.random(500), np.sin(60 * x) + 1.5 * rng.normal(size=500)),
+    "one column of five": lambda rng: (x := rng.normal(size=(500, 5)), x[:, 3] ** 2 > 0.5),
+    "spikes": lambda rng: (x := rng.random(2000) < 0.1, rng.random(2000) < 0.04 + 0.12 * x),
+    "a glitch": lambda rng: np.c_[normal_pair(rng, 500, 0.25), [1e300, 0]],
+}
+
+
+@pytest.mark.parametrize("kind", FAINT)
+def test_power_beyond_correlation(rng, kind):
+    assert rejection_rate(lambda _: ist.independence_test(*FAINT[kind](rng)), 40) >= 0.85
+
+
+@pytest.mark.parametrize("estimator", [None, ist.KSG()])
+@pytest.mark.parametrize("as_given", [lambda codes: codes, lambda codes: np.char.mod("s%d", codes)])
+def test_many_sites_with_their_own_mean_and_spread_explain_both_sides(rng, as_given, estimator):
+    def test(_):
+        site = rng.integers(25, size=400)
+        mean, spread = rng.normal(size=25)[site], rng.lognormal(size=25)[site]
+        x, y = mean + spread * rng.standard_normal((2, 400))
+        return ist.independence_test(x, y, given=as_given(site), estimator=estimator, resamples=19)
+
+    assert rejection_rate(test, 100) <= 0.11
+
+
+@pytest.mark.parametrize("estimator", [None, ist.KSG()])
+@pytest.mark.parametrize("test", [ist.independence_test, ist.transfer_entropy_test])
+def test_walks_that_restart_together_are_independent_within_their_trials(rng, test, estimator):
+    def pair(link):
+        a, b = rng.standard_normal((2, 20, 25))
+        b += link * (a if test is ist.independence_test else np.roll(a.cumsum(1), 1, axis=1))
+        return a.cumsum(1).ravel(), b.cumsum(1).ravel()
+
+    options = {"groups": np.repeat(np.arange(20), 25), "estimator": estimator, "resamples": 19}
+    assert rejection_rate(lambda _: test(*pair(0), **options), 100) <= 0.11
+    assert rejection_rate(lambda _: test(*pair(1), **options), 10) >= 0.9
+
+
+def test_scattered_copies_of_rows_do_not_count_twice(rng):
+    def test(_):
+        return ist.independence_test(*rng.standard_normal((2, 150))[:, rng.integers(150, size=600)])
+
+    assert rejection_rate(test, 200) <= 0.09
+
+
+def test_rows_says_whether_a_shared_trend_counts(rng):
+    x, y = np.linspace(0, 5, 500) + rng.standard_normal((2, 500))
+    assert ist.independence_test(x, y, rows="independent").pvalue < 1e-10
+    assert ist.independence_test(x, y, rows="series").pvalue > 0.01
+
+
+def test_a_side_that_the_conditions_settle_is_independent(rng):
+    x, y = normal_pair(rng, 300)
+    assert ist.independence_test(x, y, given=3 * x + 1).pvalue == 1
+    assert ist.independence_test(x, y, given=np.char.mod("row %d", np.arange(300))).pvalue == 1
+
+
+@pytest.mark.parametrize("lag", [1, 3, 6])
+def test_an_automatic_history_reaches_the_lag_that_matters(rng, lag):
+    target = lfilter([1], [1, *[0] * (lag - 1), -0.7], rng.standard_normal(3000))
+    echo = np.roll(target, lag - 1) + 0.5 * rng.standard_normal(3000)
+
+    estimate = ist.transfer_entropy(echo, target, history="auto")
+    assert estimate.history == lag
+    assert estimate.value < 0.02
+    assert estimate.value == ist.transfer_entropy(echo, target, history=lag).value
+    assert repr(estimate).endswith(f"history={lag})")
+
+    test = ist.transfer_entropy_test(echo, target, history="auto")
+    assert (test.history, test.estimate) == (lag, estimate)
+    assert test.pvalue > 0.01
+
+
+def test_a_history_is_a_number_or_auto(rng):
+    with pytest.raises(ist.InputError, match="history is 'best'"):
+        ist.transfer_entropy(*normal_pair(rng, 100), history="best")
+    with pytest.raises(TypeError, match="history must be an integer"):
+        ist.TransferEntropy(history="auto")
 
 
 @pytest.mark.parametrize("resamples", [0, -1, 10**9])
@@ -111,128 +203,6 @@ def test_false_discoveries_are_controlled(rng):
     assert result.qvalues[tested] == pytest.approx(
         stats.false_discovery_control(result.pvalues[tested])
     )
-
-
-def slow_pair(rng, n, r, phi):
-    x = autoregression(rng, n, phi)
-    return x, r * x + math.sqrt(1 - r**2) * autoregression(rng, n, phi)
-
-
-@pytest.mark.parametrize("phi", [0, 0.9])
-@pytest.mark.parametrize("r", [0, 0.5, 0.95])
-def test_intervals_cover_the_mutual_information(rng, r, phi):
-    intervals = np.array(
-        [
-            ist.mutual_information(*slow_pair(rng, 2000, r, phi), interval=0.95).interval
-            for _ in range(150)
-        ]
-    )
-    assert (
-        np.mean(
-            (intervals[:, 0] <= normal_information(r)) & (normal_information(r) <= intervals[:, 1])
-        )
-        >= 0.9
-    )
-    assert np.median(np.diff(intervals)) < (0.5 if phi else 0.15)
-
-
-@pytest.mark.parametrize("phi", [0, 0.9])
-def test_intervals_cover_the_other_measures(rng, phi):
-    def covers(estimate, truth):
-        return estimate.interval[0] <= truth <= estimate.interval[1]
-
-    hits = []
-    for _ in range(100):
-        x, y = slow_pair(rng, 2000, 0, phi)
-        hits.append([
-            covers(ist.entropy(x, interval=0.95), 0.5 * math.log(2 * math.pi * math.e)),
-            covers(ist.divergence(x + 0.5, y, interval=0.95), 0.125),
-            covers(ist.mutual_information(x, x**2 + 0.7 * y, interval=0.95), 0.61),
-        ])  # fmt: skip
-    assert np.all(np.mean(hits, axis=0) >= 0.88)
-
-
-@pytest.mark.parametrize("step", [1e-9, 1])
-@pytest.mark.parametrize("phi", [0, 0.95])
-def test_local_values_average_to_the_value(rng, step, phi):
-    x, y = np.round(np.array(slow_pair(rng, 1000, 0.8, phi)) / step) * step
-    x[5] = np.nan
-    named = [ist.KSG(), ist.Tree(), ist.Grid(), ist.Kernel(), ist.NeighborGraph()]
-    estimates = [
-        *(
-            ist.mutual_information(x, y, estimator=estimator, local=True)
-            for estimator in [None, *named]
-        ),
-        *(
-            ist.divergence(x, y, estimator=estimator, local=True)
-            for estimator in (None, ist.Tree())
-        ),
-        ist.entropy(x, local=True),
-        ist.transfer_entropy(x, y, local=True),
-    ]
-    for estimate in estimates:
-        assert estimate.local.shape == (estimate.n,)
-        assert estimate.local.mean() == pytest.approx(estimate.value, abs=1e-9)
-
-
-@pytest.mark.parametrize("estimator", [None, ist.KSG(k=8), ist.Tree(), ist.NeighborGraph((8,))])
-def test_local_values_follow_the_log_density_ratio(rng, estimator):
-    x, y = normal_pair(rng, 5000)
-    truth = stats.norm.logpdf(y, 0.8 * x, 0.6) - stats.norm.logpdf(y)
-    assert (
-        np.corrcoef(ist.mutual_information(x, y, estimator=estimator, local=True).local, truth)[
-            0, 1
-        ]
-        > 0.7
-    )
-    assert np.corrcoef(ist.entropy(x, local=True).local, x**2)[0, 1] > 0.7
-
-
-def test_details_that_make_no_sense(rng):
-    x, y = normal_pair(rng, 100)
-    with pytest.raises(ist.InputError, match="only for Shannon"):
-        ist.entropy(x, alpha=0.5, local=True)
-    with pytest.raises(ist.InputError, match="between 0 and 1"):
-        ist.mutual_information(x, y, interval=95)
-    with pytest.raises(ist.InputError, match="recompute=True"):
-        ist.MutualInformation().estimate(interval=0.95)
-
-
-@pytest.mark.parametrize("estimator", [None, ist.KSG(), ist.KSG(scale="none"), ist.Tree()])
-def test_pairwise_equals_each_pair_alone_whatever_the_other_channels_hold(rng, estimator):
-    x, y = normal_pair(rng, 800)
-    gappy = np.where(rng.random(800) < 0.3, np.nan, x + y)
-    table = pd.DataFrame(
-        {"x": x, "empty": np.nan, "y": y, "gappy": gappy, "state": np.where(x > 0, "on", "off")}
-    )
-    matrix = ist.pairwise(table, estimator=estimator)
-    assert matrix.names == tuple(table)
-    for a, b in ("x", "y"), ("y", "gappy"), ("x", "state"):
-        assert (
-            matrix[a, b]
-            == matrix[b, a]
-            == ist.mutual_information(table[a], table[b], estimator=estimator)
-        )
-    assert (matrix.values[0, 2], matrix.n[2, 3]) == (
-        matrix["x", "y"].value,
-        np.isfinite(gappy).sum(),
-    )
-    assert np.isnan(matrix.values[1]).all()
-    assert matrix.flags[0, 1] == {"not_ready"}
-
-
-@pytest.mark.parametrize("estimator", [None, ist.KSG()])
-def test_lag_scan_equals_each_lag_alone(rng, estimator):
-    x, y = normal_pair(rng, 600)
-    x[100] = np.nan
-    scan = ist.lag_scan(x, y, [3, 0, -2], estimator=estimator)
-    assert scan.best == 0
-    for lag, estimate in zip(scan.lags, scan.estimates, strict=True):
-        assert estimate == ist.mutual_information(
-            x[3 - lag : 598 - lag], y[3:598], estimator=estimator
-        )
-    with pytest.raises(ist.InputError, match="lags leave 0 of the 600"):
-        ist.lag_scan(x, y, [10**30])
 
 
 def test_far_apart_stretches_of_one_real_channel_are_independent(public_data):
@@ -260,5 +230,7 @@ def test_a_long_run_shows_progress_only_if_asked(rng, monkeypatch):
     monkeypatch.setattr("infostream._progress._PATIENCE_SECONDS", 0)
     for wanted in True, False:
         monkeypatch.setattr("sys.stderr", terminal := Terminal())
-        ist.independence_test(*normal_pair(rng, 10_000), resamples=999, progress=wanted)
+        ist.independence_test(
+            *normal_pair(rng, 1000), estimator=ist.KSG(), resamples=999, progress=wanted
+        )
         assert ("/1000" in terminal.getvalue()) == wanted

@@ -4,7 +4,7 @@ A lower-case function answers once for arrays in hand, and the class of the same
 for a stream.
 """
 
-from ._analysis import independence_test, lag_scan, pairwise, pairwise_test, transfer_entropy_test
+from ._analysis import lag_scan, pairwise
 from ._estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
 from ._functions import (
     divergence,
@@ -14,13 +14,17 @@ from ._functions import (
     total_correlation,
     transfer_entropy,
 )
+from ._history import TransferEstimate
 from ._inspection import empirical_copula, graph_sum, partition
 from ._monitor import Monitor
 from ._monitor_report import ChannelReport, FitReport, ShortReferenceWarning
 from ._monitor_results import Event, Finding, Scan, State, Status
 from ._native import VERSION as __version__
 from ._native import InputError, SnapshotError
+from ._network import Link, Network, network
 from ._results import Automatic, Estimate, Flag, GraphSum, Partition, Significance
+from ._selection import Selection, select_features
+from ._significance import independence_test, pairwise_test, transfer_entropy_test
 from ._snapshots import from_bytes, load
 from ._stream import Stream, merge
 from ._streams import (
@@ -51,13 +55,16 @@ __all__ = [
     "InputError",
     "Kernel",
     "LagScan",
+    "Link",
     "Matrix",
     "Monitor",
     "MutualInformation",
     "NeighborGraph",
+    "Network",
     "Pairwise",
     "Partition",
     "Scan",
+    "Selection",
     "ShortReferenceWarning",
     "Significance",
     "SignificanceMatrix",
@@ -67,6 +74,7 @@ __all__ = [
     "Stream",
     "TotalCorrelation",
     "TransferEntropy",
+    "TransferEstimate",
     "Tree",
     "__version__",
     "divergence",
@@ -79,9 +87,11 @@ __all__ = [
     "load",
     "merge",
     "mutual_information",
+    "network",
     "pairwise",
     "pairwise_test",
     "partition",
+    "select_features",
     "set_threads",
     "total_correlation",
     "transfer_entropy",

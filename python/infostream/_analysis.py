@@ -1,8 +1,4 @@
-"""Many estimates at once, and tests.
-
-These take ``estimator``, ``missing`` and ``seed`` as the measures do. Unless ``progress`` is false, a run of over
-a second shows a bar in a terminal or a notebook, if tqdm is installed.
-"""
+"""Many estimates at once: for every pair of columns, or at many lags."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -11,29 +7,58 @@ from operator import index
 import numpy as np
 
 from . import _native
-from ._checks import count
 from ._estimators import Estimator
 from ._inputs import Argument, Data, Rows
-from ._native import MAX_LAGS, MAX_PAIRWISE_COLUMNS
+from ._native import MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS
 from ._progress import progress_bar
-from ._query import Missing, Query, query
-from ._results import Significance, decode_estimate
-from ._tables import LagScan, Matrix, SignificanceMatrix, square
+from ._query import Missing, RowOrder, query
+from ._results import decode_estimate
+from ._tables import LagScan, Matrix
 
 
 def pairwise(
     data: Data,
     *,
+    given: Data = None,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     progress: bool = True,
 ) -> Matrix:
-    """The mutual information of every pair of columns, each from the rows in which both have a value."""
-    arguments = Rows(MAX_PAIRWISE_COLUMNS).table(data)
+    """The mutual information of every pair of columns, each from the rows where both have a value.
+
+    The other options are those of `mutual_information`.
+
+    Args:
+        data: Rows by 2 to 1,024 columns.
+        given: Columns that every pair is conditioned on.
+        progress: Whether a run of over a second shows a bar in a terminal or a notebook, if tqdm
+            is installed.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> weather, a, b = np.random.default_rng(0).standard_normal((3, 5000))
+        >>> sales = {"ice": weather + 0.5 * a, "fans": weather + 0.5 * b}
+        >>> round(ist.pairwise(sales)["ice", "fans"].value, 1)
+        0.5
+        >>> ist.pairwise(sales, given=weather)["ice", "fans"].value < 0.02
+        True
+    """
+    asked = query("Pairwise", estimator, missing, seed, rows=rows)
+    reader, arguments, names = read_pairs(data, given)
     with progress_bar(progress, "pair") as report:
-        estimates = _native.pairwise(query("Pairwise", estimator, missing, seed), arguments, report)
-    return Matrix._of(arguments[0][1], [decode_estimate(estimator, plain) for plain in estimates])
+        found = _native.pairwise(asked, arguments, reader.groups(groups), report)
+    return Matrix._of(names, [decode_estimate(estimator, each) for each in found])
+
+
+def read_pairs(data: Data, given: Data) -> tuple[Rows, list[Argument], list[str]]:
+    """The reader of a table and any conditions, their arguments, and the table's names."""
+    reader = Rows(MAX_PAIRWISE_COLUMNS + (0 if given is None else MAX_COLUMNS))
+    [table] = reader.table(data)
+    _, names, _ = table
+    return reader, [table, *reader.arguments(given=given)], names
 
 
 def lag_scan(
@@ -42,110 +67,37 @@ def lag_scan(
     lags: Iterable[int],
     *,
     given: Data = None,
+    rows: RowOrder = "auto",
+    groups: Data = None,
     estimator: Estimator | None = None,
     missing: Missing = "drop",
     seed: int = 0,
     progress: bool = True,
 ) -> LagScan:
-    """I(source[t - lag]; target[t] | given[t]) for each lag. A negative lag means that the target leads.
+    """I(source[t - lag]; target[t] | given[t]) for each lag.
 
-    Every lag uses the same rows of the target, so the values compare.
+    Every lag uses the same rows of the target, so the values compare. Those are the rows from which
+    no lag leaves the row's group. The other options are those of `pairwise`.
+
+    Args:
+        source: One column, or rows by columns, in order of time.
+        target: As many rows as ``source``.
+        lags: Up to 100,000 numbers of rows. A negative lag means that the target leads.
+        given: Columns to condition on, at the target's time.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 2000))
+        >>> ist.lag_scan(x, np.roll(x, 3) + noise, range(-5, 6)).best
+        3
     """
     if not isinstance(lags, Iterable):
         raise TypeError(f"lags must be a collection of integers, such as range(10), not {lags!r}")
     shifts = [max(-(2**62), min(index(lag), 2**62)) for lag in islice(lags, MAX_LAGS + 1)]
-    asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
+    asked = query("MutualInformation", estimator, missing, seed, rows=rows, alpha=1.0)
+    reader = Rows()
+    arguments = reader.arguments(source=source, target=target, given=given)
+
     with progress_bar(progress, "lag") as report:
-        estimates = _native.lag_scan(
-            asked, Rows().arguments(source=source, target=target, given=given), shifts, report
-        )
-    return LagScan(
-        np.array(shifts), tuple(decode_estimate(estimator, plain) for plain in estimates)
-    )
-
-
-def _test(
-    asked: Query,
-    arguments: list[Argument],
-    estimator: Estimator | None,
-    resamples: int,
-    progress: bool,
-) -> Significance:
-    with progress_bar(progress, "shift") as report:
-        pvalue, tried, plain = _native.test(asked, arguments, count("resamples", resamples), report)
-    return Significance(pvalue, tried, decode_estimate(estimator, plain))
-
-
-def independence_test(
-    x: Data,
-    y: Data,
-    *,
-    given: Data = None,
-    resamples: int = 199,
-    estimator: Estimator | None = None,
-    missing: Missing = "drop",
-    seed: int = 0,
-    progress: bool = True,
-) -> Significance:
-    """Tests whether X and Y are independent, or independent given Z. It holds for time series.
-
-    Each side's trend, its own past and the conditions are regressed out, and the dependence of what is left is
-    compared with that after circular shifts of one side. So two series that only share a trend are independent.
-    """
-    asked = query("MutualInformation", estimator, missing, seed, alpha=1.0)
-    return _test(asked, Rows().arguments(x=x, y=y, given=given), estimator, resamples, progress)
-
-
-def transfer_entropy_test(
-    source: Data,
-    target: Data,
-    *,
-    delay: int = 1,
-    history: int = 1,
-    source_history: int = 1,
-    given: Data = None,
-    resamples: int = 199,
-    estimator: Estimator | None = None,
-    missing: Missing = "drop",
-    seed: int = 0,
-    progress: bool = True,
-) -> Significance:
-    """Tests whether `transfer_entropy` is zero, in the way of `independence_test`."""
-    lags = {"delay": delay, "history": history, "source_history": source_history}
-    asked = query("TransferEntropy", estimator, missing, seed, None, "auto", **lags)
-    return _test(
-        asked,
-        Rows().arguments(source=source, target=target, given=given),
-        estimator,
-        resamples,
-        progress,
-    )
-
-
-def pairwise_test(
-    data: Data,
-    *,
-    resamples: int | None = None,
-    estimator: Estimator | None = None,
-    missing: Missing = "drop",
-    seed: int = 0,
-    progress: bool = True,
-) -> SignificanceMatrix:
-    """`independence_test` for every pair of columns, with control of false discoveries.
-
-    A pair stops once it is clearly no discovery. The others get up to ``resamples`` shifts: by default enough for a
-    single pair to be a discovery at 5%, if the rows allow so many.
-    """
-    asked, arguments = (
-        query("Pairwise", estimator, missing, seed),
-        Rows(MAX_PAIRWISE_COLUMNS).table(data),
-    )
-    most = None if resamples is None else count("resamples", resamples)
-    with progress_bar(progress, "pair") as report:
-        tests, qvalues = _native.test_pairs(asked, arguments, most, report)
-    estimate = Matrix._of(
-        arguments[0][1], [decode_estimate(estimator, plain) for _, _, plain in tests]
-    )
-    return SignificanceMatrix(
-        square([pvalue for pvalue, _, _ in tests], np.nan), square(qvalues, np.nan), estimate
-    )
+        found = _native.lag_scan(asked, arguments, reader.groups(groups), shifts, report)
+    return LagScan(np.array(shifts), tuple(decode_estimate(estimator, each) for each in found))

@@ -3,6 +3,7 @@
 from . import _native
 from ._checks import count, optional_number, switch
 from ._estimators import Estimator
+from ._history import History, report_history, resolve_history
 from ._inputs import Argument, Data, Rows
 from ._query import Missing, Query, RowOrder, query
 from ._results import Estimate, decode_estimate
@@ -170,7 +171,7 @@ def transfer_entropy(
     target: Data,
     *,
     delay: int = 1,
-    history: int = 1,
+    history: History = 1,
     source_history: int = 1,
     given: Data = None,
     rows: RowOrder = "auto",
@@ -190,7 +191,8 @@ def transfer_entropy(
         source: One column, or rows by columns, in order of time.
         target: As many rows as ``source``.
         delay: How many rows before the present the newest source row is.
-        history: The rows of the past of the target and of ``given``.
+        history: The rows of the past of the target and of ``given``. "auto" takes the longest lag
+            up to 8 that helps to predict the target, and reports it as the result's ``history``.
         source_history: The rows of the source's past.
         given: Other series, whose past is conditioned on too.
 
@@ -203,11 +205,14 @@ def transfer_entropy(
     References:
         Schreiber, "Measuring information transfer", 2000.
     """
-    lags = {"delay": delay, "history": history, "source_history": source_history}
-    asked = query("TransferEntropy", estimator, missing, seed, None, rows, **lags)
     reader = Rows()
     arguments = reader.arguments(source=source, target=target, given=given)
-    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
+    used = resolve_history(history, arguments, reader.groups(groups), missing, source_history)
+
+    lags = {"delay": delay, "history": used, "source_history": source_history}
+    asked = query("TransferEntropy", estimator, missing, seed, None, rows, **lags)
+    estimate = _estimate(asked, reader, arguments, groups, estimator, interval, local)
+    return report_history(estimate, history, used)
 
 
 def set_threads(n: int | None) -> None:

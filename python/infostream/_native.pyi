@@ -10,15 +10,21 @@ from ._query import Query
 
 __all__ = [
     "MAX_COLUMNS",
+    "MAX_FEATURES",
+    "MAX_LAGGED_SERIES",
     "MAX_LAGS",
     "MAX_PAIRWISE_COLUMNS",
     "VERSION",
     "Estimate",
+    "Feature",
     "InputError",
+    "Link",
     "Monitor",
     "SnapshotError",
     "Stream",
+    "Test",
     "check_estimator",
+    "choose_history",
     "empirical_copula",
     "estimate",
     "from_bytes",
@@ -26,20 +32,23 @@ __all__ = [
     "lag_scan",
     "load",
     "merge",
+    "network",
     "pairwise",
     "partition",
+    "select_features",
     "set_threads",
     "test",
     "test_pairs",
 ]
 
-_Test: TypeAlias = tuple[float, int, Estimate]
 _Progress: TypeAlias = Callable[[int, int], None]
 _Options: TypeAlias = dict[str, Any]
 _Groups: TypeAlias = NDArray[np.float64] | None
 _Times: TypeAlias = NDArray[np.int64] | None
 
 MAX_COLUMNS: int
+MAX_FEATURES: int
+MAX_LAGGED_SERIES: int
 MAX_LAGS: int
 MAX_PAIRWISE_COLUMNS: int
 VERSION: str
@@ -52,14 +61,27 @@ def check_estimator(estimator: _Options) -> None: ...
 def estimate(
     query: Query, arguments: list[Argument], groups: _Groups, interval: float | None, local: bool
 ) -> Estimate: ...
-def pairwise(query: Query, arguments: list[Argument], progress: _Progress) -> list[Estimate]: ...
-def lag_scan(
-    query: Query, arguments: list[Argument], lags: list[int], progress: _Progress
+def pairwise(
+    query: Query, arguments: list[Argument], groups: _Groups, progress: _Progress
 ) -> list[Estimate]: ...
-def test(query: Query, arguments: list[Argument], resamples: int, progress: _Progress) -> _Test: ...
+def lag_scan(
+    query: Query, arguments: list[Argument], groups: _Groups, lags: list[int], progress: _Progress
+) -> list[Estimate]: ...
+def test(
+    query: Query, arguments: list[Argument], groups: _Groups, resamples: int, progress: _Progress
+) -> Test: ...
 def test_pairs(
-    query: Query, arguments: list[Argument], resamples: int | None, progress: _Progress
-) -> tuple[list[_Test], list[float]]: ...
+    query: Query,
+    arguments: list[Argument],
+    groups: _Groups,
+    resamples: int | None,
+    progress: _Progress,
+) -> list[Test]: ...
+def choose_history(query: Query, arguments: list[Argument], groups: _Groups) -> int: ...
+def network(
+    arguments: list[Argument], groups: _Groups, max_lag: int, rate: float, progress: _Progress
+) -> list[Link]: ...
+def select_features(arguments: list[Argument], count: int | None) -> list[Feature]: ...
 def partition(
     query: Query, arguments: list[Argument]
 ) -> tuple[list[float], list[float], list[int], list[float]]: ...
@@ -82,6 +104,27 @@ class Estimate:
     flags: Final[list[str]]
     interval: Final[tuple[float, float] | None]
     local: Final[NDArray[np.float64] | None]
+
+@final
+class Test:
+    pvalue: Final[float]
+    qvalue: Final[float]
+    resamples: Final[int]
+    estimate: Final[Estimate]
+
+@final
+class Link:
+    source: Final[int]
+    target: Final[int]
+    lag: Final[int]
+    value: Final[float]
+    pvalue: Final[float]
+
+@final
+class Feature:
+    column: Final[int]
+    gain: Final[float]
+    pvalue: Final[float]
 
 @final
 class Monitor:

@@ -158,14 +158,16 @@ class Significance:
     """The outcome of a test.
 
     Attributes:
-        pvalue: The chance that independent series would seem as dependent.
-        resamples: The shifts that were tried: as many as asked, unless the rows allow fewer.
+        pvalue: The chance that independent sides would seem as dependent.
+        resamples: The resamples of a named estimator that it rests on. The default needs none.
         estimate: The measure itself, on the rows as given.
+        history: For a transfer entropy, the rows of the target's past that it is given.
     """
 
     pvalue: float
     resamples: int
     estimate: Estimate
+    history: int | None = None
 
 
 @cache

@@ -16,7 +16,7 @@ from ._results import Estimate
 def square(
     pairs: Sequence[object] | NDArray[Any], diagonal: object, dtype: DTypeLike = np.float64
 ) -> NDArray[Any]:
-    """Values for the pairs (0, 1), (0, 2), ..., (1, 2), ... along the last axis, as symmetric matrices."""
+    """Values for pairs (0, 1), (0, 2), ..., (1, 2), ... on the last axis, as symmetric matrices."""
     values = np.asarray(pairs, dtype)
     size = _columns(values.shape[-1])
     matrices = np.full((*values.shape[:-1], size, size), diagonal, dtype)
@@ -31,11 +31,20 @@ def _columns(pairs: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """The mutual information of every pair of columns. ``matrix[a, b]`` is a pair's `Estimate`, by name or place.
+    """The mutual information of every pair of columns.
+
+    ``matrix[a, b]`` is a pair's `Estimate`, by name or place.
 
     Attributes:
         names: The columns' names, or their places as text.
         pairs: The estimate of each pair of names.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> a, b, noise = np.random.default_rng(0).standard_normal((3, 2000))
+        >>> matrix = ist.pairwise({"a": a, "b": b, "echo": a + noise})
+        >>> matrix.values.shape, matrix.strongest(1)[0][:2]
+        ((3, 3), ('a', 'echo'))
     """
 
     names: tuple[str, ...]
@@ -97,6 +106,12 @@ class SignificanceMatrix:
         pvalues: Each pair's own p-value.
         qvalues: The p-values adjusted for their number, by Benjamini and Hochberg's method.
         estimate: The mutual informations.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> a, b, noise = np.random.default_rng(0).standard_normal((3, 2000))
+        >>> ist.pairwise_test({"a": a, "b": b, "echo": a + noise}).discoveries(rate=0.01)
+        [('a', 'echo')]
     """
 
     pvalues: NDArray[np.float64]
@@ -112,7 +127,8 @@ class SignificanceMatrix:
         ]
 
     def __repr__(self) -> str:
-        return f"SignificanceMatrix({len(self.discoveries())} of {len(self.estimate.pairs)} pairs dependent at 5%)"
+        found = len(self.discoveries())
+        return f"SignificanceMatrix({found} of {len(self.estimate.pairs)} pairs dependent at 5%)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +138,13 @@ class LagScan:
     Attributes:
         lags: As given.
         estimates: One for each lag.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 2000))
+        >>> scan = ist.lag_scan(x, np.roll(x, 1) + noise, [0, 1, 2])
+        >>> scan.best, scan.values.shape
+        (1, (3,))
     """
 
     lags: NDArray[np.int64]
@@ -138,4 +161,5 @@ class LagScan:
         return int(self.lags[np.nan_to_num(self.values, nan=-np.inf).argmax()])
 
     def __repr__(self) -> str:
-        return f"LagScan({len(self.lags)} lags, best {self.best} with {np.fmax.reduce(self.values):.4f} nats)"
+        most = np.fmax.reduce(self.values)
+        return f"LagScan({len(self.lags)} lags, best {self.best} with {most:.4f} nats)"

@@ -1,4 +1,4 @@
-"""Score functions for scikit-learn's feature selectors, with the arguments of its own.
+"""A feature selector for scikit-learn, and score functions with the arguments of its own.
 
 Needs scikit-learn.
 """
@@ -16,8 +16,9 @@ from ._extras import require
 from ._functions import mutual_information
 from ._inputs import Data
 from ._native import InputError
+from ._sklearn_selector import InformationSelector
 
-__all__ = ["mutual_info_classif", "mutual_info_regression"]
+__all__ = ["InformationSelector", "mutual_info_classif", "mutual_info_regression"]
 
 _utils, _parallel, _multiclass = (
     require(f"sklearn.{module}", "scikit-learn", "infostream.sklearn")

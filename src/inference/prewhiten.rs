@@ -1,225 +1,275 @@
-//! Taking out of two series what each one's own past, a trend and any conditions explain.
+//! Taking out of each side of a test what its own past, a trend and its group explain.
 //!
-//! What is left is close to stationary whatever the series were, so a circular shift of it is as
-//! likely as the original if they are independent. Shifting or shuffling slow series themselves
-//! finds dependence everywhere.
+//! Slow series seem related whatever they are, but what is new in each row does not. If either side
+//! has no memory, the other's does no harm, and nothing is taken out.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use super::features::Features;
+use super::growth::{Extension, best_term, has_room};
+use super::tuning::{
+    CONDITION_LAGS, FREE_SHARE, LAGGED_WAVES, RECENT_SHARE, SCORED_WAVES, SERIAL_LAGS,
+    SERIAL_PVALUE, SERIAL_WAVE_LAGS, SIDE_FEATURES, TREND_DEGREES, WANDERING_ROWS, WANDERING_SHARE,
+};
+use crate::numeric::lanes::dot;
+use crate::prepare::basis::Ranked;
+use crate::prepare::least_squares::{Columns, Span, select};
+use crate::sample::RowOrder;
 
-use crate::numeric::random::Random;
-use crate::numeric::sort::sorted;
-use crate::plan::Problem;
-use crate::prepare::Levels;
-use crate::prepare::MarginalMap;
-use crate::prepare::gaussian::{Whitening, covariance, mix};
-use crate::prepare::regression::features;
-use crate::sample::{Sample, views};
+/// The regression whose residuals each side is tested on.
+pub(super) struct Whitened {
+    /// The rows that are left: all of them, or all but the first of each group.
+    pub rows: Vec<usize>,
+    pub spans: [Span; 2],
+    pub order: Order,
+}
 
-const MOST_LAGS: usize = 16;
-/// Holds are not undone if fewer rows than this would be left.
-const LEAST_ROWS: usize = 24;
+/// What the order of the rows turned out to mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Order {
+    Independent,
+    /// The table is sorted by one side, and the other has memory of its own.
+    Sorted,
+    Series,
+}
 
-/// The two sides as normal scores of their innovations, and then the conditions as normal scores.
-pub(super) fn innovations(problem: &Problem, sample: &Sample) -> Sample<'static> {
-    let sample = without_holds(sample, &problem.sides.ranges());
-    let (given, rows) = (problem.sides.given_range(), sample.len());
-    let tidy = |axis: usize| {
-        tidied(
-            &sample,
-            axis,
-            problem.labels[axis],
-            problem.random().branch(axis as u64),
-        )
+#[derive(Clone, Copy, PartialEq)]
+enum Term {
+    Lag(usize),
+    LagOfWaves(usize),
+    /// A curve in the time since the group began.
+    Trend {
+        degree: usize,
+    },
+    Groups,
+    /// A mean of the recent past.
+    Recent,
+    LagOfConditions(usize),
+}
+
+/// The rows that have a row before them in their group.
+struct Timeline {
+    rows: Vec<usize>,
+    /// How many rows before each one its group began.
+    ages: Vec<usize>,
+    groups: Vec<u32>,
+    trends: Columns,
+    /// The conditions, on these rows.
+    conditions: Span,
+    /// Their columns on all the rows.
+    condition_columns: Columns,
+}
+
+/// The columns of one side that may be lagged.
+struct Past<'a> {
+    timeline: &'a Timeline,
+    features: &'a Features,
+    plain: Columns,
+    waves: Columns,
+}
+
+/// `groups` holds each row's group, and `conditions` is the regression on the conditions.
+pub(super) fn whiten(
+    sides: &[Features; 2],
+    conditions: &Span,
+    groups: &[u32],
+    order: RowOrder,
+) -> Whitened {
+    let timeline = match order {
+        RowOrder::Independent => None,
+        RowOrder::Auto | RowOrder::Series => Timeline::new(groups, conditions),
     };
-    let conditions: Vec<Vec<f64>> = given.clone().map(tidy).collect();
-    let regressor =
-        |(axis, condition): (usize, &Vec<f64>)| match Levels::if_tied(&sample.ascending(axis)) {
-            Some(levels) if problem.labels[axis] || levels.len() <= 24 => levels
-                .map(&sample.columns[axis], |code| {
-                    code as f64 / levels.len() as f64
-                }),
-            _ => condition.clone(),
+    let found = timeline.and_then(|timeline| {
+        let (spans, order) = timeline.regressions(sides, order == RowOrder::Series)?;
+        Some(Whitened {
+            rows: timeline.rows,
+            spans,
+            order,
+        })
+    });
+    found.unwrap_or_else(|| Whitened {
+        rows: (0..groups.len()).collect(),
+        spans: [conditions.clone(), conditions.clone()],
+        order: Order::Independent,
+    })
+}
+
+impl Timeline {
+    /// `None` if the groups are so short that few rows have a past.
+    fn new(groups: &[u32], conditions: &Span) -> Option<Self> {
+        let runs = groups.chunk_by(|a, b| a == b);
+        let ages = runs.flat_map(|run| 0..run.len()).enumerate();
+        let (rows, ages): (Vec<usize>, Vec<usize>) = ages.filter(|&(_, age)| age > 0).unzip();
+        if rows.len() as f64 <= FREE_SHARE * groups.len() as f64 {
+            return None;
+        }
+
+        let times: Vec<f64> = ages.iter().map(|&age| age as f64).collect();
+        Some(Self {
+            trends: Ranked::new(&times, false).functions(TREND_DEGREES[2]),
+            groups: rows.iter().map(|&row| groups[row]).collect(),
+            conditions: conditions.select(&rows),
+            condition_columns: conditions.columns().to_vec(),
+            rows,
+            ages,
+        })
+    }
+
+    /// Each side's regression, or `None` if the rows are independent.
+    fn regressions(&self, sides: &[Features; 2], is_series: bool) -> Option<([Span; 2], Order)> {
+        let pasts = sides.each_ref().map(|features| Past::new(self, features));
+
+        // Whitening a sorted column would erase it. The other side's past is a condition instead.
+        let mut is_series = is_series;
+        if !is_series && sides[0].is_key != sides[1].is_key {
+            let key = usize::from(sides[1].is_key);
+            let past = &pasts[1 - key];
+            let (terms, left) = past.choose(&sides[key], false);
+            if terms.is_empty() {
+                return None;
+            }
+            if left >= WANDERING_SHARE {
+                let span = past.span(&terms);
+                return Some(([span.clone(), span], Order::Sorted));
+            }
+            is_series = true;
+        }
+
+        let span = |side: usize| {
+            let (mut terms, _) = pasts[side].choose(&sides[1 - side], true);
+            let has_memory = is_series || !terms.is_empty();
+            terms.push(Term::Trend { degree: 1 });
+            has_memory.then(|| pasts[side].span(&terms))
         };
-    let regressors: Vec<Vec<f64>> = given.clone().zip(&conditions).map(regressor).collect();
-    let (basis, lags) = (
-        features(
-            &views(&regressors),
-            &[&tidy(0), &tidy(given.start - 1)],
-            rows / 8,
-        ),
-        MOST_LAGS.min(rows / 16),
-    );
-    let innovation = |axis: usize| {
-        if problem.labels[axis] {
-            tidy(axis).split_off(lags)
-        } else {
-            innovation(&tidy(axis), &basis, lags)
+        if let Some(x) = span(0)
+            && let Some(y) = span(1)
+        {
+            return Some(([x, y], Order::Series));
         }
-    };
-    let sides = (0..given.start).map(|axis| scores(&innovation(axis)));
-    let columns = sides.chain(conditions.iter().map(|column| scores(&column[lags..])));
-    Sample::new(
-        columns.map(Cow::Owned).collect(),
-        sample.numbers[lags..].to_vec().into(),
-    )
-}
 
-/// One row for each time that a held reading is renewed. Two sensors held on the same ticks would
-/// otherwise seem to move together.
-fn without_holds<'a>(sample: &'a Sample, sides: &[Range<usize>]) -> Cow<'a, Sample<'a>> {
-    let changes = |axes: &Range<usize>| -> Vec<usize> {
-        (1..sample.len())
-            .filter(|&row| {
-                sample.columns[axes.clone()]
-                    .iter()
-                    .any(|column| column[row] != column[row - 1])
-            })
-            .collect()
-    };
-    let changes: Vec<Vec<usize>> = sides.iter().map(changes).collect();
-    let (period, renewals) = changes
-        .iter()
-        .map(|changes| (hold_period(changes), changes))
-        .max_by_key(|&(period, _)| period)
-        .expect("there are two sides");
-    let rows: Vec<usize> = if period > 1 {
-        // Each renewal restarts the count, so that a dropped row does not put it out of step.
-        let ends = renewals.iter().copied().skip(1).chain([sample.len()]);
-        renewals
-            .iter()
-            .zip(ends)
-            .flat_map(|(&start, end)| (start..end).step_by(period))
-            .collect()
-    } else {
-        // Choosing rows by one side alone cannot make the two dependent. A side with few states
-        // would then only alternate, and states that switch together are dependence anyway.
-        let slower = usize::from(changes[1].len() < changes[0].len());
-        let both_repeat = 20 * changes[1 - slower].len() < 19 * sample.len();
-        let has_levels = Levels::new(&sample.ascending(sides[slower].start)).len() > 4;
-        if both_repeat && has_levels {
-            changes[slower].clone()
-        } else {
-            Vec::new()
-        }
-    };
-    if rows.len() >= LEAST_ROWS {
-        Cow::Owned(sample.select(&rows))
-    } else {
-        Cow::Borrowed(sample)
+        // Two walks are correlated by chance. If one is a condition, and the past of the other
+        // side, a test of the second has Dickey and Fuller's distribution and not the normal one.
+        let recent = |past: &Past| past.span(&[Term::Recent]);
+        self.has_wandering_condition()
+            .then(|| (pasts.each_ref().map(recent), Order::Series))
     }
-}
 
-/// The commonest gap between changes, if nearly all the gaps are multiples of it, and otherwise 1.
-fn hold_period(changes: &[usize]) -> usize {
-    let mut gaps: Vec<usize> = changes.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    gaps.sort_unstable();
-    let period = gaps
-        .chunk_by(|a, b| a == b)
-        .max_by_key(|run| run.len())
-        .map_or(1, |run| run[0]);
-    let regular = gaps.iter().filter(|&&gap| gap % period == 0).count();
-    if gaps.len() >= 8 && 10 * regular >= 8 * gaps.len() {
-        period
-    } else {
-        1
-    }
-}
-
-/// A column of order 1, with no ties, and with any glitch brought in to where it cannot wreck a
-/// regression.
-fn tidied(sample: &Sample, axis: usize, is_label: bool, random: Random) -> Vec<f64> {
-    let (column, ascending) = (&sample.columns[axis], sample.ascending(axis));
-    let values = match Levels::if_tied(&ascending) {
-        Some(levels) if is_label => {
-            let mut codes = levels.map(column, |code| code as f64);
-            crate::prepare::jitter::jitter(&mut codes, |_| 1.0, &sample.numbers, random);
-            codes
-        }
-        Some(levels) => levels.spread(column, None, &sample.numbers, random),
-        None => column.to_vec(),
-    };
-    let ascending = sorted(&values);
-    let (low, high) = (
-        ascending[values.len().div_ceil(100)],
-        ascending[values.len() - 1 - values.len().div_ceil(100)],
-    );
-    MarginalMap::affine(low / 2.0 + high / 2.0, high / 2.0 - low / 2.0)
-        .apply(&values)
-        .iter()
-        .map(|value| value.clamp(-2.0, 2.0))
-        .collect()
-}
-
-fn scores(values: &[f64]) -> Vec<f64> {
-    MarginalMap::normal_scores(&sorted(values))
-        .apply(values)
-        .into_owned()
-}
-
-/// What the features and the series' own past leave of it, from row `lags` on.
-fn innovation(series: &[f64], features: &[Vec<f64>], lags: usize) -> Vec<f64> {
-    let columns = [&views(features)[..], &[series]].concat();
-    let mut weights = regression(&columns);
-    // Slow errors pass for effects of the features, so the regression is repeated on filtered
-    // columns, as in Cochrane and Orcutt's method.
-    for _ in 0..if features.is_empty() { 0 } else { 3 } {
-        let filter = Filter::fit(&mix(&columns, &weights)[0], lags);
-        weights = regression(&views(
-            &columns
+    fn has_wandering_condition(&self) -> bool {
+        self.condition_columns.iter().any(|column| {
+            let changes = self
+                .rows
                 .iter()
-                .map(|column| filter.apply(column))
-                .collect::<Vec<_>>(),
-        ));
+                .map(|&row| (column[row] - column[row - 1]).powi(2));
+            changes.sum::<f64>() * (self.rows.len() as f64) < WANDERING_ROWS
+        })
     }
-    let errors = mix(&columns, &weights).swap_remove(0);
-    Filter::fit(&errors, lags).apply(&errors)
-}
 
-/// The weights that turn the columns into the residual of the last on the others.
-fn regression(columns: &[&[f64]]) -> Vec<f64> {
-    Whitening::new(&covariance(columns)).matrix(columns.len() - 1)
-}
-
-/// A regression on time and on as many lags as Schwarz's criterion allows.
-struct Filter {
-    lags: usize,
-    time: Vec<f64>,
-    weights: Vec<f64>,
-}
-
-impl Filter {
-    fn fit(series: &[f64], lags: usize) -> Self {
-        let rows = series.len() - lags;
-        let mut filter = Self {
-            lags,
-            time: (0..rows).map(|row| row as f64 / rows as f64).collect(),
-            weights: Vec::new(),
+    /// An exponential mean of the rows before each one in its group.
+    fn recent_mean(&self, column: &[f64]) -> Vec<f64> {
+        let longest = (RECENT_SHARE * self.rows.len() as f64).max(1.0);
+        let mut mean = 0.0;
+        let update = |(&row, &age): (&usize, &usize)| {
+            mean += (column[row - 1] - mean) / longest.min(age as f64);
+            mean
         };
-        let (variances, penalty) = (
-            Whitening::new(&covariance(&filter.columns(series, lags + 1))).unexplained(),
-            (rows as f64).ln() / rows as f64,
-        );
-        let criterion = |used: &usize| variances[*used].ln() + penalty * *used as f64;
-        let used = (0..variances.len())
-            .min_by(|a, b| criterion(a).total_cmp(&criterion(b)))
-            .unwrap_or(0);
-        filter.weights = regression(&filter.columns(series, used));
-        filter
+        self.rows.iter().zip(&self.ages).map(update).collect()
     }
 
-    fn apply(&self, series: &[f64]) -> Vec<f64> {
-        mix(&self.columns(series, self.weights.len() - 1), &self.weights).swap_remove(0)
+    /// Where a group began fewer than `lag` rows before, its first row stands in.
+    fn lagged(&self, columns: &Columns, lag: usize) -> Columns {
+        let earlier = |(row, &age): (&usize, &usize)| row - lag.min(age);
+        let rows: Vec<usize> = self.rows.iter().zip(&self.ages).map(earlier).collect();
+        select(columns, &rows)
+    }
+}
+
+impl<'a> Past<'a> {
+    fn new(timeline: &'a Timeline, features: &'a Features) -> Self {
+        Self {
+            timeline,
+            features,
+            plain: features.plain(),
+            waves: features.plain_and_cosines(LAGGED_WAVES),
+        }
     }
 
-    /// The first `used` of time, lag 1, lag 2 and so on, and then the present.
-    fn columns<'a>(&'a self, series: &'a [f64], used: usize) -> Vec<&'a [f64]> {
-        let lagged = |lag: usize| &series[self.lags - lag..][..self.time.len()];
-        [&self.time[..]]
-            .into_iter()
-            .chain((1..=self.lags).map(lagged))
-            .take(used)
-            .chain([lagged(0)])
-            .collect()
+    fn extension(&self, term: Term) -> Extension<'a> {
+        let timeline = self.timeline;
+        Extension::Columns(match term {
+            Term::Lag(lag) => timeline.lagged(&self.plain, lag),
+            Term::LagOfWaves(lag) => timeline.lagged(&self.waves, lag),
+            Term::Trend { degree } => timeline.trends.iter().take(degree).cloned().collect(),
+            Term::Recent => self
+                .plain
+                .iter()
+                .map(|column| timeline.recent_mean(column))
+                .collect(),
+            Term::LagOfConditions(lag) => timeline.lagged(&timeline.condition_columns, lag),
+            Term::Groups => return Extension::Strata(&timeline.groups),
+        })
+    }
+
+    fn offered(&self, with_trends: bool) -> Vec<Term> {
+        let affordable = |columns: &Columns| SIDE_FEATURES / columns.len().max(1);
+        let lags = affordable(&self.plain).clamp(1, SERIAL_LAGS);
+        let mut terms: Vec<Term> = (1..=lags).map(Term::Lag).collect();
+        if self.features.curved() > 0 {
+            let lags = affordable(&self.waves).min(SERIAL_WAVE_LAGS);
+            terms.extend((1..=lags).map(Term::LagOfWaves));
+        }
+        if with_trends {
+            terms.extend(TREND_DEGREES.map(|degree| Term::Trend { degree }));
+        }
+        if self.timeline.groups.first() != self.timeline.groups.last() {
+            terms.push(Term::Groups);
+        }
+        terms
+    }
+
+    /// The terms that explain this side even when the other is known, and the share of its variance
+    /// that they leave.
+    fn choose(&self, other: &Features, with_trends: bool) -> (Vec<Term>, f64) {
+        let rows = &self.timeline.rows;
+        let mut span = self.timeline.conditions.clone();
+        let mut curves = select(&other.curves(), rows);
+        curves.truncate((FREE_SHARE * span.free() as f64) as usize);
+        span.extend(curves);
+
+        let plain = span.novel(select(&self.plain, rows));
+        let responses = select(&self.features.plain_and_cosines(SCORED_WAVES), rows);
+        let mut offered = self.offered(with_trends);
+        let mut chosen = Vec::new();
+        loop {
+            let residuals = span.novel(responses.clone());
+            let extension = |term| self.extension(term);
+            let Some(term) = best_term(&span, &residuals, &offered, extension, SERIAL_PVALUE)
+            else {
+                break;
+            };
+            extension(term).add_to(&mut span);
+            offered.retain(|&other| other != term);
+            chosen.push(term);
+        }
+
+        let left = span.residuals(plain);
+        (
+            chosen,
+            left.iter().map(|left| dot(left, left)).fold(1.0, f64::min),
+        )
+    }
+
+    fn span(&self, terms: &[Term]) -> Span {
+        let mut span = self.timeline.conditions.clone();
+        for &term in terms {
+            self.extension(term).add_to(&mut span);
+        }
+
+        // A residual's past holds the error in the fit to the conditions, which both sides share.
+        for lag in (1..=CONDITION_LAGS) {
+            let is_lagged =
+                terms.contains(&Term::Lag(lag)) || terms.contains(&Term::LagOfWaves(lag));
+            if is_lagged && has_room(&span, self.timeline.condition_columns.len()) {
+                self.extension(Term::LagOfConditions(lag)).add_to(&mut span);
+            }
+        }
+        span
     }
 }

@@ -1,31 +1,25 @@
-//! Tests of independence that hold for time series, and false-discovery control for many of them.
+//! Tests of independence, for tables and for time series.
 
-use std::borrow::Cow;
-
-use super::prewhiten::innovations;
+use super::prewhiten::Order;
+use super::resampling::{self, Resamples};
+use super::residuals::Residuals;
 use crate::error::{Result, ensure};
 use crate::estimate::{Estimate, Method};
-use crate::neighbors::ksg::{Formula, KsgIndex};
-use crate::numeric::lanes::dot;
-use crate::plan::{Measure, Prepared, Problem, Query};
-use crate::prepare::scale::moments;
-use crate::runtime::parallel;
-use crate::sample::{Batch, Sample};
+use crate::plan::{Prepared, Problem, Query};
+use crate::prepare::basis::Ranked;
+use crate::prepare::twins::{self, Trust};
+use crate::prepare::{Leveled, Thinning};
+use crate::runtime::{ensure_memory, parallel, threads};
+use crate::sample::{Batch, Sample, Segments};
 
 const MAX_RESAMPLES: usize = 100_000;
-/// The default statistic's neighbor. A test wants a low variance, and does not mind a bias.
-const K: usize = 8;
-/// Once so many shifts seem as dependent as the original, more could not make a pair a discovery
-/// (Besag and Clifford).
-const DECISIVE: usize = 12;
 
 /// The outcome of a test of independence.
 #[derive(Clone, Debug)]
 pub struct Significance {
-    /// The chance that independent series would seem as dependent. NaN for a pair with too few
-    /// rows.
+    /// The chance that independent sides would seem as dependent. NaN for a pair with too few rows.
     pub pvalue: f64,
-    /// The shifts that were tried: as many as asked, unless the rows allow fewer.
+    /// The resamples of a named estimator that it rests on. The default test needs none.
     pub resamples: usize,
     /// The measure itself, on the rows as given.
     pub estimate: Estimate,
@@ -34,10 +28,12 @@ pub struct Significance {
 impl Query {
     /// Tests whether a mutual information or a transfer entropy is zero.
     ///
-    /// Each side's trend, its own past and any conditions are regressed out, and the dependence of
-    /// what is left is compared with that after circular shifts of one side.
+    /// The conditions, and in a series each side's own past, are regressed out. By default several
+    /// functions of what is left are then correlated. A named estimator is instead compared with
+    /// its values on so many `resamples`.
     pub fn test(&self, batch: Batch, resamples: usize) -> Result<Significance> {
         check_resamples(resamples)?;
+        let segments = batch.segments()?;
         let Prepared {
             problem,
             table,
@@ -53,38 +49,42 @@ impl Query {
             "there are {} usable rows; a test needs at least {least}",
             table.len()
         );
+        ensure_memory(working_bytes(&problem, table.len()))?;
+
         let sample = problem.sample(&table, 0..table.len());
+        let resamples = Resamples {
+            most: resamples,
+            may_stop_early: false,
+        };
         Ok(parallel::run(
-            problem.nanos(table.len()) * resamples as f64,
-            || test(&problem, &sample, resamples, false, dropped),
+            nanos(&problem, table.len(), resamples),
+            || test(&problem, &sample, &segments, resamples, dropped),
         ))
     }
 
-    /// The same test for each pair of [`Query::pairwise`]. A pair stops once it is clearly no
-    /// discovery, and by default the others get enough shifts for a single one to be a discovery at
-    /// 5%.
+    /// The same test for each pair of [`Query::pairwise`].
+    ///
+    /// With a named estimator a pair stops once it is clearly no discovery, and by default the
+    /// others get enough resamples for a single one to be a discovery at 5%.
     pub fn test_pairs(&self, batch: Batch, resamples: Option<usize>) -> Result<Vec<Significance>> {
-        let (schema, table) = self.admit(batch)?;
-        let (problems, whole) = (self.problems(&schema)?, table.sample());
-        ensure!(
-            self.measure == Measure::Pairwise {},
-            "a test of every pair needs the pairwise measure"
-        );
-        let resamples = resamples.unwrap_or((25 * problems.len()).clamp(199, MAX_RESAMPLES));
-        check_resamples(resamples)?;
-        problems[0].check_rows(table.len(), 0)?;
-        let nanos = problems[0].nanos(table.len()) * (resamples * problems.len()) as f64;
+        let segments = batch.segments()?;
+        let (problems, table) = self.pairs(batch)?;
+        let resamples = Resamples {
+            most: resamples.unwrap_or((25 * problems.len()).clamp(199, MAX_RESAMPLES)),
+            may_stop_early: true,
+        };
+        check_resamples(resamples.most)?;
+        ensure_memory(working_bytes(&problems[0], table.len()) * threads().min(problems.len()))?;
+
+        let whole = table.sample();
+        let test_pair = |problem: &Problem| {
+            let sample = whole.project(&problem.axes).complete();
+            let dropped = (table.len() - sample.len()) as u64;
+            test(problem, &sample, &segments, resamples, dropped)
+        };
+        let nanos = nanos(&problems[0], table.len(), resamples) * problems.len() as f64;
         Ok(parallel::run(nanos, || {
-            parallel::map_steps(&problems, |problem| {
-                let sample = whole.project(&problem.axes).complete();
-                test(
-                    problem,
-                    &sample,
-                    resamples,
-                    true,
-                    (table.len() - sample.len()) as u64,
-                )
-            })
+            parallel::map_steps(&problems, test_pair)
         }))
     }
 }
@@ -101,125 +101,87 @@ fn least_rows(problem: &Problem) -> usize {
     2 * problem.row_limits().0
 }
 
+/// Roughly how long a test takes.
+fn nanos(problem: &Problem, rows: usize, resamples: Resamples) -> f64 {
+    let fits = if problem.query.estimator.is_some() {
+        resamples.most
+    } else {
+        0
+    };
+    problem.nanos(rows) * (fits + 1) as f64 + 2e3 * (rows * problem.width()) as f64
+}
+
+/// About the most memory that the regressions of a test take, counted in columns.
+fn working_bytes(problem: &Problem, rows: usize) -> usize {
+    let for_conditions = if problem.sides.given > 0 { 512 } else { 0 };
+    let for_labels = if problem.labels.contains(&true) {
+        256
+    } else {
+        0
+    };
+    rows * size_of::<f64>() * (128 + 16 * problem.width() + for_conditions + for_labels)
+}
+
 fn test(
     problem: &Problem,
     sample: &Sample,
-    resamples: usize,
-    may_stop_early: bool,
+    segments: &Segments,
+    resamples: Resamples,
     dropped: u64,
 ) -> Significance {
-    let (fit, white) = parallel::join(
+    let has_rows = sample.len() >= least_rows(problem);
+    let (fit, outcome) = parallel::join(
         true,
         || problem.fit(sample),
-        || (sample.len() >= least_rows(problem)).then(|| innovations(problem, sample)),
+        || has_rows.then(|| pvalue(problem, sample, segments, resamples)),
     );
-    let is_trivial = fit.method == Method::Trivial;
-    let estimate = fit.into_estimate(sample.len() as u64, dropped);
-    let Some(white) = white.filter(|_| !is_trivial) else {
-        return Significance {
-            pvalue: if is_trivial && estimate.value == 0.0 {
-                1.0
-            } else {
-                f64::NAN
-            },
-            resamples: 0,
-            estimate,
-        };
+
+    let is_constant = fit.method == Method::Trivial && fit.value == 0.0;
+    let (pvalue, resamples) = match is_constant {
+        true => (1.0, 0),
+        false => outcome.unwrap_or((f64::NAN, 0)),
     };
-    // Distinct shifts, small ones included: leaving any out would spoil the symmetry that the test
-    // rests on.
-    let mut shifts: Vec<usize> = (1..white.len()).collect();
-    let resamples = resamples.min(shifts.len());
-    for place in 0..resamples {
-        let other =
-            place + (problem.random().bits(place as u64) % (shifts.len() - place) as u64) as usize;
-        shifts.swap(place, other);
-    }
-    let sorted = parallel::map(0..white.width(), |axis| white.sorted(axis));
-    shifts.truncate(resamples);
-    shifts.insert(0, 0);
-    let statistic = |&shift: &usize| {
-        let mut shifted = Sample {
-            presorted: sorted.iter().map(|sorted| Some(&**sorted)).collect(),
-            ..white.slice(0..white.len())
-        };
-        for column in &mut shifted.columns[..problem.sides.widths[0]] {
-            *column = Cow::Owned([&column[shift..], &column[..shift]].concat());
-        }
-        statistics(problem, &shifted)
-    };
-    let mut statistics = Vec::new();
-    loop {
-        let next = if may_stop_early {
-            (3 * statistics.len()).max(2 * DECISIVE).min(shifts.len())
-        } else {
-            shifts.len()
-        };
-        statistics.extend(parallel::map_steps(
-            &shifts[statistics.len()..next],
-            statistic,
-        ));
-        let scores = combined(&statistics);
-        let as_extreme = scores.iter().filter(|&&score| score >= scores[0]).count();
-        if as_extreme >= DECISIVE || next == shifts.len() {
-            return Significance {
-                pvalue: as_extreme as f64 / next as f64,
-                resamples: next - 1,
-                estimate,
-            };
-        }
+    Significance {
+        pvalue,
+        resamples,
+        estimate: fit.into_estimate(sample.len() as u64, dropped),
     }
 }
 
-/// One or two measures of dependence. By default these are KSG, which sees any kind, and the
-/// correlation, which sees a weak linear relation far sooner. Conditions rule out the second, since
-/// it would also see whatever the regression on them missed.
-fn statistics(problem: &Problem, sample: &Sample) -> Vec<f64> {
-    if problem.query.estimator.is_some() {
-        return vec![problem.fit(sample).value];
+/// The p-value, and the resamples that it rests on.
+fn pvalue(
+    problem: &Problem,
+    sample: &Sample,
+    segments: &Segments,
+    resamples: Resamples,
+) -> (f64, usize) {
+    let rank = |axis: usize| Ranked::new(&sample.columns[axis], problem.labels[axis]);
+    let columns = parallel::map(0..sample.width(), rank);
+    let groups = super::lagged::groups_of(&sample.numbers, segments);
+    let (x, rest) = columns.split_at(problem.sides.widths[0]);
+    let (y, given) = rest.split_at(problem.sides.widths[1]);
+    let residuals = Residuals::new([x, y], given, &groups, problem.query.rows);
+
+    // A copy next to its original is explained by the past. One elsewhere would count twice.
+    let has_twins = columns.iter().all(|column| column.levels() < sample.len());
+    if has_twins
+        && residuals.order() != Order::Series
+        && let Some(originals) = without_copies(problem, sample)
+    {
+        return pvalue(problem, &originals, segments, resamples);
     }
-    let (formula, columns) = (Formula::new(&problem.sides, false, 0), sample.views());
-    let mut statistics = KsgIndex::new(&formula, sample).values(&[K.min(sample.len() / 4)]);
-    if problem.sides.given == 0 {
-        let (x, y) = columns.split_at(problem.sides.widths[0]);
-        statistics.push(
-            x.iter()
-                .flat_map(|x| y.iter().map(|y| dot(x, y).powi(2)))
-                .sum::<f64>()
-                .sqrt(),
-        );
+
+    match problem.query.estimator {
+        None => (residuals.pvalue(), 0),
+        Some(_) => resampling::test(problem, &columns, &groups, &residuals, resamples),
     }
-    statistics
 }
 
-/// For each shift, the greatest of its statistics, each in standard deviations over all the shifts.
-fn combined(statistics: &[Vec<f64>]) -> Vec<f64> {
-    let mut scores = vec![f64::NEG_INFINITY; statistics.len()];
-    for kind in 0..statistics[0].len() {
-        let values: Vec<f64> = statistics
-            .iter()
-            .map(|statistics| statistics[kind])
-            .collect();
-        let (mean, deviation) = moments(&values);
-        scores
-            .iter_mut()
-            .zip(values)
-            .for_each(|(score, value)| *score = score.max((value - mean) / deviation));
-    }
-    scores
-}
-
-/// Benjamini and Hochberg's adjusted p-values: rejecting where these are at most q keeps the
-/// expected share of false discoveries at most q. NaN stays NaN and does not count as a test.
-pub fn adjust_pvalues(pvalues: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..pvalues.len())
-        .filter(|&test| !pvalues[test].is_nan())
-        .collect();
-    order.sort_by(|&a, &b| pvalues[a].total_cmp(&pvalues[b]));
-    let (mut adjusted, mut least) = (pvalues.to_vec(), 1.0f64);
-    for (rank, &test) in order.iter().enumerate().rev() {
-        least = least.min(pvalues[test] * order.len() as f64 / (rank + 1) as f64);
-        adjusted[test] = least;
-    }
-    adjusted
+/// A subsample in which no row has a copy, if any has one here.
+fn without_copies(problem: &Problem, sample: &Sample) -> Option<Sample<'static>> {
+    let leveled = Leveled::new(sample.view(), &problem.labels);
+    let trust = Trust::of(&leveled);
+    let least = least_rows(problem);
+    let hands = twins::spacing(&leveled, 0..sample.len(), trust, problem.query.rows, least);
+    (hands > 1).then(|| sample.select(&Thinning::dealt(&leveled.sample, hands).rows(0)))
 }

@@ -9,6 +9,7 @@
 //! | In which coordinates? | [`Scores`] and [`Transform`] |
 //! | Which few functions of many columns matter? | [`canonical`] and [`summary`] |
 
+pub(crate) mod basis;
 pub(crate) mod canonical;
 pub(crate) mod distinct;
 pub(crate) mod expansion;
@@ -16,6 +17,7 @@ pub(crate) mod gaussian;
 pub(crate) mod inputs;
 pub(crate) mod isotropy;
 pub(crate) mod jitter;
+pub(crate) mod least_squares;
 mod leveled;
 pub(crate) mod levels;
 mod marginal;

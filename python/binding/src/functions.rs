@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use infostream::{
-    Accumulator, Batch, Details, Estimator, GraphSum, Measure, Query, Significance, Snapshot,
-    ensure_memory,
+    Accumulator, Batch, Details, Estimator, GraphSum, Measure, Query, Snapshot, ensure_memory,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::calls::{detached, with_progress};
+use crate::calls::detached;
 use crate::convert::{GivenArgument, GivenQuery, batch, grouped, options};
 use crate::errors::raise;
 use crate::estimate::Estimate;
@@ -21,7 +20,7 @@ use crate::stream::Stream;
 const REFRESH_FACTOR: usize = 16;
 
 /// Checks that there is the memory to fit a batch so many times.
-fn reserve(query: &Query, batch: &Batch, repeats: usize) -> PyResult<()> {
+pub fn reserve(query: &Query, batch: &Batch, repeats: usize) -> PyResult<()> {
     ensure_memory(query.working_bytes(batch, repeats)).map_err(raise)
 }
 
@@ -59,81 +58,6 @@ pub fn estimate(
     let details = Details { interval, local };
     let estimate = detached(py, || query.estimate_with(batch, details))?;
     Ok(Estimate::new(py, estimate))
-}
-
-#[pyfunction]
-pub fn pairwise(
-    query: GivenQuery,
-    arguments: Vec<GivenArgument>,
-    progress: &Bound<PyAny>,
-) -> PyResult<Vec<Estimate>> {
-    let query = query.into_query()?;
-    let batch = batch(arguments, None)?;
-    reserve(&query, &batch, 1)?;
-    let estimates = with_progress(progress, || query.pairwise(batch))?;
-    Ok(Estimate::list(progress.py(), estimates))
-}
-
-#[pyfunction]
-pub fn lag_scan(
-    query: GivenQuery,
-    arguments: Vec<GivenArgument>,
-    lags: Vec<i64>,
-    progress: &Bound<PyAny>,
-) -> PyResult<Vec<Estimate>> {
-    let query = query.into_query()?;
-    let batch = batch(arguments, None)?;
-    reserve(&query, &batch, lags.len())?;
-    let estimates = with_progress(progress, || query.lag_scan(batch, &lags))?;
-    Ok(Estimate::list(progress.py(), estimates))
-}
-
-type PlainSignificance = (f64, usize, Estimate);
-
-fn plain_test(py: Python, test: Significance) -> PlainSignificance {
-    (
-        test.pvalue,
-        test.resamples,
-        Estimate::new(py, test.estimate),
-    )
-}
-
-#[pyfunction]
-pub fn test(
-    query: GivenQuery,
-    arguments: Vec<GivenArgument>,
-    resamples: usize,
-    progress: &Bound<PyAny>,
-) -> PyResult<PlainSignificance> {
-    let query = query.into_query()?;
-    let batch = batch(arguments, None)?;
-    reserve(&query, &batch, resamples)?;
-    Ok(plain_test(
-        progress.py(),
-        with_progress(progress, || query.test(batch, resamples))?,
-    ))
-}
-
-/// Each pair's test, and its adjusted p-value.
-#[pyfunction]
-pub fn test_pairs(
-    query: GivenQuery,
-    arguments: Vec<GivenArgument>,
-    resamples: Option<usize>,
-    progress: &Bound<PyAny>,
-) -> PyResult<(Vec<PlainSignificance>, Vec<f64>)> {
-    let query = query.into_query()?;
-    let batch = batch(arguments, None)?;
-    reserve(&query, &batch, usize::MAX)?;
-    let tests = with_progress(progress, || query.test_pairs(batch, resamples))?;
-    let pvalues: Vec<f64> = tests.iter().map(|test| test.pvalue).collect();
-    Ok((
-        tests
-            .into_iter()
-            .map(|test| plain_test(progress.py(), test))
-            .collect(),
-        infostream::adjust_pvalues(&pvalues),
-    ))
 }
 
 type PlainPartition = (Vec<f64>, Vec<f64>, Vec<usize>, Vec<f64>);

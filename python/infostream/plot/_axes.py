@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._extras import require
 from .._native import InputError
+from .._text import short_name as short_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_LONGEST_NAME = 30
 
 
 def import_matplotlib(module: str) -> Any:
@@ -59,9 +58,3 @@ def label_x_axis(ax: Axes, time: ArrayLike | None, counted: str) -> None:
     dates, locator = import_matplotlib("dates"), ax.xaxis.get_major_locator()
     if isinstance(locator, dates.AutoDateLocator):
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-
-
-def short_name(name: object) -> str:
-    """On one line, and short enough to leave room for the picture."""
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"

@@ -1,0 +1,214 @@
+//! The test of a named estimator: its value on the residuals, against that with one side moved.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::conditions::cells;
+use super::prewhiten::Order;
+use super::residuals::Residuals;
+use super::tuning::{DECISIVE, EXCHANGED_TRIALS, STRATUM_ROWS};
+use crate::numeric::random::Random;
+use crate::plan::Problem;
+use crate::prepare::basis::Ranked;
+use crate::prepare::least_squares::select;
+use crate::runtime::parallel;
+use crate::sample::Sample;
+
+/// How many resamples to draw.
+#[derive(Clone, Copy)]
+pub(super) struct Resamples {
+    pub most: usize,
+    /// Whether to stop once the outcome is clearly no discovery.
+    pub may_stop_early: bool,
+}
+
+/// A way to move one side's rows that changes nothing if the sides are independent.
+enum Null {
+    /// Independent rows are shuffled within each stratum of the conditions.
+    Shuffle(Vec<Vec<usize>>),
+    /// A series is shifted round within each stratum and group.
+    Shift(Vec<Vec<usize>>),
+    /// Whole trials change places with others of their length.
+    Exchange(Vec<Vec<Range<usize>>>),
+}
+
+/// The p-value, and the resamples that it rests on. `columns` are those of the problem.
+pub(super) fn test(
+    problem: &Problem,
+    columns: &[Ranked],
+    groups: &[u32],
+    residuals: &Residuals,
+    resamples: Resamples,
+) -> (f64, usize) {
+    let rows = residuals.rows();
+    let null = Null::new(residuals, &columns[problem.sides.given_range()], groups);
+    let scores = (0..columns.len()).map(|axis| scores(problem, columns, residuals, axis).into());
+    let scores = Sample::new(scores.collect(), (0..rows.len() as u64).collect());
+    let sorted = parallel::map(0..scores.width(), |axis| scores.sorted(axis));
+
+    let statistic = |resample: usize| {
+        let mut moved = scores.slice(0..scores.len());
+        moved.presorted = sorted.iter().map(|sorted| Some(&**sorted)).collect();
+        if resample > 0 {
+            let order = null.order(rows.len(), problem.random().branch(resample as u64));
+            for column in &mut moved.columns[..problem.sides.widths[0]] {
+                *column = Cow::Owned(select(&[&column], &order).swap_remove(0));
+            }
+        }
+        problem.fit(&moved).value
+    };
+
+    let mut values: Vec<f64> = Vec::new();
+    loop {
+        let mut count = resamples.most + 1;
+        if resamples.may_stop_early {
+            count = count.min((3 * values.len()).max(2 * DECISIVE));
+        }
+        values.extend(parallel::map_steps(values.len()..count, statistic));
+
+        let less_extreme = values.iter().filter(|&&value| value < values[0]).count();
+        let as_extreme = count - less_extreme;
+        if as_extreme >= DECISIVE || count > resamples.most {
+            return (as_extreme as f64 / count as f64, count - 1);
+        }
+    }
+}
+
+/// The normal scores of a condition, of labels or of a side's residual, with ties broken at random.
+fn scores(problem: &Problem, columns: &[Ranked], residuals: &Residuals, axis: usize) -> Vec<f64> {
+    let column = &columns[axis];
+    let side = problem
+        .sides
+        .ranges()
+        .iter()
+        .position(|axes| axes.contains(&axis));
+    let places: Vec<u32> = match side.filter(|_| !column.is_label()) {
+        Some(side) => {
+            let residual = residuals.of(side, axis - side * problem.sides.widths[0]);
+            let residual = residual.unwrap_or_else(|| vec![0.0; residuals.rows().len()]);
+            Ranked::computed(&residual).places().to_vec()
+        }
+        None => residuals
+            .rows()
+            .iter()
+            .map(|&row| column.places()[row])
+            .collect(),
+    };
+
+    let random = problem.random().branch(0).branch(axis as u64);
+    let untie = |(row, place): (u64, u32)| f64::from(place) + random.uniform(row);
+    Ranked::new(&(0..).zip(places).map(untie).collect::<Vec<_>>(), false).scores()
+}
+
+impl Null {
+    fn new(residuals: &Residuals, given: &[Ranked], groups: &[u32]) -> Self {
+        // The coarsest conditions divide the rows, for as long as the strata keep enough.
+        let rows = residuals.rows();
+        let mut discrete: Vec<&Ranked> = given.iter().collect();
+        discrete.sort_by_key(|column| column.levels());
+        let has_room = |count: &usize| {
+            cells(&discrete[..*count], groups.len()).counts.len() * STRATUM_ROWS <= rows.len()
+        };
+        let count = (1..=discrete.len()).take_while(has_room).count();
+        let strata = cells(&discrete[..count], groups.len()).sets;
+
+        if residuals.order() == Order::Independent {
+            return Self::Shuffle(gather(rows.iter().map(|&row| strata[row]).zip(0..)));
+        }
+
+        let mut trials = Vec::new();
+        let mut start = 0;
+        for trial in rows.chunk_by(|&a, &b| groups[a] == groups[b]) {
+            trials.push((trial.len(), start..start + trial.len()));
+            start += trial.len();
+        }
+        let by_length = gather(trials.into_iter());
+        let exchanged = by_length
+            .iter()
+            .filter(|trials| trials.len() >= EXCHANGED_TRIALS);
+        let exchanged_rows: usize = exchanged.flatten().map(Range::len).sum();
+        if count == 0 && 2 * exchanged_rows > rows.len() {
+            return Self::Exchange(by_length);
+        }
+        Self::Shift(gather(
+            rows.iter().map(|&row| (groups[row], strata[row])).zip(0..),
+        ))
+    }
+
+    /// For each of so many rows, the row that takes its place.
+    fn order(&self, rows: usize, random: Random) -> Vec<usize> {
+        let mut order = vec![0; rows];
+        let mut draws = (0..).map(|draw| random.bits(draw));
+        let mut below = |bound: usize| (draws.next().unwrap_or(0) % bound as u64) as usize;
+        let mut assign = |places: &[usize], moved: &[usize]| {
+            for (&place, &row) in places.iter().zip(moved) {
+                order[place] = row;
+            }
+        };
+
+        match self {
+            Self::Shuffle(cells) => {
+                for cell in cells {
+                    assign(cell, &shuffled(cell, &mut below));
+                }
+            }
+            Self::Shift(cells) => {
+                for cell in cells {
+                    let (early, late) = cell.split_at(below(cell.len()));
+                    assign(cell, &[late, early].concat());
+                }
+            }
+            Self::Exchange(by_length) => {
+                for trials in by_length {
+                    let rows =
+                        |trials: Vec<Range<usize>>| Vec::from_iter(trials.into_iter().flatten());
+                    assign(&rows(trials.clone()), &rows(shuffled(trials, &mut below)));
+                }
+            }
+        }
+        order
+    }
+}
+
+/// The items of each key.
+fn gather<K: Ord, T>(keyed: impl Iterator<Item = (K, T)>) -> Vec<Vec<T>> {
+    let mut gathered: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    for (key, item) in keyed {
+        gathered.entry(key).or_default().push(item);
+    }
+    gathered.into_values().collect()
+}
+
+/// Fisher and Yates's shuffle.
+fn shuffled<T: Clone>(items: &[T], below: &mut impl FnMut(usize) -> usize) -> Vec<T> {
+    let mut items = items.to_vec();
+    for last in 1..items.len() {
+        items.swap(last, below(last + 1));
+    }
+    items
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_null_moves_rows_only_where_they_belong() {
+        let cells = vec![vec![0, 2, 4, 6], vec![1, 3, 5, 7]];
+        let trials = vec![vec![0..2, 2..4, 4..6, 6..8]];
+        for null in [
+            Null::Shuffle(cells.clone()),
+            Null::Shift(cells),
+            Null::Exchange(trials),
+        ] {
+            let orders = (0..20).map(|seed| null.order(8, Random::new(seed)));
+            assert!(orders.clone().any(|order| !order.is_sorted()));
+            for mut order in orders {
+                assert!((0..8).all(|row| order[row] % 2 == row % 2));
+                order.sort_unstable();
+                assert_eq!(order, Vec::from_iter(0..8));
+            }
+        }
+    }
+}

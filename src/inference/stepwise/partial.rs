@@ -1,0 +1,189 @@
+//! What each term of a finished model adds to all the others, without fitting it again.
+
+use super::entropy::{class_entropy, residual_entropy};
+use super::model::{Model, Term};
+use super::target::Kind;
+use crate::inference::statistic::{Noise, Rows, surprise};
+use crate::prepare::least_squares::{Columns, Span, add_weighted, cross, select};
+
+/// A regression from which any terms can be left out.
+struct Regression {
+    span: Span,
+    terms: Vec<Term>,
+    /// For each term, the directions in the span that are orthogonal to every other term. For
+    /// columns QR, these are the columns of Q R⁻ᵀ.
+    duals: Vec<Columns>,
+    response: Columns,
+}
+
+/// A model's regressions of the mean and of the spread.
+pub(in crate::inference) struct Partial<'a> {
+    model: &'a Model<'a>,
+    mean: Regression,
+    spread: Regression,
+    rows: Rows,
+}
+
+impl Regression {
+    fn new(model: &Model, mut span: Span, terms: Vec<Term>, response: Columns) -> Self {
+        let fixed = span.columns().len();
+        let mut kept = Columns::new();
+        let mut owners = Vec::new();
+        for (owner, &term) in terms.iter().enumerate() {
+            for column in model.block(term) {
+                if span.extend(vec![column.clone()]) == 1 {
+                    kept.push(column);
+                    owners.push(owner);
+                }
+            }
+        }
+
+        let orthonormal = &span.columns()[fixed..];
+        let mut weights = nalgebra::DMatrix::identity(kept.len(), kept.len());
+        cross(&kept, orthonormal).solve_lower_triangular_mut(&mut weights);
+
+        let mut duals = vec![Columns::new(); terms.len()];
+        for (weights, owner) in weights.column_iter().zip(owners) {
+            let mut dual = vec![0.0; span.rows()];
+            add_weighted(&mut dual, orthonormal, weights.as_slice());
+            duals[owner].push(dual);
+        }
+        Self {
+            span,
+            terms,
+            duals,
+            response,
+        }
+    }
+
+    /// Orthonormal columns for what some terms alone contribute.
+    fn unique(&self, is_left_out: impl Fn(Term) -> bool) -> Columns {
+        let terms = self.terms.iter().zip(&self.duals);
+        let duals = terms
+            .filter(|(term, _)| is_left_out(**term))
+            .flat_map(|(_, duals)| duals);
+        self.orthonormal(duals.cloned().collect())
+    }
+
+    /// The residuals of a block, were some `unique` columns left out of the span.
+    fn residuals_without(&self, unique: &Columns, block: &Columns) -> Columns {
+        let weights = cross(unique, block);
+        let mut residuals = self.span.residuals(block.clone());
+        for (column, residual) in residuals.iter_mut().enumerate() {
+            let weights: Vec<f64> = weights.column(column).iter().copied().collect();
+            add_weighted(residual, unique, &weights);
+        }
+        residuals
+    }
+
+    fn orthonormal(&self, block: Columns) -> Columns {
+        Span::new(self.span.rows()).novel(block)
+    }
+}
+
+impl<'a> Partial<'a> {
+    pub(super) fn new(model: &'a Model<'a>, rows: Rows) -> Self {
+        let mean = Regression::new(
+            model,
+            model.means(),
+            model.mean_terms(),
+            model.response.clone(),
+        );
+        let terms = model.spread_terms();
+        let sizes = match terms.is_empty() {
+            true => Columns::new(),
+            false => model.spread_response(&mean.span),
+        };
+        Self {
+            spread: Regression::new(model, mean.span.clone(), terms, sizes),
+            model,
+            mean,
+            rows,
+        }
+    }
+
+    /// The surprise of a term given all the others, less its cost.
+    pub(super) fn evidence(&self, term: Term) -> f64 {
+        let regression = if term.is_spread() {
+            &self.spread
+        } else {
+            &self.mean
+        };
+        let unique = regression.unique(|other| other == term);
+        let residuals = regression.residuals_without(&unique, &regression.response);
+        let noise = Noise {
+            free: regression.span.free() + unique.len(),
+            rows: self.rows,
+        };
+        surprise(&unique, &regression.orthonormal(residuals), noise, 0.0)
+            - term.cost(self.model.pool)
+    }
+
+    /// The p-value of a candidate's best term, given all the other terms.
+    pub fn pvalue(&self, candidate: usize) -> f64 {
+        let terms = self
+            .model
+            .terms
+            .iter()
+            .filter(|term| term.members().contains(&candidate));
+        (-terms.map(|&term| self.evidence(term)).fold(0.0, f64::max)).exp()
+    }
+
+    /// Whether a rival in a term's place would leave clearly less of the target.
+    pub(super) fn is_outdone(&self, term: Term, rival: Term) -> bool {
+        let mean = &self.mean;
+        let unique = mean.unique(|other| other == term);
+        let residuals = mean.residuals_without(&unique, &mean.response);
+        let theirs = mean.orthonormal(mean.residuals_without(&unique, &self.model.block(rival)));
+        cross(&theirs, &residuals).norm() > (1.0 + 1e-6) * cross(&unique, &residuals).norm()
+    }
+
+    /// The nats that a candidate adds to the model, if some `absent` ones are left out of it.
+    ///
+    /// That is the fall in the target's entropy. Where the fall is too faint to measure, a test
+    /// still bounds it: by Stein's lemma, n rows cannot give a surprise of more than n times it.
+    pub fn information(&self, candidate: usize, absent: &[usize]) -> f64 {
+        let (entropy_after, after) = self.entropy_without(absent);
+        let (entropy_before, before) = self.entropy_without(&[absent, &[candidate]].concat());
+
+        let mut change = before.clone();
+        for (change, after) in change.iter_mut().zip(after) {
+            add_weighted(change, &[after], &[-1.0]);
+        }
+        let noise = Noise {
+            free: self.mean.span.free(),
+            rows: Rows::Independent,
+        };
+        let [change, before] = [change, before].map(|block| self.mean.orthonormal(block));
+        let bound = surprise(&change, &before, noise, 0.0) / self.model.rows.len() as f64;
+        (entropy_before - entropy_after).max(bound)
+    }
+
+    /// The target's entropy given the terms that need none of some candidates, and its residuals.
+    fn entropy_without(&self, absent: &[usize]) -> (f64, Columns) {
+        let model = self.model;
+        let is_left_out = |term: Term| term.members().iter().any(|member| absent.contains(member));
+        let unique = self.mean.unique(is_left_out);
+        let residuals = self.mean.residuals_without(&unique, &model.response);
+
+        let entropy = match &model.target.kind {
+            Kind::Classes => class_entropy(&model.response, &residuals),
+            Kind::Numbers { jitter } => {
+                // A factor of a product that is left out still sets the spread.
+                let sets_spread = |term: &&Term| term.is_spread() || is_left_out(**term);
+                let members = model
+                    .terms
+                    .iter()
+                    .filter(sets_spread)
+                    .flat_map(|term| term.members());
+                let spreads = members.filter(|member| !absent.contains(member));
+                let spreads = spreads.flat_map(|member| model.block(Term::Spread(member)));
+
+                let mut untied = select(&[jitter], &model.rows).swap_remove(0);
+                add_weighted(&mut untied, &residuals, &[1.0]);
+                residual_entropy(untied, spreads.collect())
+            }
+        };
+        (entropy, residuals)
+    }
+}

@@ -1,0 +1,360 @@
+//! Forward selection and backward elimination.
+
+use std::ops::Range;
+
+use super::candidates::is_heavy_tailed;
+use super::model::{Model, Term};
+use super::screen::Screen;
+use super::target::Kind;
+use super::{Partial, Pool, Target};
+use crate::inference::growth::{Extension, fit_surprise, has_room, highest};
+use crate::inference::statistic::{Noise, Rows, surprise};
+use crate::inference::tuning::{
+    BEND_DEGREE, BENT_RESPONSES, CURVE_DEGREE, CURVE_HANDICAP, GROUP_PVALUE, OWN_LAG_PVALUE,
+    SPREAD_DEGREE,
+};
+use crate::prepare::basis::Ranked;
+use crate::prepare::least_squares::{Columns, Span, scatter};
+
+pub(in crate::inference) struct Search<'a> {
+    model: Model<'a>,
+    screen: Screen,
+    /// The evidence that a term needs: its surprise, less its cost.
+    threshold: f64,
+    rows: Rows,
+    /// The candidates that are the target's own past.
+    own_lags: Range<usize>,
+    /// The best pairs of the last scan.
+    products: Vec<(usize, usize)>,
+    /// Whether no more terms of the mean can enter.
+    is_mean_settled: bool,
+    /// Each term that has entered, with its evidence then.
+    entries: Vec<(Term, f64)>,
+}
+
+/// A span, and orthonormal columns for what it leaves to explain.
+struct Question {
+    span: Span,
+    residuals: Columns,
+}
+
+impl Question {
+    fn new(span: Span, response: &Columns) -> Self {
+        Self {
+            residuals: span.novel(response.clone()),
+            span,
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    /// A search in which each candidate that adds nothing enters with chance `pvalue`.
+    pub fn new(pool: &'a Pool<'a>, target: &'a Target, pvalue: f64) -> Self {
+        Self {
+            model: Model::new(pool, target, None, Vec::new()),
+            screen: Screen::default(),
+            threshold: -pvalue.ln(),
+            rows: Rows::Independent,
+            own_lags: 0..0,
+            products: Vec::new(),
+            is_mean_settled: false,
+            entries: Vec::new(),
+        }
+    }
+
+    /// Starts a search of series from the target's own past, and from the groups' means if they
+    /// differ. `groups` holds each row's group.
+    #[must_use]
+    pub fn in_time(mut self, own_lags: Range<usize>, groups: Option<&'a [u32]>) -> Self {
+        self.rows = Rows::Serial;
+        self.own_lags = own_lags.clone();
+        for term in own_lags.map(Term::Line) {
+            let entry = self.best(&self.plain(), vec![term], self.threshold_for(term));
+            self.enter(entry);
+        }
+
+        if let Some(groups) = groups {
+            let Question { span, residuals } = self.plain();
+            let codes = self.model.codes(groups);
+            if Extension::Strata(&codes).surprise(&span, &residuals) > -GROUP_PVALUE.ln() {
+                let Model { pool, target, .. } = self.model;
+                self.model = Model::new(pool, target, Some(groups), self.model.terms);
+            }
+        }
+        self
+    }
+
+    /// The chosen candidates, in order of entry.
+    pub fn members(&self) -> Vec<usize> {
+        self.model.members()
+    }
+
+    /// Whether both the target and what is left of it have heavy tails, so that a search of its
+    /// normal scores would do better.
+    pub fn wants_scores(&self) -> bool {
+        let is_heavy = |columns: &Columns| columns.iter().any(|column| is_heavy_tailed(column));
+        matches!(self.model.target.kind, Kind::Numbers { .. })
+            && is_heavy(&self.model.response)
+            && is_heavy(&self.plain().residuals)
+    }
+
+    pub fn terms(&self) -> usize {
+        self.model.terms.len()
+    }
+
+    /// The surprise with which a chosen candidate first entered, less its cost.
+    pub fn evidence_at_entry(&self, candidate: usize) -> f64 {
+        let first = self
+            .entries
+            .iter()
+            .find(|(term, _)| term.members().contains(&candidate));
+        first.map_or(0.0, |&(_, evidence)| evidence)
+    }
+
+    /// Adds the best significant term that brings at most `room` new candidates, if there is one.
+    pub fn step(&mut self, room: usize) -> bool {
+        let question = self.bent();
+        if question.residuals.is_empty() {
+            return false;
+        }
+
+        if !self.is_mean_settled {
+            let mut offers = self.singles(&question, self.threshold / 2.0);
+            offers.extend(self.pairs(room));
+            if self.enter(self.best(&question, offers, self.threshold)) {
+                self.refine(self.entries[self.entries.len() - 1].0);
+                return true;
+            }
+            if self
+                .model
+                .mean_terms()
+                .into_iter()
+                .any(|term| self.refine(term))
+            {
+                return true;
+            }
+            if self.enter(self.best(&question, self.changes(&question), self.threshold)) {
+                return true;
+            }
+            self.scan_for(&question);
+            if self.enter(self.best(&question, self.pairs(room), self.threshold)) {
+                return true;
+            }
+            self.is_mean_settled = true;
+        }
+
+        let mut span = question.span;
+        let sizes = self.model.spread_response(&span);
+        for term in self.model.spread_terms() {
+            span.extend(self.model.block(term));
+        }
+        let question = Question::new(span, &sizes);
+        if question.residuals.is_empty() {
+            return false;
+        }
+        let gains = self.screen.gains(&self.model, &question.residuals);
+        let best = gains.best(&self.model, SPREAD_DEGREE, self.threshold / 2.0);
+        let offers = best.into_iter().map(Term::Spread).collect();
+        self.enter(self.best(&question, offers, self.threshold))
+    }
+
+    /// Adds the best new candidate, significant or not, unless none can add anything.
+    pub fn force_step(&mut self) -> bool {
+        let question = self.plain();
+        if question.residuals.is_empty() {
+            return false;
+        }
+        let offers = self.singles(&question, 0.0);
+        self.enter(self.best(&question, offers, f64::NEG_INFINITY))
+    }
+
+    /// Lets products compete from the first step. Otherwise they are sought when nothing else enters.
+    pub fn scan_products(&mut self) {
+        self.scan_for(&self.plain());
+    }
+
+    /// Removes the weakest term for as long as one fails given the others.
+    pub fn prune(&mut self) {
+        loop {
+            let partial = self.partial();
+            let shortfall =
+                |&term: &Term| (self.threshold_for(term) - partial.evidence(term), term);
+            let mut failing: Vec<_> = self.model.terms.iter().map(shortfall).collect();
+            failing.retain(|(shortfall, _)| *shortfall > 0.0);
+            let Some(weakest) = highest(failing, 1).pop() else {
+                return;
+            };
+            let kept = self
+                .model
+                .terms
+                .iter()
+                .copied()
+                .filter(|&term| term != weakest);
+            self.replace_terms(kept.collect());
+        }
+    }
+
+    /// Gives each term's place to one of its candidate's `rivals` that does better there, now that
+    /// the other terms are known. Says whether any did.
+    pub fn exchange(&mut self, rivals: impl Fn(usize) -> Vec<usize>) -> bool {
+        let partial = self.partial();
+        let mut terms = self.model.terms.clone();
+        let better = |(place, &term): (usize, &Term)| {
+            let rivals = rivals(term.members()[0]).into_iter();
+            let mut rivals = rivals.filter_map(|rival| term.moved_to(rival));
+            let is_better =
+                |rival: &Term| !terms.contains(rival) && partial.is_outdone(term, *rival);
+            Some((place, rivals.find(is_better)?))
+        };
+        let Some((place, rival)) = terms.iter().enumerate().find_map(better) else {
+            return false;
+        };
+        terms[place] = rival;
+        self.replace_terms(terms);
+        true
+    }
+
+    pub fn partial(&self) -> Partial<'_> {
+        Partial::new(&self.model, self.rows)
+    }
+
+    fn replace_terms(&mut self, terms: Vec<Term>) {
+        self.model = self.model.with_terms(terms);
+        self.screen = Screen::default();
+    }
+
+    fn threshold_for(&self, term: Term) -> f64 {
+        match term {
+            Term::Line(lag) if self.own_lags.contains(&lag) => {
+                self.threshold.min(-OWN_LAG_PVALUE.ln())
+            }
+            Term::Line(_)
+            | Term::Curve(_)
+            | Term::Detail(_)
+            | Term::Change(_)
+            | Term::Product(..)
+            | Term::Spread(_) => self.threshold,
+        }
+    }
+
+    fn plain(&self) -> Question {
+        Question::new(self.model.span.clone(), &self.model.response)
+    }
+
+    /// The same given curves of the fit. A target that is a function of a sum, as a class is, would
+    /// otherwise take up any candidate that echoes the sum.
+    fn bent(&self) -> Question {
+        let model = &self.model;
+        let mut span = model.span.clone();
+        for response in model.response.iter().take(BENT_RESPONSES) {
+            if !model.terms.is_empty() && has_room(&span, BEND_DEGREE) {
+                span.extend(Ranked::computed(&model.span.fit(response)).functions(BEND_DEGREE));
+            }
+        }
+        Question::new(span, &model.response)
+    }
+
+    /// The best lines and curves of candidates that have neither, by a rough surprise of `least`.
+    fn singles(&mut self, question: &Question, least: f64) -> Vec<Term> {
+        let model = &self.model;
+        let gains = self.screen.gains(model, &question.residuals);
+        let lines = gains.best(model, 1, least).into_iter().map(Term::Line);
+        let curves = gains
+            .best(model, CURVE_DEGREE, least)
+            .into_iter()
+            .map(Term::Curve);
+        lines.chain(curves).collect()
+    }
+
+    fn changes(&self, question: &Question) -> Vec<Term> {
+        let pool = self.model.pool;
+        let residuals = scatter(&question.residuals, &self.model.rows, pool.rows);
+        pool.best_changes(&residuals)
+            .into_iter()
+            .map(Term::Change)
+            .collect()
+    }
+
+    fn pairs(&self, room: usize) -> Vec<Term> {
+        let terms = self
+            .products
+            .iter()
+            .map(|&(first, second)| Term::Product(first, second));
+        terms.filter(|&term| self.newcomers(term) <= room).collect()
+    }
+
+    fn newcomers(&self, term: Term) -> usize {
+        let members = self.members();
+        term.members()
+            .iter()
+            .filter(|member| !members.contains(member))
+            .count()
+    }
+
+    fn scan_for(&mut self, question: &Question) {
+        let pool = self.model.pool;
+        self.products =
+            pool.best_products(&scatter(&question.residuals, &self.model.rows, pool.rows));
+    }
+
+    /// Makes a term finer for as long as that is significant. Says whether it was.
+    fn refine(&mut self, term: Term) -> bool {
+        let Some(finer) = term.finer() else {
+            return false;
+        };
+        let is_refined = self.enter(self.best(&self.plain(), vec![finer], self.threshold));
+        if is_refined {
+            self.refine(finer);
+        }
+        is_refined
+    }
+
+    /// Of the offers that have the evidence, the one that fits best for each new candidate.
+    ///
+    /// The likelihood ranks them, since the robust statistic hardly tells strong terms apart.
+    fn best(&self, question: &Question, offers: Vec<Term>, threshold: f64) -> Option<(Term, f64)> {
+        let Question { span, residuals } = question;
+        let pool = self.model.pool;
+
+        let mut scored = Vec::new();
+        for term in offers {
+            let novel = span.novel(self.model.block(term));
+            let fit = fit_surprise(span, &novel, residuals);
+            if fit > 0.0 && fit - term.cost(pool) > threshold {
+                let handicap = if matches!(term, Term::Curve(_)) {
+                    CURVE_HANDICAP
+                } else {
+                    0.0
+                };
+                let merit = (fit - term.cost(pool) - handicap) / self.newcomers(term).max(1) as f64;
+                // Rounding must not decide between copies.
+                scored.push((f64::from(merit as f32), (term, novel)));
+            }
+        }
+
+        let noise = Noise {
+            free: span.free(),
+            rows: self.rows,
+        };
+        let evidence = |(term, novel): (Term, Columns)| {
+            (
+                term,
+                surprise(&novel, residuals, noise, 0.0) - term.cost(pool),
+            )
+        };
+        let mut ranked = highest(scored, usize::MAX).into_iter().map(evidence);
+        ranked.find(|&(_, evidence)| evidence > threshold)
+    }
+
+    fn enter(&mut self, entry: Option<(Term, f64)>) -> bool {
+        if let Some((term, evidence)) = entry {
+            let rows = self.model.rows.len();
+            self.model.add(term);
+            self.entries.push((term, evidence));
+            if self.model.rows.len() != rows {
+                self.screen = Screen::default();
+            }
+        }
+        entry.is_some()
+    }
+}
