@@ -154,7 +154,7 @@ def test_the_picture_has_lags_and_keeps_names_as_text(rng):
     [
         ((100, 3), {"max_lag": 0}, ist.InputError, "max_lag is 0"),
         ((100, 3), {"max_lag": 1.5}, TypeError, "max_lag must be an integer"),
-        ((100, 3), {"max_lag": 90}, ist.InputError, "only 10 rows have 90 rows before them"),
+        ((100, 3), {"max_lag": 95}, ist.InputError, "only 5 rows have 95 rows before them"),
         ((100, 3), {"max_lag": 2**63}, ist.InputError, "limit on their product is 2500"),
         ((100, 3), {"rate": 5}, ist.InputError, "rate is 5"),
         ((100, 3), {"groups": np.arange(100) % 2}, ist.InputError, "in their group"),
