@@ -84,10 +84,11 @@ impl<W: Work> Deferred<W> {
         let Some(pool) = pool::current() else { return };
 
         let shared = self.shared().clone();
-        let under_way = UnderWay::new(pool.clone());
-        pool.threads.spawn(move || {
-            let _under_way = under_way;
-            let run = |work: &W| interrupt::as_task(&shared.token, || work.run());
+        pool.clone().threads.spawn(move || {
+            let run = |work: &W| {
+                let _under_way = UnderWay::new(pool);
+                interrupt::as_task(&shared.token, || work.run())
+            };
             // After a cancellation nobody waits. After a panic, whoever does meets it again.
             let _ = catch_unwind(AssertUnwindSafe(|| shared.attempt(run)));
         });

@@ -63,7 +63,11 @@ impl Table {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.columns.iter().all(|column| all_finite(&column.values))
+        self.is_complete_in(0..self.len())
+    }
+
+    pub fn is_complete_in(&self, rows: Range<usize>) -> bool {
+        self.columns.iter().all(|column| all_finite(&column.values[rows.clone()]))
     }
 
     /// The rows with no missing value.

@@ -50,6 +50,7 @@ pub(super) fn store(
         retained: engine.retained.to_table().into(),
         stretches: engine.retained.stretches.iter().map(stretch).collect(),
         thinnings: engine.retained.thinnings,
+        passing: engine.retained.passing,
         truncated: engine.truncated,
         counts: engine.estimates.iter().map(counts).collect(),
     }
@@ -104,6 +105,7 @@ pub(super) fn restore(stream: &Stream, stored: v2::Rows) -> Result<State> {
     let stretch = |v2::Stretch { first, rate }| Stretch { first, rate };
     engine.retained = Retained::new(retained, 1.0, stored.thinnings);
     engine.retained.stretches = stored.stretches.into_iter().map(stretch).collect();
+    engine.retained.passing = stored.passing;
     engine.retained.check()?;
 
     intact(stored.counts.len() == engine.estimates.len(), "estimates")?;
@@ -160,6 +162,7 @@ impl From<v1::Running> for v2::Rows {
                 rate: stored.rate,
             }],
             thinnings: stored.thinnings,
+            passing: 0,
             truncated: stored.truncated,
             counts: stored.tracks.iter().map(counts).collect(),
         }

@@ -152,13 +152,19 @@ impl Engine {
         let added = self
             .retained
             .offer(table, rows.clone(), self.budget.room, self.random());
+        let has_gaps = self.problems.allow_gaps() && !table.is_complete_in(rows.clone());
+
         let retained = &self.retained;
         for_each(
             &mut self.estimates,
             &self.problems,
             added.len(),
             |estimate, problem| {
-                estimate.count(problem, table, rows.clone());
+                let complete = match has_gaps {
+                    true => table.count_complete(rows.clone(), &problem.axes),
+                    false => rows.len(),
+                };
+                estimate.count(rows.len(), complete);
                 estimate.add(problem, &retained.table, added.clone());
             },
         );

@@ -5,12 +5,11 @@
 use std::ops::Range;
 
 use crate::error::{Result, intact};
-use crate::numeric::lanes::vectorized;
 use crate::numeric::random::Random;
 use crate::sample::Table;
 
 /// The share of its rows that a full sample keeps.
-const THINNING: f64 = 0.8;
+const THINNING: f64 = 0.75;
 /// One search for the rows that are about to expire serves for this share of a time window.
 const SEARCHES_A_WINDOW: i64 = 64;
 
@@ -23,6 +22,8 @@ pub(crate) struct Retained {
     pub stretches: Vec<Stretch>,
     /// How often the sample has been thinned. Each thinning draws fresh random numbers.
     pub thinnings: u64,
+    /// How many new rows a sample is to pass before it takes the next.
+    pub passing: u64,
     /// Counts the times that rows other than the first have gone.
     pub edits: u64,
     horizon: Option<Horizon>,
@@ -50,6 +51,7 @@ impl Retained {
             start: 0,
             stretches: vec![Stretch { first: 0, rate }],
             thinnings,
+            passing: 0,
             edits: 0,
             horizon: None,
         }
@@ -121,7 +123,7 @@ impl Retained {
         let added = if self.rate() == 1.0 {
             self.push(source, rows, room)
         } else {
-            let [drawn, _] = draw(source, rows, self.rate(), random);
+            let drawn = self.draw(source, rows, random);
             self.push(source, drawn.into_iter(), room)
         };
 
@@ -133,6 +135,19 @@ impl Retained {
             horizon.number = self.table.numbers[late] + 1;
         }
         added
+    }
+
+    /// Picks each of these rows with the current chance. Only those that are picked cost any time.
+    fn draw(&mut self, source: &Table, rows: Range<usize>, random: Random) -> Vec<usize> {
+        let rate = self.rate();
+        let mut drawn = Vec::with_capacity((2.0 * rate * rows.len() as f64) as usize);
+        let mut next = self.passing.saturating_add(rows.start as u64);
+        while next < rows.end as u64 {
+            drawn.push(next as usize);
+            next = (next + 1).saturating_add(gap(rate, salted(random, source, next as usize)));
+        }
+        self.passing = next - rows.end as u64;
+        drawn
     }
 
     fn push(
@@ -178,7 +193,14 @@ impl Retained {
         let last = candidates.rev().find(|&row| times[row] <= cutoff);
         let touched = self.start..last.map_or(self.start, |last| last + 1);
         let (staying, leaving): (Vec<_>, Vec<_>) = touched.partition(|&row| times[row] > cutoff);
-        self.evict(&staying, &leaving)
+
+        // The few rows that stay among them move up, and the rest of the table is left alone.
+        let gone = self.table.select(leaving.iter().copied());
+        self.start += leaving.len();
+        self.table.pack(&staying, self.start);
+        self.edits += u64::from(!staying.is_empty());
+        self.drop_empty_stretches();
+        gone
     }
 
     fn horizon_at(&self, time: i64) -> Horizon {
@@ -214,6 +236,7 @@ impl Retained {
             stretch.rate = stretch.rate.min(rate);
         }
         self.stretches.dedup_by_key(|stretch| stretch.rate);
+        self.passing = gap(self.rate(), random.branch(self.thinnings));
         gone
     }
 
@@ -230,6 +253,7 @@ impl Retained {
         if rate < 1.0 && 2 * self.len() < most && fitting > rate {
             let rate = fitting.min(1.0);
             self.stretches.push(Stretch { first, rate });
+            self.passing = 0;
             self.drop_empty_stretches();
         }
     }
@@ -237,29 +261,28 @@ impl Retained {
     fn keep_by_chance(&mut self, chance: impl Fn(&Stretch) -> f64, random: Random) -> Table {
         self.thinnings += 1;
         let random = random.branch(self.thinnings);
+        let random = self.rows().last().map_or(random, |row| salted(random, &self.table, row));
 
-        let mut parts = self.stretches.iter().enumerate().map(|(place, stretch)| {
-            let end = self
-                .stretches
-                .get(place + 1)
-                .map_or(u64::MAX, |next| next.first);
-            let [start, end] = [stretch.first, end].map(|at| self.start + self.count_before(at));
-            draw(&self.table, start..end, chance(stretch), random)
-        });
-        let [mut staying, mut leaving] = parts.next().unwrap_or_default();
-        for [more_staying, more_leaving] in parts {
-            staying.extend(more_staying);
-            leaving.extend(more_leaving);
+        // Each row is written to both lists, which spares a branch that chance would decide.
+        let mut staying = vec![0; self.len()];
+        let mut leaving = vec![0; self.len()];
+        let mut stayed = 0;
+        let mut passed = 0;
+        for (place, stretch) in self.stretches.iter().enumerate() {
+            let end = self.stretches.get(place + 1).map_or(u64::MAX, |next| next.first);
+            let threshold = (chance(stretch) * u64::MAX as f64) as u64;
+            for place in passed..self.count_before(end) {
+                staying[stayed] = self.start + place;
+                leaving[place - stayed] = self.start + place;
+                stayed += usize::from(random.bits(place as u64) <= threshold);
+            }
+            passed = self.count_before(end);
         }
-        self.evict(&staying, &leaving)
-    }
 
-    /// The two ascending lists must together make up the first rows.
-    fn evict(&mut self, staying: &[usize], leaving: &[usize]) -> Table {
-        let gone = self.table.select(leaving.iter().copied());
-        self.start += leaving.len();
-        self.table.pack(staying, self.start);
-        self.edits += u64::from(!staying.is_empty());
+        let gone = self.table.select(leaving[..passed - stayed].iter().copied());
+        self.table.keep(&staying[..stayed]);
+        self.start = 0;
+        self.edits += 1;
         self.drop_empty_stretches();
         gone
     }
@@ -286,30 +309,21 @@ impl Retained {
     }
 }
 
-/// Picks each row with the given chance, and returns those picked and the rest. The row's values
-/// enter the draw, or else streams over different days would all keep the same times of day.
-fn draw(table: &Table, rows: Range<usize>, chance: f64, random: Random) -> [Vec<usize>; 2] {
-    let mut keys = table.numbers[rows.clone()].to_vec();
+/// Random numbers that depend on a row's values too. Otherwise streams over different days would all
+/// keep the same times of day.
+fn salted(random: Random, table: &Table, row: usize) -> Random {
+    let mut key = table.numbers[row];
     for column in &table.columns {
-        vectorized!(_ => for (key, value) in keys.iter_mut().zip(&column.values[rows.clone()]) {
-            let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
-            *key = key.rotate_left(7).wrapping_add(bits);
-        });
+        let value = column.values[row];
+        let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
+        key = key.rotate_left(7).wrapping_add(bits);
     }
+    random.branch(key)
+}
 
-    // Each row is written to both lists, which spares a branch that chance would decide.
-    let threshold = (chance * u64::MAX as f64) as u64;
-    let mut picked = vec![0; rows.len()];
-    let mut rest = vec![0; rows.len()];
-    let mut count = 0;
-    for (place, (row, key)) in rows.clone().zip(keys).enumerate() {
-        picked[count] = row;
-        rest[place - count] = row;
-        count += usize::from(random.bits(key) <= threshold);
-    }
-    picked.truncate(count);
-    rest.truncate(rows.len() - count);
-    [picked, rest]
+/// How many rows to pass before the next is picked, if each has this chance: a geometric draw.
+fn gap(chance: f64, random: Random) -> u64 {
+    (random.uniform(0).ln() / (-chance).ln_1p()) as u64
 }
 
 #[cfg(test)]

@@ -62,11 +62,10 @@ pub(crate) enum Anchor {
 }
 
 impl RunningEstimate {
-    /// Counts rows that have come, whether or not they are retained.
-    pub(super) fn count(&mut self, problem: &Problem, table: &Table, rows: Range<usize>) {
-        let complete = table.count_complete(rows.clone(), &problem.axes);
+    /// Counts so many `rows` that have come, whether or not they are retained.
+    pub(super) fn count(&mut self, rows: usize, complete: usize) {
         self.counts.given += complete as u64;
-        self.counts.dropped += (rows.len() - complete) as u64;
+        self.counts.dropped += (rows - complete) as u64;
     }
 
     pub(super) fn add(&mut self, problem: &Problem, table: &Table, rows: Range<usize>) {

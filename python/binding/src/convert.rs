@@ -80,6 +80,15 @@ fn columns(block: &Block) -> Vec<Column> {
 }
 
 fn floats(table: ArrayView2<f64>) -> Vec<Column> {
+    /// More rows than this are worth copying on several threads.
+    const PLAIN_COPY_ROWS: usize = 1 << 18;
+    if table.ncols() == 1
+        && table.nrows() <= PLAIN_COPY_ROWS
+        && let Some(values) = table.as_slice()
+    {
+        return vec![values.into()];
+    }
+
     Column::gather(table.nrows(), table.ncols(), |axis, first, values| {
         let part = table
             .column(axis)

@@ -10,7 +10,7 @@ use crate::sample::{RowOrder, Sample, Sides};
 /// The independent rows for each cell, and the least and the most cells to aim for.
 const ROWS_A_CELL: f64 = 32.0;
 const LEAST_CELLS: usize = 8;
-const MOST_CELLS: usize = 1 << 10;
+const MOST_CELLS: usize = 1 << 8;
 /// The rows of a reference that are enough to weigh the cells.
 const REFERENCE_ROWS: usize = 1 << 15;
 /// Dispersion is measured on this many stretches of so many consecutive rows.

@@ -132,9 +132,12 @@ impl GaussianBlocks {
     fn mean(&self, retained: &Retained) -> f64 {
         let mut sum = 0.0;
         let mut total = 0.0;
-        let mut start = 0;
+        let mut start = 0usize;
         for block in &self.blocks {
-            let end = retained.count_before(block.end);
+            // Most blocks are whole, which spares a search.
+            let whole = start.saturating_add(self.block_rows);
+            let is_whole = retained.numbers().get(whole - 1) == Some(&block.end.wrapping_sub(1));
+            let end = if is_whole { whole } else { retained.count_before(block.end) };
             if block.value.is_finite() {
                 sum += (end - start) as f64 * block.value;
                 total += (end - start) as f64;

@@ -23,7 +23,9 @@ use crate::plan::Problem;
 use crate::sample::Table;
 
 /// Rows that are enough to place the cuts between cells.
-const PROBE_ROWS: usize = 1 << 14;
+const PROBE_ROWS: usize = 1 << 12;
+/// More rows than this would not improve the cells.
+const SETTLED_ROWS: u64 = 1 << 13;
 const LEAST_ROWS: usize = 8;
 /// A change of this many nats, beyond so many standard errors, calls for a refresh.
 const TOLERATED_CHANGE: f64 = 0.01;
@@ -82,7 +84,7 @@ impl Tracker {
         let supports: Vec<Support> = (0..sample.width()).map(support).collect();
 
         let earlier = earlier
-            .filter(|earlier| earlier.rows >= 2 * PROBE_ROWS as u64 && earlier.origins == origins);
+            .filter(|earlier| earlier.rows >= SETTLED_ROWS && earlier.origins == origins);
         let cells = is_counted.then(|| match earlier.and_then(|earlier| earlier.cells) {
             Some(cells) if !cells.is_plain => cells.rebased(),
             _ => Cells::new(problem, &sample, &probes, &supports, max_cells),
