@@ -64,4 +64,4 @@ pub use plan::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure, Query};
 pub use runtime::{Progress, ensure_memory, interruptible, set_threads};
 pub use sample::{Argument, Batch, Column, Missing, RowOrder};
 pub use snapshot::{Snapshot, read_snapshot};
-pub use stream::{Accumulator, Retention, Stream, Window, Workload};
+pub use stream::{Accumulator, Clock, Reach, Retention, Stream, Tick, Window, Workload};

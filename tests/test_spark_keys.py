@@ -55,7 +55,7 @@ def test_stragglers_are_late(rng, size, spacing):
 @pytest.mark.parametrize("size", [1, 7, 100])
 def test_a_clock_that_is_set_back_is_followed(size):
     before, after = 10**9 + np.arange(200), np.arange(500)
-    assert 0 < late_rows(before, *in_batches(after, size)) <= max(size, 64)
+    assert late_rows(before, *in_batches(after, size)) < 16
 
 
 def test_a_state_with_only_a_wild_clock_recovers():

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._monitor import Monitor
+from ._native import Clock
 from ._snapshots import from_bytes
 
 NO_ORDER = np.iinfo(np.int64).min
 """Stands for a null in ``order_by``."""
 
+_NO_CLOCK = NO_ORDER + 1
 _WITNESSES = 64
-_LEAP = 4
+_REACH_SPANS = 4
 _LAST_SECOND = 9.2e9  # nanoseconds since the epoch fit 64 bits until 2262
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
@@ -24,15 +26,21 @@ class KeyState(NamedTuple):
     """What a checkpoint holds for a key. The fields are those of `STATE_SCHEMA`."""
 
     snapshot: bytes | None
-    clock: int = NO_ORDER + 1
+    clock: int = _NO_CLOCK
     """A row before this is late."""
     late: int = 0
     infinite: int = 0
     witnesses: bytes = b""
     """The latest values of ``order_by``, as little-endian 64-bit integers."""
+    support: float = 16
+    """The evidence for the clock, and against it. A checkpoint of 0.1.0 has neither."""
+    votes: int = 0
 
 
-STATE_SCHEMA = "snapshot binary, clock long, late long, infinite long, witnesses binary"
+STATE_SCHEMA = (
+    "snapshot binary, clock long, late long, infinite long, witnesses binary, "
+    "support double, votes long"
+)
 
 
 @dataclass(frozen=True)
@@ -62,44 +70,44 @@ def visit(
     state: KeyState, frame: Any, channels: Sequence[str], step: Step
 ) -> tuple[KeyState, dict[str, Any]]:
     """The key's next state and the columns to emit, given its rows as a pandas dataframe."""
-    arrivals = _arrange(state, frame, channels)
     if state.snapshot is None:
-        return state, step(None, arrivals)
+        return state, step(None, _arrange(state, frame, channels))
 
+    order = frame["order"].to_numpy()
+    heard = np.unique(order[order > NO_ORDER])
+    witnesses = np.append(np.frombuffer(state.witnesses, "<i8"), heard)
+    has_started = state.clock > _NO_CLOCK
+    clock = Clock(state.clock, state.support, state.votes) if has_started else Clock(None, 0, 0)
+    # In order, wild times would come all together, and outvote the rest.
+    if clock.hear(np.random.default_rng(0).permutation(heard), _reach(witnesses)):
+        state = state._replace(clock=_NO_CLOCK)
+
+    arrivals = _arrange(state, frame, channels)
     held = from_bytes(state.snapshot)
     emitted = step(held, arrivals)
-
-    # Late rows testify only when nothing is on time, which may mean that the clock is wrong.
-    heard = arrivals.order if len(arrivals.order) else arrivals.late_order
-    witnesses = np.append(np.frombuffer(state.witnesses, "<i8"), np.unique(heard[heard > NO_ORDER]))
     following = KeyState(
         snapshot=held.to_bytes(),
-        clock=_next_clock(state.clock, witnesses),
+        clock=_NO_CLOCK if clock.now is None else clock.now,
         late=arrivals.late_so_far,
         infinite=arrivals.infinite_so_far,
         witnesses=witnesses[-_WITNESSES:].astype("<i8").tobytes(),
+        support=clock.support,
+        votes=clock.votes,
     )
     return following, emitted
 
 
-def _next_clock(clock: int, witnesses: NDArray[np.int64]) -> int:
-    """The newest time that most of the witnesses lead up to without a leap.
+def _reach(witnesses: NDArray[np.int64]) -> int:
+    """How far the clock trusts a time. ``order_by`` has no unit, so this goes by its recent span.
 
-    A leap is a gap several times longer than the run of times before it. So a few wild times do
-    not move the clock, and it follows a jump in either direction once most witnesses are past it.
+    The shortest span that holds half of the times is one that wild times cannot stretch.
     """
-    times = np.unique(np.append(witnesses, clock))
-    times = times[times > NO_ORDER + 1]
-    if len(times) < 2:  # one time alone may be wild
-        return clock
-
-    # The run starts at the lower quartile, so that wild times in the past do not stretch it.
-    quartile = (len(times) - 1) // 4
-    median = (len(times) - 1) // 2
-    gaps = np.diff(times[quartile:]).view(np.uint64).astype(np.float64)
-    runs = np.cumsum(gaps) - gaps
-    leaps = quartile + np.flatnonzero(gaps > _LEAP * runs)
-    return int(times[leaps[leaps >= median].min(initial=len(times) - 1)])
+    times = np.unique(witnesses)
+    if not len(times):
+        return 0
+    half = (len(times) - 1) // 2
+    spans = (times[half:] - times[: len(times) - half]).view(np.uint64)
+    return min(_REACH_SPANS * int(spans.min()), 2**63)
 
 
 def _arrange(state: KeyState, frame: Any, names: Sequence[str]) -> Arrivals:

@@ -67,7 +67,9 @@ impl Table {
     }
 
     pub fn is_complete_in(&self, rows: Range<usize>) -> bool {
-        self.columns.iter().all(|column| all_finite(&column.values[rows.clone()]))
+        self.columns
+            .iter()
+            .all(|column| all_finite(&column.values[rows.clone()]))
     }
 
     /// The rows with no missing value.

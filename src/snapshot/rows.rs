@@ -6,7 +6,7 @@ use crate::error::{Result, intact};
 use crate::sample::{Schema, Table};
 use crate::stream::clock::Clock;
 use crate::stream::engine::Engine;
-use crate::stream::retained::{Retained, Stretch};
+use crate::stream::retained::{Draws, Retained, Stretch};
 use crate::stream::running::RunningEstimate;
 use crate::stream::state::{MAX_SEEN, State};
 use crate::stream::{Position, Stream};
@@ -50,7 +50,8 @@ pub(super) fn store(
         retained: engine.retained.to_table().into(),
         stretches: engine.retained.stretches.iter().map(stretch).collect(),
         thinnings: engine.retained.thinnings,
-        passing: engine.retained.passing,
+        passing: engine.retained.draws.passing,
+        draw: engine.retained.draws.position,
         truncated: engine.truncated,
         counts: engine.estimates.iter().map(counts).collect(),
     }
@@ -105,7 +106,10 @@ pub(super) fn restore(stream: &Stream, stored: v2::Rows) -> Result<State> {
     let stretch = |v2::Stretch { first, rate }| Stretch { first, rate };
     engine.retained = Retained::new(retained, 1.0, stored.thinnings);
     engine.retained.stretches = stored.stretches.into_iter().map(stretch).collect();
-    engine.retained.passing = stored.passing;
+    engine.retained.draws = Draws {
+        passing: stored.passing,
+        position: stored.draw,
+    };
     engine.retained.check()?;
 
     intact(stored.counts.len() == engine.estimates.len(), "estimates")?;
@@ -163,6 +167,7 @@ impl From<v1::Running> for v2::Rows {
             }],
             thinnings: stored.thinnings,
             passing: 0,
+            draw: stored.seen,
             truncated: stored.truncated,
             counts: stored.tracks.iter().map(counts).collect(),
         }

@@ -11,7 +11,7 @@ const BACKLOG_SHARE: f64 = 1.0 / 16.0;
 
 /// How far from the clock a time is trusted, in the unit of the times.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
+pub struct Reach {
     /// The longest step forward.
     pub ahead: u64,
     /// A time this far behind is too old.
@@ -30,7 +30,8 @@ impl Reach {
 
 /// What a time meant to the clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Tick {
+#[non_exhaustive]
+pub enum Tick {
     /// It is within reach, though perhaps out of order.
     Trusted,
     /// It is too far ahead, and the clock has not moved.
@@ -43,8 +44,10 @@ pub(crate) enum Tick {
     SetBack,
 }
 
+/// The newest trusted time, and the evidence for moving away from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Clock {
+pub struct Clock {
+    /// `None` before the first time.
     pub now: Option<i64>,
     /// About how many trusted times are within reach.
     pub support: f64,

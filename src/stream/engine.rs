@@ -149,9 +149,7 @@ impl Engine {
     }
 
     fn take(&mut self, table: &Table, rows: Range<usize>) {
-        let added = self
-            .retained
-            .offer(table, rows.clone(), self.budget.room, self.random());
+        let added = self.retained.offer(table, rows.clone(), self.budget.room);
         let has_gaps = self.problems.allow_gaps() && !table.is_complete_in(rows.clone());
 
         let retained = &self.retained;

@@ -208,6 +208,8 @@ fn finish(whole: &mut State) {
     while engine.retained.len() > engine.budget.rows {
         engine.retained.thin(random);
     }
+    // This keeps every row, and gives later ones random numbers of their own.
+    engine.retained.thin_to(engine.retained.rate(), random);
     engine.retained.shrink();
     engine.start_afresh();
 }

@@ -39,6 +39,7 @@ pub(crate) mod tracker;
 mod workload;
 
 pub use accumulator::Accumulator;
+pub use clock::{Clock, Reach, Tick};
 pub(crate) use period::Position;
 pub use retention::{Retention, Window};
 pub use stream::Stream;

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::error::{Result, intact};
-use crate::numeric::random::Random;
+use crate::numeric::random::{Random, absorb};
 use crate::sample::Table;
 
 /// The share of its rows that a full sample keeps.
@@ -22,8 +22,7 @@ pub(crate) struct Retained {
     pub stretches: Vec<Stretch>,
     /// How often the sample has been thinned. Each thinning draws fresh random numbers.
     pub thinnings: u64,
-    /// How many new rows a sample is to pass before it takes the next.
-    pub passing: u64,
+    pub draws: Draws,
     /// Counts the times that rows other than the first have gone.
     pub edits: u64,
     horizon: Option<Horizon>,
@@ -34,6 +33,15 @@ pub(crate) struct Retained {
 pub(crate) struct Stretch {
     pub first: u64,
     pub rate: f64,
+}
+
+/// Which new rows a sample takes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Draws {
+    /// How many it is to pass before it takes the next.
+    pub passing: u64,
+    /// Of the last random number that it used.
+    pub position: u64,
 }
 
 /// Every held row with a time up to `time` has a number below `number`.
@@ -51,7 +59,7 @@ impl Retained {
             start: 0,
             stretches: vec![Stretch { first: 0, rate }],
             thinnings,
-            passing: 0,
+            draws: Draws::default(),
             edits: 0,
             horizon: None,
         }
@@ -113,17 +121,11 @@ impl Retained {
     }
 
     /// Gives each of these rows its chance, and returns where those that are held now lie.
-    pub fn offer(
-        &mut self,
-        source: &Table,
-        rows: Range<usize>,
-        room: usize,
-        random: Random,
-    ) -> Range<usize> {
+    pub fn offer(&mut self, source: &Table, rows: Range<usize>, room: usize) -> Range<usize> {
         let added = if self.rate() == 1.0 {
             self.push(source, rows, room)
         } else {
-            let drawn = self.draw(source, rows, random);
+            let drawn = self.draws.pick(rows, self.rate());
             self.push(source, drawn.into_iter(), room)
         };
 
@@ -135,19 +137,6 @@ impl Retained {
             horizon.number = self.table.numbers[late] + 1;
         }
         added
-    }
-
-    /// Picks each of these rows with the current chance. Only those that are picked cost any time.
-    fn draw(&mut self, source: &Table, rows: Range<usize>, random: Random) -> Vec<usize> {
-        let rate = self.rate();
-        let mut drawn = Vec::with_capacity((2.0 * rate * rows.len() as f64) as usize);
-        let mut next = self.passing.saturating_add(rows.start as u64);
-        while next < rows.end as u64 {
-            drawn.push(next as usize);
-            next = (next + 1).saturating_add(gap(rate, salted(random, source, next as usize)));
-        }
-        self.passing = next - rows.end as u64;
-        drawn
     }
 
     fn push(
@@ -236,7 +225,7 @@ impl Retained {
             stretch.rate = stretch.rate.min(rate);
         }
         self.stretches.dedup_by_key(|stretch| stretch.rate);
-        self.passing = gap(self.rate(), random.branch(self.thinnings));
+        self.draws = Draws::new(self.rate(), self.salted(random).branch(0));
         gone
     }
 
@@ -253,15 +242,14 @@ impl Retained {
         if rate < 1.0 && 2 * self.len() < most && fitting > rate {
             let rate = fitting.min(1.0);
             self.stretches.push(Stretch { first, rate });
-            self.passing = 0;
+            self.draws.passing = 0;
             self.drop_empty_stretches();
         }
     }
 
     fn keep_by_chance(&mut self, chance: impl Fn(&Stretch) -> f64, random: Random) -> Table {
         self.thinnings += 1;
-        let random = random.branch(self.thinnings);
-        let random = self.rows().last().map_or(random, |row| salted(random, &self.table, row));
+        let random = self.salted(random);
 
         // Each row is written to both lists, which spares a branch that chance would decide.
         let mut staying = vec![0; self.len()];
@@ -269,7 +257,10 @@ impl Retained {
         let mut stayed = 0;
         let mut passed = 0;
         for (place, stretch) in self.stretches.iter().enumerate() {
-            let end = self.stretches.get(place + 1).map_or(u64::MAX, |next| next.first);
+            let end = self
+                .stretches
+                .get(place + 1)
+                .map_or(u64::MAX, |next| next.first);
             let threshold = (chance(stretch) * u64::MAX as f64) as u64;
             for place in passed..self.count_before(end) {
                 staying[stayed] = self.start + place;
@@ -279,12 +270,26 @@ impl Retained {
             passed = self.count_before(end);
         }
 
-        let gone = self.table.select(leaving[..passed - stayed].iter().copied());
+        let gone = self
+            .table
+            .select(leaving[..passed - stayed].iter().copied());
         self.table.keep(&staying[..stayed]);
         self.start = 0;
         self.edits += 1;
         self.drop_empty_stretches();
         gone
+    }
+
+    /// Random numbers for this thinning. They depend on the last row too, or else streams over
+    /// different days would all keep the same times of day.
+    fn salted(&self, random: Random) -> Random {
+        let mut key = [self.thinnings];
+        if let Some(last) = self.rows().last() {
+            for column in &self.table.columns {
+                absorb(&mut key, &column.values[last..]);
+            }
+        }
+        random.branch(key[0])
     }
 
     fn drop_empty_stretches(&mut self) {
@@ -309,21 +314,36 @@ impl Retained {
     }
 }
 
-/// Random numbers that depend on a row's values too. Otherwise streams over different days would all
-/// keep the same times of day.
-fn salted(random: Random, table: &Table, row: usize) -> Random {
-    let mut key = table.numbers[row];
-    for column in &table.columns {
-        let value = column.values[row];
-        let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
-        key = key.rotate_left(7).wrapping_add(bits);
+impl Draws {
+    /// Starts on fresh random numbers.
+    fn new(chance: f64, random: Random) -> Self {
+        let mut draws = Self {
+            passing: 0,
+            position: random.bits(0),
+        };
+        draws.passing = draws.next_gap((-chance).ln_1p());
+        draws
     }
-    random.branch(key)
-}
 
-/// How many rows to pass before the next is picked, if each has this chance: a geometric draw.
-fn gap(chance: f64, random: Random) -> u64 {
-    (random.uniform(0).ln() / (-chance).ln_1p()) as u64
+    /// How many rows to pass, given the log of the chance of passing one: a geometric draw.
+    #[inline]
+    fn next_gap(&mut self, log_chance: f64) -> u64 {
+        self.position = self.position.wrapping_add(1);
+        (Random::new(0).uniform(self.position).ln() / log_chance) as u64
+    }
+
+    /// Picks each of these rows with the given chance. Only those that are picked cost any time.
+    fn pick(&mut self, rows: Range<usize>, chance: f64) -> Vec<usize> {
+        let log_chance = (-chance).ln_1p();
+        let mut picked = Vec::with_capacity((2.0 * chance * rows.len() as f64) as usize);
+        let mut next = self.passing.saturating_add(rows.start as u64);
+        while next < rows.end as u64 {
+            picked.push(next as usize);
+            next = (next + 1).saturating_add(self.next_gap(log_chance));
+        }
+        self.passing = next - rows.end as u64;
+        picked
+    }
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ const MANY_ROWS: u64 = 1 << 15;
 /// So is the bias, in up to this many columns. Steady rows then need a refresh only when they have
 /// paid for it, at so many nanoseconds each.
 const NARROW_WIDTH: usize = 3;
-const NANOS_A_ROW: f64 = 100.0;
+const NANOS_A_ROW: f64 = 20.0;
 const MOST_GROWTH: u64 = 32;
 
 /// Why an estimate should be refreshed, from the least pressing reason to the most.
@@ -120,8 +120,7 @@ pub(super) fn next_refresh(rows: u64, problems: &Problems, is_tracked: bool) -> 
         return half_again;
     }
     if is_crowd(problems) {
-        // Twice a power of four.
-        return 1 << (half_again.next_power_of_two().ilog2() | 1);
+        return if rows < FEW_ROWS { 4 * rows } else { 8 * rows };
     }
 
     if rows < FEW_ROWS {

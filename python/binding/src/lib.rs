@@ -4,6 +4,7 @@
 mod allocator;
 mod analysis;
 mod calls;
+mod clock;
 mod convert;
 mod errors;
 mod estimate;
@@ -18,6 +19,8 @@ mod _native {
         Feature, Link, Test, choose_history, lag_scan, network, pairwise, select_features, test,
         test_pairs,
     };
+    #[pymodule_export]
+    use crate::clock::Clock;
     #[pymodule_export]
     use crate::errors::{InputError, SnapshotError};
     #[pymodule_export]

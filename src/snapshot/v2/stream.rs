@@ -49,8 +49,9 @@ pub struct Rows {
     pub retained: Table,
     pub stretches: Vec<Stretch>,
     pub thinnings: u64,
-    /// The rows that a sample is to pass before it takes the next.
+    /// The rows that a sample is to pass before it takes the next, and its last random number.
     pub passing: u64,
+    pub draw: u64,
     /// The time of the newest row that a full time window of format 1 gave up.
     pub truncated: Option<i64>,
     /// One for each estimate.

@@ -38,7 +38,7 @@ pub(crate) struct Cells {
 #[derive(Clone)]
 pub(crate) enum Counter {
     Tree(CellCounter),
-    /// For sides of several columns, whose margins are dear to count in a tree.
+    /// For the dependence of two sides.
     Grid(SideGrid),
 }
 
@@ -247,7 +247,7 @@ impl Cutter<'_> {
             let shares = log_shares(&cuts, &reference.probes(REFERENCE_ROWS));
             return Counter::Tree(CellCounter::new(cuts, Comparison::Measure(shares)));
         }
-        if problem.is_dependence() && problem.sides.widths.len() < problem.width() {
+        if problem.is_dependence() && problem.sides.widths.len() == 2 {
             return self.grid(cells);
         }
 

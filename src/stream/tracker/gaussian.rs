@@ -137,7 +137,11 @@ impl GaussianBlocks {
             // Most blocks are whole, which spares a search.
             let whole = start.saturating_add(self.block_rows);
             let is_whole = retained.numbers().get(whole - 1) == Some(&block.end.wrapping_sub(1));
-            let end = if is_whole { whole } else { retained.count_before(block.end) };
+            let end = if is_whole {
+                whole
+            } else {
+                retained.count_before(block.end)
+            };
             if block.value.is_finite() {
                 sum += (end - start) as f64 * block.value;
                 total += (end - start) as f64;

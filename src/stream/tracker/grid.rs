@@ -4,9 +4,13 @@
 
 use std::ops::Range;
 
+use crate::numeric::lanes::vectorized;
 use crate::numeric::special::LOG;
 use crate::partition::{Cuts, Router};
 use crate::sample::Sides;
+
+/// With no more cells in one column, comparing with every cut is quicker than a descent.
+const SCANNED_CELLS: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct SideGrid {
@@ -43,6 +47,11 @@ impl SideGrid {
         let mut cells = vec![0; columns[0].len()];
         for part in (0..3).filter(|&part| !self.axes[part].is_empty()) {
             let size = self.cuts[part].cells();
+            if self.axes[part].len() == 1 && size <= SCANNED_CELLS {
+                refine(&mut cells, columns[self.axes[part].start], &self.cuts[part]);
+                continue;
+            }
+
             let mut row = 0;
             self.routers[part].route(&columns[self.axes[part].clone()], |cell| {
                 cells[row] = cells[row] * size + cell;
@@ -93,6 +102,27 @@ impl SideGrid {
         let trees: usize = self.cuts.iter().map(Cuts::cells).sum();
         2 * size_of_val(&self.counts[..]) + 2 * trees * Router::BYTES_PER_CELL
     }
+}
+
+/// Parts each row's cell by the cuts of one more column, whose cells are in ascending order.
+fn refine(cells: &mut [usize], values: &[f64], cuts: &Cuts) {
+    /// Rows whose counts stay in registers while they are compared with every cut.
+    const TOGETHER: usize = 16;
+    let limits: Vec<f64> = cuts.0.iter().flatten().map(|cut| cut.value).collect();
+
+    vectorized!(_ => for (cells, values) in cells.chunks_mut(TOGETHER).zip(values.chunks(TOGETHER)) {
+        let mut padded = [0.0; TOGETHER];
+        padded[..values.len()].copy_from_slice(values);
+        let mut passed = [0; TOGETHER];
+        for &limit in &limits {
+            for lane in 0..TOGETHER {
+                passed[lane] += usize::from(padded[lane] > limit);
+            }
+        }
+        for (cell, passed) in cells.iter_mut().zip(passed) {
+            *cell = *cell * (limits.len() + 1) + passed;
+        }
+    });
 }
 
 #[cfg(test)]

@@ -83,8 +83,8 @@ impl Tracker {
             |axis: usize| Support::new(&sample.columns[axis], &probes.columns[axis], max_levels);
         let supports: Vec<Support> = (0..sample.width()).map(support).collect();
 
-        let earlier = earlier
-            .filter(|earlier| earlier.rows >= SETTLED_ROWS && earlier.origins == origins);
+        let earlier =
+            earlier.filter(|earlier| earlier.rows >= SETTLED_ROWS && earlier.origins == origins);
         let cells = is_counted.then(|| match earlier.and_then(|earlier| earlier.cells) {
             Some(cells) if !cells.is_plain => cells.rebased(),
             _ => Cells::new(problem, &sample, &probes, &supports, max_cells),
