@@ -11,12 +11,11 @@ import math
 import re
 import time
 
+import infostream as ist
 import numpy as np
 from scipy.signal import lfilter
 from scipy.special import digamma, gammaln, logsumexp, ndtr
 from scipy.stats import entropy as shannon
-
-import infostream as ist
 
 NORMAL_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 FAMILIES = {}

@@ -49,8 +49,10 @@ pub enum Method {
     Projection,
     /// Each column's entropy given those before it.
     Chain,
-    /// The entropies of independent components.
+    /// Independent sources, or clusters, that were found in the columns.
     Unmixing,
+    /// A multivariate Student distribution, fitted to the ranks.
+    StudentCopula,
 }
 
 impl Method {
@@ -68,6 +70,7 @@ impl Method {
             Self::Projection => "Projection",
             Self::Chain => "Chain",
             Self::Unmixing => "Unmixing",
+            Self::StudentCopula => "StudentCopula",
         }
     }
 }
@@ -80,7 +83,8 @@ pub enum Flag {
     Constant,
     /// Values repeat.
     Ties,
-    /// The relation is sharper than these rows can resolve, so the true value may be far higher.
+    /// The relation is sharper or more intricate than these rows can resolve, so the true value may
+    /// be far higher, or for an entropy far lower. An interval is open at that end.
     Saturated,
     /// Rows that are close in time are close in value, so there are fewer effective rows than `n`.
     Autocorrelated,

@@ -39,7 +39,7 @@ class Automatic:
 
     Attributes:
         method: "Tree", "Counts", "KSG", "NeighborGraph", "NeighborRanks", "Copula",
-            "Projection", "Chain" or "Unmixing"; or "Trivial"
+            "Projection", "Chain", "Unmixing" or "StudentCopula"; or "Trivial"
             for constant columns or too few rows.
         stride: The value is a mean over subsamples that each hold one row in so many.
         effective_rows: About how many independent rows the value rests on.

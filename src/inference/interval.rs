@@ -8,8 +8,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
 use crate::methods::Fit;
-use crate::plan::Problem;
 use crate::plan::tuning::TIMELY_SHARE;
+use crate::plan::{Measure, Problem};
 use crate::prepare::scale::moments;
 use crate::runtime::parallel;
 use crate::sample::Sample;
@@ -70,14 +70,25 @@ pub(super) fn interval(
     } else {
         0.0
     };
-    let reach = noise + left_by_stride;
+    // A projection that finds nothing gives exactly 0 on every stretch.
+    let unseen = match fit.method == Method::Projection {
+        true => 0.5 / (rows as f64 / fit.redundancy as f64).sqrt(),
+        false => 0.0,
+    };
+    let reach = noise.max(unseen) + left_by_stride;
 
     // If the bias falls as the root of the rows, this much is left, away from the stretches.
     let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
-    Ok((
-        fit.value - reach + bias.min(0.0),
-        fit.value + reach + bias.max(0.0),
-    ))
+    let low = fit.value - reach + bias.min(0.0);
+    let high = fit.value + reach + bias.max(0.0);
+
+    // Structure that the rows cannot resolve would lower an entropy, and raise anything else.
+    let is_entropy = matches!(problem.query.measure, Measure::Entropy { .. });
+    Ok(match (fit.is_saturated(), is_entropy) {
+        (false, _) => (low, high),
+        (true, false) => (low, f64::INFINITY),
+        (true, true) => (f64::NEG_INFINITY, high),
+    })
 }
 
 /// The rows of each of so many stretches, ascending.

@@ -9,20 +9,21 @@ use super::negentropy::negentropy;
 use super::{Computation, Fit};
 use crate::estimate::{Flag, Method};
 use crate::numeric::columns::Columns;
-use crate::numeric::lanes::{dot, sum_of};
+use crate::numeric::lanes::dot;
 use crate::plan::tuning::CURVED_SHARE;
 use crate::prepare::Thinning;
-use crate::prepare::expansion::{Expansion, radii, spread};
+use crate::prepare::expansion::Expansion;
 use crate::prepare::gaussian::{Whitening, chance_log_volume};
+use crate::prepare::spread::{radii, rescaled, spread};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Sides};
 
 /// The times that a mean or a scale is expanded.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
+/// The most curved functions in either.
+const LINK_CURVES: usize = 24;
 /// Hidden bends are sought among at most so many earlier columns.
 const SEARCHED_COLUMNS: usize = 24;
-/// The steps of Fisher scoring that fit a scale.
-const SCALE_STEPS: usize = 8;
 
 pub(crate) struct Chain {
     /// Columns of order 1 with no ties.
@@ -104,13 +105,8 @@ impl Ordered {
     fn new(columns: Columns<'static>, known: usize) -> Self {
         let columns = columns.centered();
         let whitening = Whitening::new(&columns.cross(&columns));
-        let width = columns.width();
-        let mut weights = nalgebra::DMatrix::from_vec(width, width, whitening.matrix(0));
-        for axis in (0..width).filter(|&axis| whitening.determined[axis]) {
-            weights.column_mut(axis).fill(0.0);
-        }
         Self {
-            white: columns.combined(&weights),
+            white: columns.combined(&whitening.weights()),
             columns,
             whitening,
             known,
@@ -159,19 +155,23 @@ impl Ordered {
                 .orthonormal(4.0 * axis as f64 / rows as f64 + 0.01)
                 .iter(),
         );
-        let expansion = || Expansion::new(&earlier, &white).with_sources(sources.iter());
-        let expanded = |mut expansion: Expansion, target: &Columns| {
-            let searched = usize::from(axis <= SEARCHED_COLUMNS);
+        let expansion =
+            || Expansion::new(&earlier, &white, LINK_CURVES).with_sources(sources.iter());
+        let expanded = |mut expansion: Expansion, target: &Columns, searched: usize| {
             (0..ROUNDS).all(|_| expansion.grow(target, searched));
             (expansion.parameters(), expansion.basis)
         };
 
-        let (mean_parameters, means) = expanded(expansion().past_linear(), &residual);
+        let (mean_parameters, means) = expanded(
+            expansion().past_linear(),
+            &residual,
+            usize::from(axis <= SEARCHED_COLUMNS),
+        );
         residual.remove(&means);
         let curved = -log_deviation(residual.column(0));
 
         let target = Columns::new(rows, [spread(residual.column(0))]);
-        let (scale_parameters, scales) = expanded(expansion(), &target);
+        let (scale_parameters, scales) = expanded(expansion(), &target, 0);
         let scaled = rescaled(residual.column(0), &scales);
 
         let optimism = 0.5 * (mean_parameters + scale_parameters) as f64 / (rows - axis) as f64;
@@ -187,20 +187,4 @@ fn log_deviation(centered: &[f64]) -> f64 {
     0.5 * (dot(centered, centered) / centered.len() as f64)
         .max(1e-13)
         .ln()
-}
-
-/// The residuals over a scale whose log is a combination of the `basis`, and so has mean 0. It is
-/// fitted to their magnitudes, which heavy tails upset less than their squares.
-fn rescaled(residuals: &[f64], basis: &Columns) -> Vec<f64> {
-    let mut scaled = residuals.to_vec();
-    for _ in 0..if basis.is_empty() { 0 } else { SCALE_STEPS } {
-        let mean = sum_of(&scaled, f64::abs) / scaled.len() as f64 + f64::MIN_POSITIVE;
-        let scores = scaled.iter().map(|value| (value.abs() / mean).min(6.0));
-        let scores = Columns::new(scaled.len(), [Vec::from_iter(scores)]);
-        let step = basis.combined(&basis.cross(&scores));
-        for (value, step) in scaled.iter_mut().zip(step.column(0)) {
-            *value *= (-step).exp();
-        }
-    }
-    scaled
 }

@@ -11,17 +11,32 @@ pub(crate) struct Greatest<'a> {
     pub rows: usize,
 }
 
-impl Greatest<'_> {
+impl<'a> Greatest<'a> {
+    /// The winner, whose fit need not be made again.
+    pub(super) fn settled(mut self) -> Box<dyn Computation + 'a> {
+        let (place, fit) = self.winner();
+        Box::new(Settled {
+            computation: self.rivals.swap_remove(place),
+            fit,
+        })
+    }
+
     fn winner(&self) -> (usize, Fit) {
         let fits = parallel::map(&self.rivals, |rival| rival.fit());
-        let margin = RIVAL_ERRORS / (self.rows as f64).sqrt();
+        let winner = Self::place(&fits, self.rows);
+        (winner, fits[winner])
+    }
+
+    /// The place of the fit that stands.
+    pub(super) fn place(fits: &[Fit], rows: usize) -> usize {
+        let margin = RIVAL_ERRORS / (rows as f64).sqrt();
         let mut winner = 0;
         for (place, fit) in fits.iter().enumerate() {
             if fit.value > fits[winner].value + margin {
                 winner = place;
             }
         }
-        (winner, fits[winner])
+        winner
     }
 }
 
@@ -32,5 +47,20 @@ impl Computation for Greatest<'_> {
 
     fn local(&self) -> Vec<f64> {
         self.rivals[self.winner().0].local()
+    }
+}
+
+struct Settled<'a> {
+    computation: Box<dyn Computation + 'a>,
+    fit: Fit,
+}
+
+impl Computation for Settled<'_> {
+    fn fit(&self) -> Fit {
+        self.fit
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.computation.local()
     }
 }

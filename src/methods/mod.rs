@@ -1,6 +1,7 @@
 //! The ways to compute an estimate. Each sees only prepared rows, and never a query.
 
 mod chain;
+mod classifier;
 mod constant;
 pub(crate) mod copula;
 mod copula_entropy;
@@ -19,8 +20,10 @@ mod normals;
 mod partition;
 mod plain_graph;
 mod pooled;
+mod projected_divergence;
 mod projection;
 mod simulation;
+mod student_copula;
 mod tree;
 mod unmixing;
 
@@ -40,7 +43,9 @@ pub(crate) use neighbor_ranks::NeighborRanks;
 pub(crate) use partition::{PartitionDivergence, PartitionInformation};
 pub(crate) use plain_graph::PlainGraph;
 pub(crate) use pooled::{Pair, Pooled};
+pub(crate) use projected_divergence::ProjectedDivergence;
 pub(crate) use projection::Projection;
+pub(crate) use student_copula::StudentCopula;
 pub(crate) use tree::DefaultTree;
 pub(crate) use unmixing::Unmixing;
 

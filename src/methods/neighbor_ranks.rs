@@ -78,6 +78,10 @@ impl NeighborRanks {
         Some((1.0 + share * normals.agreement(&trial, found)).min(found / normals.noise()))
     }
 
+    pub(super) fn pooled(&self) -> &Pooled {
+        &self.pooled
+    }
+
     /// Hands back the pooled rows as they were given.
     #[must_use]
     pub fn with_rows(mut self, rows: Sample<'static>) -> Self {

@@ -4,15 +4,17 @@
 //! then curved, are measured in few columns, and the greatest value stands. A variate with p
 //! parameters gains p / 2n nats from the n rows that it was fitted to, and that is taken back.
 
+use super::classifier::Classifier;
 use super::fit::shrink;
-use super::{Chain, Computation, Constant, ExtrapolatedKsg, Fit, Greatest};
+use super::{Chain, Computation, Constant, ExtrapolatedKsg, Fit, Greatest, StudentCopula};
 use crate::estimate::{Flag, Method};
 use crate::numeric::columns::Columns;
 use crate::numeric::random::Random;
 use crate::plan::tuning::{
-    LABELED_VARIATES, NEIGHBOR_COLUMNS, OPTIMISM_SHARE, SIGNIFICANT, SUMMARY_COLUMNS,
+    CLASSIFIED_VARIATES, KSG_COLUMNS, MOST_INDICATORS, NEIGHBOR_COLUMNS, OPTIMISM_SHARE,
+    SIGNIFICANT, SUMMARY_COLUMNS,
 };
-use crate::prepare::canonical::{Pairs, Side};
+use crate::prepare::canonical::{Pairs, Side, gaussian_information};
 use crate::prepare::distinct::DistinctRows;
 use crate::prepare::gaussian::chance_log_volume;
 use crate::prepare::inputs::{Inputs, Part};
@@ -52,7 +54,42 @@ struct Reduced<'a> {
     strata: Vec<&'a [f64]>,
 }
 
-impl Reduced<'_> {
+impl<'a> Reduced<'a> {
+    fn of(variates: &'a Columns, count: usize) -> Self {
+        Self {
+            smooth: variates.iter().take(count).collect(),
+            strata: Vec::new(),
+        }
+    }
+
+    /// The classes of a side that is only strata.
+    fn classes(&self) -> Option<DistinctRows> {
+        let columns = Vec::from_iter(self.strata.iter().map(|&column| column.into()));
+        self.smooth
+            .is_empty()
+            .then(|| DistinctRows::new(&Sample::numbered(columns).keys()))
+    }
+
+    /// The entropy of its classes, which no information about it can pass.
+    fn ceiling(&self) -> f64 {
+        self.classes().map_or(f64::INFINITY, |classes| {
+            let shares = classes
+                .counts
+                .iter()
+                .map(|&count| count as f64 / classes.sets.len() as f64);
+            -shares.map(|share| share * share.ln()).sum::<f64>()
+        })
+    }
+
+    /// Whether so many variates would be no simpler than these columns, or these strata.
+    fn is_no_more_than(&self, count: usize, are_linear: bool) -> bool {
+        match (self.smooth.len(), self.strata.len()) {
+            (0, _) | (1, 0) => self.width() <= NEIGHBOR_COLUMNS,
+            (smooth, 0) => are_linear && smooth <= count,
+            _ => false,
+        }
+    }
+
     fn width(&self) -> usize {
         self.smooth.len() + self.strata.len()
     }
@@ -86,13 +123,12 @@ impl Projection {
 
         let width: usize = whole.iter().map(Reduced::width).sum();
         let rivals = match (&whole[..], &sides[..]) {
-            _ if width <= NEIGHBOR_COLUMNS => vec![subsample.by_neighbors(&whole)],
-            ([first, second], [own, other]) => {
+            ([first, second], [own, other]) if width > NEIGHBOR_COLUMNS => {
                 let side = |columns: &Columns<'static>| Side::new(columns.clone());
                 let sides = parallel::join(true, || side(own), || side(other)).into();
                 subsample.rivals(&sides, [first, second])
             }
-            _ => vec![subsample.by_chain(&whole)],
+            _ => subsample.estimates(&whole, false),
         };
         Greatest {
             rivals,
@@ -137,100 +173,151 @@ struct Subsample<'a> {
     random: Random,
 }
 
+type Rivals = Vec<Box<dyn Computation>>;
+
 impl Subsample<'_> {
-    fn rivals(&self, sides: &[Side; 2], whole: [&Reduced; 2]) -> Vec<Box<dyn Computation>> {
+    fn rivals(&self, sides: &[Side; 2], whole: [&Reduced; 2]) -> Rivals {
         let linear = Pairs::linear(sides);
-        let (mut rivals, curved) = parallel::join(
-            true,
-            || self.of_pairs(&linear, whole, true),
-            || self.of_pairs(&Pairs::curved(sides, &linear), whole, false),
-        );
-        if rivals.is_empty() {
-            rivals.push(Box::new(Constant {
-                fit: Fit::new(self.weak_information(&linear), Method::Projection),
-                rows: self.numbers.len(),
-            }));
+        let weak = if linear.is_flat() {
+            self.weak_information(&linear)
+        } else {
+            0.0
+        };
+        let rows = self.numbers.len();
+        let least = Constant {
+            fit: Fit::new(weak, Method::Projection),
+            rows,
+        };
+        let of_linear = || {
+            let mut rivals = self.of_pairs(&linear, whole, true);
+            if rivals.is_empty() {
+                rivals.push(Box::new(least));
+            }
+            Greatest { rivals, rows }.settled()
+        };
+
+        // A chain is slow, so it is spared where it has no hope.
+        let curve = || Pairs::curved(sides, &linear);
+        if linear.is_flat() {
+            let (settled, curved) = parallel::join(true, of_linear, curve);
+            let is_chained = 2 * linear.found[0].width() > NEIGHBOR_COLUMNS;
+            let mark = if is_chained {
+                settled.fit().value
+            } else {
+                linear.promise
+            };
+            let mut rivals = vec![settled];
+            if curved.improves_on(mark) {
+                rivals.extend(self.of_pairs(&curved, whole, false));
+            }
+            return rivals;
         }
-        rivals.extend(curved);
-        rivals
+        let curved = curve();
+        match curved.improves_on(linear.promise) {
+            true => self.of_pairs(&curved, whole, false),
+            false => vec![of_linear()],
+        }
     }
 
     /// Estimates from the leading variates, and from them all.
-    fn of_pairs(
-        &self,
-        pairs: &Pairs,
-        whole: [&Reduced; 2],
-        is_linear: bool,
-    ) -> Vec<Box<dyn Computation>> {
-        let novel = pairs.novel();
-        let found = pairs.variates[0].width();
-        let is_flat = is_linear && novel.iter().all(|variates| variates.width() == found);
-        let weak = if is_flat {
+    fn of_pairs(&self, pairs: &Pairs, whole: [&Reduced; 2], is_linear: bool) -> Rivals {
+        let is_plain = is_linear && pairs.is_flat();
+        let weak = if is_plain {
             self.weak_information(pairs)
         } else {
             0.0
         };
-
-        // A side needs no variates if it has no more columns, or if it is only strata.
-        let is_whole = |side: usize, count: usize| {
-            let whole = whole[side];
-            whole.width() == 1
-                || (whole.smooth.is_empty() && whole.width() <= NEIGHBOR_COLUMNS)
-                || (is_linear && whole.strata.is_empty() && whole.width() <= count)
-        };
-        let rival = |counts: [usize; 2]| -> Box<dyn Computation> {
-            let mut optimism = 0.0;
-            let sides = [0, 1].map(|side| {
-                if is_whole(side, counts[side]) {
-                    return whole[side].clone();
-                }
-                let spare = pairs.parameters[side].saturating_sub(counts[side]) as f64;
-                let share = (spare / self.numbers.len() as f64).min(0.9);
-                optimism -= 0.5 * counts[side] as f64 * (1.0 - share).ln();
-                Reduced {
-                    smooth: novel[side].iter().take(counts[side]).collect(),
-                    strata: Vec::new(),
-                }
-            });
-
-            let is_labeled = sides.iter().any(|side| !side.strata.is_empty());
-            let is_narrow = sides[0].width() + sides[1].width() <= NEIGHBOR_COLUMNS;
+        let ceiling = whole[0].ceiling().min(whole[1].ceiling());
+        let corrected = |estimate, optimism, is_tangled| -> Box<dyn Computation> {
             Box::new(Corrected {
-                estimate: match is_labeled || is_narrow {
-                    true => self.by_neighbors(&sides),
-                    false => self.by_chain(&sides),
-                },
-                is_cut_short: pairs.is_cut_short,
+                is_partial: pairs.is_cut_short || is_tangled,
+                estimate,
                 optimism,
                 weak,
+                ceiling,
             })
         };
-
-        let is_labeled = (0..2).any(|side| is_whole(side, 0) && !whole[side].strata.is_empty());
-        let most = if is_labeled {
-            LABELED_VARIATES
-        } else {
-            usize::MAX
+        let optimism = |side: usize, count: usize| {
+            let spare = pairs.parameters[side].saturating_sub(count) as f64;
+            -0.5 * count as f64 * (1.0 - (spare / self.numbers.len() as f64).min(0.9)).ln()
         };
-        let counts = |limit: usize| novel.each_ref().map(|variates| variates.width().min(limit));
-        let mut ladder = vec![counts(1), counts(2), counts(most)];
-        ladder.dedup();
-        ladder.retain(|counts| !counts.contains(&0));
-        parallel::map(ladder, rival)
+
+        let of_rung = |(variates, counts): (&[Columns; 2], [usize; 2])| {
+            let is_whole = [0, 1].map(|side| whole[side].is_no_more_than(counts[side], is_linear));
+            let sides = [0, 1].map(|side| match is_whole[side] {
+                true => whole[side].clone(),
+                false => Reduced::of(&variates[side], counts[side]),
+            });
+            let projected = (0..2).filter(|&side| !is_whole[side]);
+            let optimism = projected.map(|side| optimism(side, counts[side])).sum();
+            // Many variates that bend into each other are resolved only in part.
+            let is_tangled = !pairs.is_flat() && counts[0].min(counts[1]) > NEIGHBOR_COLUMNS;
+            let estimates = self.estimates(&sides, is_plain).into_iter();
+            Vec::from_iter(estimates.map(|estimate| corrected(estimate, optimism, is_tangled)))
+        };
+        let counts = |variates: &[Columns; 2]| variates.each_ref().map(Columns::width);
+        let all = counts(&pairs.variates);
+        let leading = |most: usize| (&pairs.variates, all.map(|count| count.min(most)));
+        let mut ladder = vec![leading(1), leading(2), (&pairs.free, counts(&pairs.free))];
+        ladder.dedup_by(|later, earlier| later.1 == earlier.1 && later.1 == all);
+        ladder.retain(|(_, counts)| !counts.contains(&0));
+        let mut rivals: Rivals = parallel::map(ladder, of_rung)
+            .into_iter()
+            .flatten()
+            .collect();
+
+        for side in 0..2 {
+            let found = pairs.found[side].first(CLASSIFIED_VARIATES);
+            if let Some(classifier) = self.classifier(&found, whole[1 - side]) {
+                rivals.push(corrected(classifier, optimism(side, found.width()), false));
+            }
+        }
+        rivals
+    }
+
+    /// The estimates that suit sides of these widths. Only if they are `plain`, with no column a
+    /// function of others, can a model of a shared scale be trusted.
+    fn estimates(&self, sides: &[Reduced], is_plain: bool) -> Rivals {
+        if sides.iter().map(Reduced::width).sum::<usize>() <= NEIGHBOR_COLUMNS {
+            return vec![self.by_neighbors(sides)];
+        }
+        // The chain has a link for each column of the later sides.
+        let mut sides = sides.to_vec();
+        sides.sort_by_key(|side| std::cmp::Reverse(side.smooth.len()));
+        if sides.len() == 2 && sides[1].smooth.is_empty() {
+            sides[0].smooth.truncate(KSG_COLUMNS);
+            return vec![self.by_neighbors(&sides)];
+        }
+
+        let (leveled, sides) = self.leveled(&sides);
+        let chain = Chain {
+            sample: Scaled::untied(&leveled, &sides, self.random),
+            thinning: Thinning::none(self.numbers.len()),
+            sides,
+        };
+        let student = is_plain.then(|| Box::new(StudentCopula::beside(&chain)) as _);
+        [Box::new(chain) as _].into_iter().chain(student).collect()
+    }
+
+    /// For a side that is only `labels`, and more variates than neighbors resolve well.
+    fn classifier(&self, variates: &Columns, labels: &Reduced) -> Option<Box<dyn Computation>> {
+        let classes = labels.classes()?;
+        let suits = self.given.width() == 0
+            && variates.width() > 1
+            && classes.counts.len() <= MOST_INDICATORS;
+        let columns = Columns::new(variates.rows(), variates.iter());
+        suits.then(|| Box::new(Classifier { columns, classes }) as _)
     }
 
     /// The Gaussian information of the linear pairs that are too weak to be told from chance alone.
     fn weak_information(&self, linear: &Pairs) -> f64 {
-        let found = linear.variates[0].width();
+        let found = linear.found[0].width();
         let [first, second] = linear.parameters.map(|count| count - found);
         let rows = self.numbers.len() - found;
         let chance =
             chance_log_volume(rows, 0..second) - chance_log_volume(rows, first..first + second);
 
-        let terms = linear
-            .weak
-            .iter()
-            .map(|weak| -0.5 * (1.0 - weak * weak).max(1e-13).ln());
+        let terms = linear.weak.iter().map(|&weak| gaussian_information(weak));
         let excess = terms.sum::<f64>() - linear.inflation * chance;
         let noise = linear.inflation * chance * (2.0 / (first * second).max(1) as f64).sqrt();
         shrink(excess.max(0.0), SIGNIFICANT * noise, 4)
@@ -266,18 +353,6 @@ impl Subsample<'_> {
             thinning: Thinning::none(rows),
         })
     }
-
-    fn by_chain(&self, sides: &[Reduced]) -> Box<dyn Computation> {
-        // The chain has a link for each column of the later sides.
-        let mut sides = sides.to_vec();
-        sides.sort_by_key(|side| std::cmp::Reverse(side.width()));
-        let (leveled, sides) = self.leveled(&sides);
-        Box::new(Chain {
-            sample: Scaled::untied(&leveled, &sides, self.random),
-            thinning: Thinning::none(self.numbers.len()),
-            sides,
-        })
-    }
 }
 
 /// An estimate from variates, as one for the sides that they stand for.
@@ -287,15 +362,23 @@ struct Corrected {
     optimism: f64,
     /// What the pairs that were left out carry.
     weak: f64,
-    is_cut_short: bool,
+    /// The most that the value can be.
+    ceiling: f64,
+    /// Whether the variates are likely to miss much.
+    is_partial: bool,
 }
 
 impl Computation for Corrected {
     fn fit(&self) -> Fit {
         let mut fit = self.estimate.fit();
-        fit.value += self.weak - self.optimism;
-        let lacks_rows = self.optimism > OPTIMISM_SHARE * fit.value;
-        fit.flagged(Flag::Saturated, self.is_cut_short || lacks_rows)
+        // Labels that are nearly certain leave little for fitting to gain, or for anything to add.
+        let open = (1.0 - fit.value / self.ceiling).max(0.0);
+        let optimism = self.optimism * open.sqrt();
+        fit.value += self.weak - optimism;
+
+        let lacks_rows = optimism > OPTIMISM_SHARE * fit.value;
+        let is_low = fit.is_saturated() || self.is_partial || lacks_rows;
+        Fit::new(fit.value, fit.method).flagged(Flag::Saturated, is_low && open > OPTIMISM_SHARE)
     }
 
     fn local(&self) -> Vec<f64> {

@@ -1,8 +1,8 @@
-//! Total correlation from independent components.
+//! Total correlation of columns that are a mixture, either of independent sources or of clusters.
 //!
-//! For any rotation S of the whitened columns, the joint negentropy is at least Σ J(Sⱼ), with
-//! equality when the Sⱼ are independent. So the total correlation is at least that of normal rows,
-//! plus Σ J(Sⱼ), less Σ J(Xⱼ). FastICA (Hyvärinen, 1999) finds the rotation.
+//! It is that of normal rows, plus the joint negentropy J, less each column's. For any rotation S
+//! of the whitened columns J ≥ Σ J(Sⱼ), and FastICA (Hyvärinen, 1999) finds the best. J is also at
+//! least the gain in held-out likelihood of a mixture of normal distributions over one.
 
 use nalgebra::DMatrix;
 
@@ -10,15 +10,19 @@ use super::negentropy::negentropy;
 use super::{Computation, Fit};
 use crate::estimate::Method;
 use crate::numeric::columns::{Columns, eigenvectors};
-use crate::numeric::lanes::{dot, sum_of};
+use crate::numeric::lanes::sum_of;
 use crate::numeric::random::Random;
 use crate::plan::tuning::SIGNIFICANT;
+use crate::prepare::clusters::split;
+use crate::prepare::discriminant::likelihoods;
 use crate::prepare::expansion::COLLINEAR;
-use crate::prepare::gaussian::{Whitening, chance_log_volume};
+use crate::prepare::gaussian::{Whitening, chance_log_volume, excess_kurtosis};
 use crate::prepare::{Leveled, MarginalMap, Thinning, Untied};
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
+/// The times that clusters are doubled, and the steps of FastICA.
+const MOST_DOUBLINGS: usize = 5;
 const MOST_STEPS: usize = 40;
 /// The rotation has settled when no component turns by more than this, in squared radians.
 const SETTLED: f64 = 1e-6;
@@ -63,13 +67,13 @@ impl Computation for Unmixing {
     }
 }
 
-/// `None` if the columns are collinear, or too nearly normal to unmix.
+/// `None` if the columns are collinear.
 fn total_correlation(sample: &Sample) -> Option<f64> {
     let rows = sample.len();
     let width = sample.width();
     let columns = Columns::new(rows, &sample.columns).centered();
     let white = columns.orthonormal(COLLINEAR);
-    if white.width() < width || has_normal_kurtosis(&white) {
+    if white.width() < width {
         return None;
     }
 
@@ -77,21 +81,55 @@ fn total_correlation(sample: &Sample) -> Option<f64> {
     let apart = 0.5 * covariance.diagonal().map(f64::ln).sum()
         - width as f64 * chance_log_volume(rows, 0..1);
     let joint = Whitening::new(&covariance).log_volume(0) - chance_log_volume(rows, 0..width);
-    let negentropies =
-        |columns: &Columns| -> f64 { parallel::map(columns.iter(), negentropy).iter().sum() };
-
-    // Each angle of the rotation gains half a nat over all the rows.
-    let optimism = (width * (width - 1)) as f64 / (4 * rows) as f64;
-    Some(apart - joint + negentropies(&components(&white)) - negentropies(&columns) - optimism)
+    let (of_sources, of_clusters) =
+        parallel::join(true, || of_sources(&white), || of_clusters(&columns, joint));
+    Some(apart - joint + of_sources.max(of_clusters) - negentropies(&columns))
 }
 
-/// Mardia's test.
-fn has_normal_kurtosis(white: &Columns) -> bool {
-    let norms = white.squared_norms();
-    let rows = norms.len() as f64;
-    let normal = (white.width() * (white.width() + 2)) as f64;
-    let excess = dot(&norms, &norms) / rows - normal * (rows - 1.0) / (rows + 1.0);
-    excess.abs() < SIGNIFICANT * (8.0 * normal / rows).sqrt()
+fn negentropies(columns: &Columns) -> f64 {
+    parallel::map(columns.iter(), negentropy).iter().sum()
+}
+
+fn of_sources(white: &Columns) -> f64 {
+    if excess_kurtosis(white).abs() < SIGNIFICANT {
+        return 0.0;
+    }
+    // Each angle of the rotation gains half a nat over all the rows.
+    let optimism = (white.width() * (white.width() - 1)) as f64 / (4 * white.rows()) as f64;
+    negentropies(&components(white)) - optimism
+}
+
+/// The clusters are doubled while that gains. The columns span this `log_volume`.
+fn of_clusters(columns: &Columns, log_volume: f64) -> f64 {
+    let rows = columns.rows();
+    let normal = -log_volume - 0.5 * columns.width() as f64;
+    let mut sets = vec![0; rows];
+    let mut best = f64::MIN;
+    for _ in 0..MOST_DOUBLINGS {
+        let clusters = split(columns, &sets);
+        let normals = likelihoods(columns, &clusters.sets);
+        let log_density = |row: usize| {
+            let peak = normals
+                .iter()
+                .map(|normal| normal.held_out[row])
+                .fold(f64::MIN, f64::max);
+            let terms = normals
+                .iter()
+                .zip(&clusters.counts)
+                .map(|(normal, &count)| {
+                    count as f64 / rows as f64 * (normal.held_out[row] - peak).exp()
+                });
+            peak + terms.sum::<f64>().ln()
+        };
+
+        let gain = (0..rows).map(log_density).sum::<f64>() / rows as f64 - normal;
+        if gain <= best {
+            break;
+        }
+        best = gain;
+        sets = clusters.sets;
+    }
+    best
 }
 
 /// Symmetric FastICA, with the contrast √(1 + s²).

@@ -57,6 +57,11 @@ impl<'a> Columns<'a> {
         }
     }
 
+    pub fn select(&self, rows: &[usize]) -> Columns<'static> {
+        let pick = |column: &[f64]| Vec::from_iter(rows.iter().map(|&row| column[row]));
+        Columns::new(rows.len(), self.iter().map(pick))
+    }
+
     pub fn extend(&mut self, columns: impl IntoIterator<Item = impl AsRef<[f64]>>) {
         for column in columns {
             self.values.to_mut().extend_from_slice(column.as_ref());

@@ -3,14 +3,16 @@
 //! 1. Find the levels of the pooled rows, and thin each sample.
 //! 2. If the reference's rows nearly all have a twin, count them.
 //! 3. Otherwise give each row that is in both samples to one of them, and rank the neighbors.
+//! 4. In many columns, rank them by a fitted score too.
 
 use super::thin::{Needs, Thinned};
-use super::tuning::{SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
+use super::tuning::{NEIGHBOR_COLUMNS, PROJECTED_ROWS, SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
 use super::{Plan, Problem};
 use crate::estimate::Method;
-use crate::methods::{CountedDivergence, Fit, NeighborRanks, Pair, Pooled};
+use crate::methods::{CountedDivergence, Fit, NeighborRanks, Pair, Pooled, ProjectedDivergence};
 use crate::numeric::random::mix;
 use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
+use crate::prepare::inputs::Inputs;
 use crate::prepare::twins::{self, Trust};
 use crate::prepare::{Leveled, Thinning, Untied, probes, strata};
 use crate::runtime::parallel;
@@ -88,8 +90,24 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
         alpha,
         random,
     );
+    let rows = firsts[0].len().min(firsts[1].len());
+    let is_wide = alpha == 1.0 && untied.width() > NEIGHBOR_COLUMNS && rows >= PROJECTED_ROWS;
+    let numbers = is_wide.then(|| Inputs::numbers(&leveled, rows, random));
     drop((firsts, untied));
-    Plan::new(Method::NeighborRanks, ranks.with_rows(leveled.sample)).thinned(&thinned[0])
+
+    let ranks = ranks.with_rows(leveled.sample);
+    let plan = match numbers {
+        Some(numbers) => Plan::new(
+            Method::Projection,
+            ProjectedDivergence {
+                ranks,
+                numbers,
+                random,
+            },
+        ),
+        None => Plan::new(Method::NeighborRanks, ranks),
+    };
+    plan.thinned(&thinned[0])
 }
 
 /// The subsamples to compare, as rows of the pool, whose first `own` are the sample's.

@@ -16,7 +16,7 @@ use crate::prepare::distinct::singleton_share;
 use crate::prepare::isotropy::isotropic_transform;
 use crate::prepare::twins::{Runs, Trust};
 use crate::prepare::{Leveled, Levels, MarginalMap, Thinning, Untied, step};
-use crate::sample::{Sample, Sides, is_constant};
+use crate::sample::{Sample, Sides, is_constant, rank_pattern};
 
 pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option<f64>) -> Plan<'a> {
     if resolution.is_none()
@@ -234,12 +234,12 @@ fn by_copula<'a>(problem: &Problem, sample: &Sample<'a>, steps: &[Option<f64>]) 
         return Plan::constant(in_a_plane, sample.len());
     }
 
+    // Columns with one seed share the error of one simulation, which would add up.
+    let seeds = ((sample.len() * sample.width()) >> 16).clamp(1, 32) as u64;
     let margin = |axis: usize| -> Box<dyn Computation> {
-        Box::new(plan(
-            &problem.of_columns(&[axis]),
-            sample.to_projection(&[axis]),
-            None,
-        ))
+        let mut alone = problem.of_columns(&[axis]);
+        alone.query.seed ^= rank_pattern(&sample.columns[axis]) % seeds;
+        Box::new(plan(&alone, sample.to_projection(&[axis]), None))
     };
     let mut together = problem.clone();
     together.query.measure = Measure::TotalCorrelation { alpha: 1.0 };

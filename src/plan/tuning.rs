@@ -140,8 +140,15 @@ pub(crate) const MOST_CURVES: usize = 160;
 pub(crate) const MOST_INDICATORS: usize = 128;
 /// A variate adds nothing new if earlier ones predict this share of its variance.
 pub(crate) const PREDICTED_SHARE: f64 = 0.55;
-/// The most variates among which neighbors are sought against labels.
-pub(crate) const LABELED_VARIATES: usize = 12;
+/// It adds no dimension if it shares this many nats with them. A shared scale gives up to 0.7.
+pub(crate) const TANGLED_INFORMATION: f64 = 1.2;
+/// Expansion goes on while a round adds this share to the Gaussian information of the variates.
+pub(crate) const SETTLED_GAIN: f64 = 0.01;
+/// The most variates that a classifier takes. Its time for each class grows as their square.
+pub(crate) const CLASSIFIED_VARIATES: usize = 48;
+/// Neighbors in all the columns compete for a divergence in up to so many, or of so many nats.
+pub(crate) const RANKED_COLUMNS: usize = 8;
+pub(crate) const LARGE_DIVERGENCE: f64 = 4.0;
 /// The most columns that are unmixed. With more, the rotation seldom settles.
 pub(crate) const MOST_UNMIXED: usize = 64;
 /// A less plain estimate must be greater by this over √n to stand.

@@ -9,10 +9,13 @@ use super::tuning::{
     REGRESSED_ROWS,
 };
 use crate::estimate::Method;
-use crate::methods::{Chain, Computation, ExtrapolatedKsg, Greatest, Projection, Unmixing};
+use crate::methods::{
+    Chain, Computation, ExtrapolatedKsg, Greatest, Projection, StudentCopula, Unmixing,
+};
 use crate::numeric::random::Random;
 use crate::prepare::inputs::Inputs;
 use crate::prepare::strata::Strata;
+use crate::prepare::terms::causes_first;
 use crate::prepare::{Leveled, Scaled, Thinning};
 use crate::sample::Sides;
 
@@ -62,11 +65,17 @@ pub(super) fn plan(
         return Plan::new(Method::Projection, Greatest { rivals, rows });
     }
 
-    rivals.push(Box::new(Chain {
-        sample: Scaled::untied(leveled, sides, random),
+    let mut sample = Scaled::untied(leveled, sides, random);
+    if own == sides.widths.len() {
+        sample = sample.to_projection(&causes_first(&sample));
+    }
+    let chain = Chain {
+        sample,
         sides: sides.clone(),
         thinning: thinning.clone(),
-    }));
+    };
+    let student = StudentCopula::beside(&chain);
+    rivals.extend([Box::new(chain) as _, Box::new(student) as _]);
     if own == sides.widths.len() && own <= MOST_UNMIXED {
         rivals.push(Box::new(Unmixing::new(leveled, thinning, random)));
     }

@@ -4,18 +4,19 @@
 //! (Breiman and Friedman, 1985). The canonical pairs of the two expansions are the variates. Powers
 //! of a pair are pairs too, but add nothing, so a variate that earlier ones predict is dropped.
 
-use super::expansion::{
-    COLLINEAR, Expansion, best_first, chance_correlation, normal_scores, radii, spread,
-};
-use super::novelty::Novelty;
+use super::expansion::{COLLINEAR, Expansion, best_first, chance_correlation};
+use super::novelty::{Novelty, Verdict};
+use super::spread::{normal_scores, radii, spread};
 use super::terms::{Score, bins};
 use crate::numeric::columns::{Columns, singular_vectors, unit_columns};
 use crate::numeric::lanes::dot;
-use crate::plan::tuning::TERM_SURPRISE;
+use crate::plan::tuning::{MOST_CURVES, SETTLED_GAIN, TERM_SURPRISE};
 use crate::runtime::parallel;
 
 /// The times that each side is expanded.
 const ROUNDS: usize = 4;
+/// The steps that draw the leading pair of curves from the tails to the bulk of the rows.
+const EVENING_STEPS: usize = 3;
 /// The most variates, or linked columns, that the other side is expanded against.
 const MOST_TARGETS: usize = 4;
 /// Hidden bends are sought for as many targets as keep their number times the columns within this.
@@ -43,7 +44,7 @@ impl Side {
     }
 
     pub fn expansion(&self) -> Expansion<'_> {
-        Expansion::new(&self.columns, &self.white).with_sources(self.radii.iter())
+        Expansion::new(&self.columns, &self.white, MOST_CURVES).with_sources(self.radii.iter())
     }
 
     /// The number of targets for which to seek hidden bends.
@@ -54,8 +55,14 @@ impl Side {
 
 /// The canonical pairs of some functions of each side.
 pub(crate) struct Pairs {
-    /// Each side's variates that pass chance, the strongest first.
+    /// Each side's variates that pass chance and add to its earlier ones, the strongest first.
     pub variates: [Columns<'static>; 2],
+    /// Those of them that add a dimension.
+    pub free: [Columns<'static>; 2],
+    /// All that pass chance, whether or not they add anything.
+    pub found: [Columns<'static>; 2],
+    /// The Gaussian information of the free ones, less what fitting them gained.
+    pub promise: f64,
     /// The parameters that were fitted for each variate.
     pub parameters: [usize; 2],
     /// The canonical correlations that did not pass.
@@ -69,7 +76,7 @@ pub(crate) struct Pairs {
 impl Pairs {
     pub fn linear(sides: &[Side; 2]) -> Self {
         let bases = sides.each_ref().map(|side| &side.white);
-        Self::new(bases, bases.map(Columns::width))
+        Self::new(bases, bases.map(Columns::width), 0)
     }
 
     /// The pairs of the two sides' expansions, which start from the `linear` ones.
@@ -90,8 +97,8 @@ impl Pairs {
             expansions.iter_mut().for_each(Expansion::take_linear);
         }
 
-        let mut round = 0;
-        loop {
+        let mut best: Option<Self> = None;
+        for round in 1..=ROUNDS {
             let jobs = expansions.iter_mut().zip(sides).zip(&targets);
             let grew = parallel::map(jobs, |((expansion, side), targets)| {
                 expansion.grow(targets, side.searched())
@@ -99,40 +106,38 @@ impl Pairs {
             let mut pairs = Self::new(
                 expansions.each_ref().map(|expansion| &expansion.basis),
                 expansions.each_ref().map(Expansion::parameters),
+                EVENING_STEPS,
             );
-            round += 1;
-            if round == ROUNDS || !grew.contains(&true) {
-                pairs.is_cut_short = expansions.iter().any(Expansion::is_full);
-                return pairs;
+            pairs.is_cut_short = expansions.iter().any(Expansion::is_full);
+            let promise = best.as_ref().map_or(f64::MIN, |best| best.promise);
+            let is_last = round == ROUNDS || !grew.contains(&true) || !pairs.improves_on(promise);
+
+            if !is_last {
+                targets =
+                    [1, 0].map(|other| pairs.targets(other, &expansions[other], &targets[other]));
             }
-
-            targets = [1, 0].map(|other| {
-                let mut next = Columns::new(targets[other].rows(), pairs.leading(other));
-                // What the other side has found may not be in a pair until this side answers it.
-                next.extend(
-                    expansions[other]
-                        .fitted(&targets[other])
-                        .iter()
-                        .take(MOST_TARGETS),
-                );
-                next.extend(pairs.spreads(other));
-                distinct(&next)
-            });
+            if pairs.promise >= promise {
+                best = Some(pairs);
+            }
+            if is_last {
+                break;
+            }
         }
+        best.expect("the first round is kept")
     }
 
-    /// Each side's variates that are not functions of its earlier ones.
-    pub fn novel(&self) -> [Columns<'static>; 2] {
-        let [first, second] = &self.variates;
-        let novel = |variates: &Columns| {
-            let mut novelty = Novelty::new(variates.rows());
-            let is_novel = |variate: &&[f64]| novelty.admit(&normal_scores(variate));
-            Columns::new(variates.rows(), variates.iter().filter(is_novel))
-        };
-        parallel::join(true, || novel(first), || novel(second)).into()
+    pub fn improves_on(&self, promise: f64) -> bool {
+        self.promise - promise > SETTLED_GAIN * self.promise
     }
 
-    fn new(bases: [&Columns; 2], parameters: [usize; 2]) -> Self {
+    /// Whether no pair is a function of earlier ones.
+    pub fn is_flat(&self) -> bool {
+        self.free
+            .iter()
+            .all(|side| side.width() == self.found[0].width())
+    }
+
+    fn new(bases: [&Columns; 2], parameters: [usize; 2], evening_steps: usize) -> Self {
         let rows = bases[0].rows();
         let inflation = inflation(bases);
         let chance = |found: usize| {
@@ -148,8 +153,46 @@ impl Pairs {
         let count = (0..first.ncols()).take_while(passes).count();
         let first = first.columns(0, count).into_owned();
         let second = unit_columns(cross.transpose() * &first);
+        let variates = [bases[0].combined(&first), bases[1].combined(&second)];
+
+        // A pair that rests on a few rows has a high correlation, but its normal scores do not.
+        let mut pairs = parallel::map(0..count, |pair| {
+            Pair::new(variates.each_ref().map(|side| side.column(pair).to_vec()))
+        });
+        let order = best_first(0..count, |pair| pairs[pair].strength - 0.5 * chance(pair));
+        if let Some(&leading) = order.first() {
+            pairs[leading].even_out(bases, evening_steps);
+        }
+        let verdicts = parallel::map(0..2, |side| {
+            let mut novelty = Novelty::new(rows);
+            Vec::from_iter(
+                order
+                    .iter()
+                    .map(|&pair| (pair, novelty.admit(&pairs[pair].scores[side]))),
+            )
+        });
+        let select = |is_kept: fn(Verdict) -> bool| {
+            [0, 1].map(|side| {
+                let kept = verdicts[side]
+                    .iter()
+                    .filter(|(_, verdict)| is_kept(*verdict));
+                Columns::new(rows, kept.map(|&(pair, _)| &pairs[pair].variates[side]))
+            })
+        };
+
+        let optimism = 0.5 * (parameters[0] + parameters[1]) as f64 / rows as f64;
+        let free = verdicts
+            .iter()
+            .flatten()
+            .filter(|(_, verdict)| *verdict == Verdict::Free);
+        let promises = free.map(|&(pair, _)| {
+            0.5 * (gaussian_information(pairs[pair].strength) - optimism).max(0.0)
+        });
         Self {
-            variates: [bases[0].combined(&first), bases[1].combined(&second)],
+            variates: select(|verdict| verdict != Verdict::Predicted),
+            free: select(|verdict| verdict == Verdict::Free),
+            found: variates,
+            promise: promises.sum(),
             weak: correlations[count..].to_vec(),
             is_cut_short: false,
             parameters,
@@ -161,18 +204,63 @@ impl Pairs {
         self.variates[side].iter().take(MOST_TARGETS)
     }
 
-    /// The spread of each leading variate about its partner.
-    fn spreads(&self, side: usize) -> impl Iterator<Item = Vec<f64>> {
-        let pairs = self.leading(side).zip(self.leading(1 - side)).take(2);
-        pairs.map(|(own, other)| {
-            let slope = dot(own, other) / own.len() as f64;
-            let residuals = own
-                .iter()
-                .zip(other)
-                .map(|(own, other)| own - slope * other);
-            spread(&residuals.collect::<Vec<_>>())
-        })
+    /// What the other side should explain next of this one, which was expanded against `earlier`.
+    fn targets(&self, side: usize, expansion: &Expansion, earlier: &Columns) -> Columns<'static> {
+        let rows = earlier.rows();
+        let mut targets = Columns::new(rows, self.leading(side));
+        // What this side has found may not be in a pair until the other side answers it.
+        targets.extend(expansion.fitted(earlier).iter().take(MOST_TARGETS));
+
+        let mut residuals = Columns::new(rows, self.leading(side).take(2));
+        residuals.remove(&self.variates[1 - side]);
+        targets.extend(residuals.iter().map(spread));
+        distinct(&targets)
     }
+}
+
+/// A variate of each side.
+struct Pair {
+    variates: [Vec<f64>; 2],
+    scores: [Vec<f64>; 2],
+    /// The correlation of the scores.
+    strength: f64,
+}
+
+impl Pair {
+    fn new(variates: [Vec<f64>; 2]) -> Self {
+        let scores = variates.each_ref().map(|variate| normal_scores(variate));
+        let [first, second] = &scores;
+        Self {
+            strength: dot(first, second) / (dot(first, first) * dot(second, second)).sqrt(),
+            variates,
+            scores,
+        }
+    }
+
+    /// Fits each variate to the other's scores, for as long as that strengthens the pair.
+    fn even_out(&mut self, bases: [&Columns; 2], steps: usize) {
+        let fit = |basis: &Columns, scores: &[f64]| {
+            let weights = basis.cross(&Columns::new(scores.len(), [scores]));
+            basis
+                .combined(&(&weights / weights.norm().max(COLLINEAR)))
+                .column(0)
+                .to_vec()
+        };
+        for _ in 0..steps {
+            let first = fit(bases[0], &self.scores[1]);
+            let second = fit(bases[1], &normal_scores(&first));
+            let next = Self::new([first, second]);
+            if next.strength > self.strength {
+                *self = next;
+            } else {
+                break;
+            }
+        }
+    }
+}
+
+pub(crate) fn gaussian_information(correlation: f64) -> f64 {
+    -0.5 * (1.0 - correlation * correlation).max(1e-13).ln()
 }
 
 /// The mean product of the two sides' leverages, over what it would be if they were independent.

@@ -9,12 +9,11 @@ use std::collections::BTreeSet;
 
 use nalgebra::DMatrix;
 
-use super::MarginalMap;
+use super::spread::normal_scores;
 use super::terms::{Score, Term};
-use crate::numeric::columns::{Columns, eigenvectors, singular_vectors};
+use crate::numeric::columns::{Columns, eigenvectors, product, singular_vectors};
 use crate::numeric::lanes::dot;
-use crate::numeric::sort::sorted;
-use crate::plan::tuning::{MOST_CURVES, ROWS_PER_FEATURE, SIGNIFICANT, TERM_SURPRISE};
+use crate::plan::tuning::{ROWS_PER_FEATURE, SIGNIFICANT, TERM_SURPRISE};
 
 /// Columns of order 1 are collinear in a direction of less variance than this.
 pub(crate) const COLLINEAR: f64 = 1e-9;
@@ -30,6 +29,9 @@ pub(crate) struct Expansion<'a> {
     pub basis: Columns<'static>,
     /// The parameters that were fitted to find directions, which the basis does not count.
     pub hidden: usize,
+    /// How many of the functions are curved, and may be.
+    curves: usize,
+    most_curves: usize,
     columns: &'a Columns<'a>,
     /// The span of the columns, orthonormal.
     white: &'a Columns<'a>,
@@ -47,8 +49,10 @@ type Candidate = (usize, Option<usize>);
 
 impl<'a> Expansion<'a> {
     /// The `columns` are centered and of order 1, and `white` is their span.
-    pub fn new(columns: &'a Columns<'a>, white: &'a Columns<'a>) -> Self {
+    pub fn new(columns: &'a Columns<'a>, white: &'a Columns<'a>, most_curves: usize) -> Self {
         Self {
+            most_curves: most_curves.min(columns.rows() / ROWS_PER_FEATURE),
+            curves: 0,
             basis: Columns::empty(columns.rows()),
             hidden: 0,
             columns,
@@ -83,13 +87,7 @@ impl<'a> Expansion<'a> {
 
     /// Whether there is no room for another curve.
     pub fn is_full(&self) -> bool {
-        let room = (self.basis.rows() / ROWS_PER_FEATURE).min(MOST_CURVES);
-        let linear = if self.is_past_linear {
-            0
-        } else {
-            self.white.width()
-        };
-        self.basis.width() >= room + linear
+        self.curves >= self.most_curves
     }
 
     /// Takes every linear function, with no test.
@@ -109,6 +107,9 @@ impl<'a> Expansion<'a> {
         }
         if !self.is_past_linear {
             self.grow_linear(&mut residuals);
+        }
+        if self.is_full() {
+            return self.basis.width() > before;
         }
 
         let known = self.sources.len();
@@ -278,15 +279,27 @@ impl<'a> Expansion<'a> {
             if self.taken.contains(&(candidate, rung)) {
                 continue;
             }
-            let term = self.term(candidate);
-            if self.is_full() || self.promise(candidate, residuals) <= handicap as f64 {
-                break;
-            }
-            let Some(functions) = term.functions(rung) else {
+            let promise = self.promise(candidate, residuals);
+            let functions = (promise > 0.0).then(|| self.term(candidate).functions(rung));
+            let Some(functions) = functions.flatten() else {
                 break;
             };
+            // A curve must earn more than the noise that it brings.
+            let handicap = handicap + functions.width() * residuals.width() / 2;
+            if promise <= handicap as f64 || self.is_full() || functions.width() > self.most_curves
+            {
+                break;
+            }
+
+            let taken = self.basis.width();
             if self.try_functions(functions, surprise, handicap, residuals) {
                 self.taken.insert((candidate, rung));
+                self.curves += self.basis.width() - taken;
+                if let (Term::Pair(first, second), 0) = (self.term(candidate), rung) {
+                    // A product is a source too, and a curve in it is cheaper than a surface.
+                    let source = self.add_source(&normal_scores(&product(first, second)));
+                    self.climb((source, None), 0, residuals);
+                }
             }
         }
         self.basis.width() > before
@@ -357,30 +370,4 @@ pub(super) fn chance_correlation(widths: [usize; 2], rows: usize) -> f64 {
 fn strong_combinations(functions: &Columns, targets: &Columns) -> Columns<'static> {
     let floor = chance_correlation([functions.width(), targets.width()], targets.rows());
     functions.combined(&singular_vectors(&functions.cross(targets), floor).1)
-}
-
-pub(crate) fn normal_scores(values: &[f64]) -> Vec<f64> {
-    let map = MarginalMap::normal_scores(&sorted(values));
-    map.apply(values).into_owned()
-}
-
-/// The normal scores of the magnitudes, whose mean shows a change of spread.
-pub(crate) fn spread(values: &[f64]) -> Vec<f64> {
-    normal_scores(&values.iter().map(|value| value.abs()).collect::<Vec<_>>())
-}
-
-/// Two measures of how far out each row is, as normal scores: its distance once whitened, and one
-/// that its largest values decide, as suits heavy tails.
-pub(crate) fn radii(columns: &Columns, white: &Columns) -> Columns<'static> {
-    if white.width() < 2 {
-        return Columns::empty(columns.rows());
-    }
-    let mut peaks = vec![0.0; columns.rows()];
-    for column in columns.iter() {
-        for (peak, value) in peaks.iter_mut().zip(column) {
-            *peak += (1.0 + value * value / 8.0).powi(6);
-        }
-    }
-    let radii = [white.squared_norms(), peaks];
-    Columns::new(columns.rows(), radii.map(|radius| normal_scores(&radius)))
 }

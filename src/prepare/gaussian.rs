@@ -2,6 +2,7 @@
 
 use nalgebra::DMatrix;
 
+use crate::numeric::columns::Columns;
 use crate::numeric::lanes::{dot, sum_of, vectorized};
 use crate::numeric::random::Random;
 use crate::numeric::special::normal_quantile;
@@ -41,6 +42,15 @@ pub(crate) fn chance_log_volume(rows: usize, axes: std::ops::Range<usize>) -> f6
         statrs::function::gamma::digamma(freedom / 2.0) - (rows as f64 / 2.0).ln()
     };
     0.5 * axes.map(log_variance).sum::<f64>()
+}
+
+/// Mardia's kurtosis of orthonormal columns, in standard errors above that of normal ones.
+pub(crate) fn excess_kurtosis(white: &Columns) -> f64 {
+    let norms = white.squared_norms();
+    let rows = norms.len() as f64;
+    let normal = (white.width() * (white.width() + 2)) as f64;
+    let excess = dot(&norms, &norms) / rows - normal * (rows - 1.0) / (rows + 1.0);
+    excess / (8.0 * normal / rows).sqrt()
 }
 
 /// A Cholesky factorization: each column in turn as a regression on those before it, plus a
@@ -111,6 +121,16 @@ impl Whitening {
         let mut inverse = DMatrix::identity(self.factor.nrows(), self.factor.nrows());
         self.factor.solve_lower_triangular_mut(&mut inverse);
         inverse.transpose().as_slice()[first * self.factor.nrows()..].to_vec()
+    }
+
+    /// The same for [`Columns::combined`]. A determined column's residual is zero.
+    pub fn weights(&self) -> DMatrix<f64> {
+        let width = self.determined.len();
+        let mut weights = DMatrix::from_vec(width, width, self.matrix(0));
+        for axis in (0..width).filter(|&axis| self.determined[axis]) {
+            weights.column_mut(axis).fill(0.0);
+        }
+        weights
     }
 
     /// A seeded normal sample whose covariance is exactly the one that was factorized.

@@ -26,6 +26,20 @@ pub(crate) struct Part {
 }
 
 impl Inputs {
+    /// Just the numbers, for columns that are all of one side.
+    pub fn numbers(leveled: &Leveled, rows: usize, random: Random) -> Sample<'static> {
+        let width = leveled.sample.width();
+        let sides = Sides {
+            widths: vec![width],
+            given: 0,
+        };
+        let strata = Strata {
+            is_exact: vec![false; width],
+            additive: Vec::new(),
+        };
+        Self::new(leveled, &sides, &strata, rows, random).sample
+    }
+
     /// For subsamples of so many `rows`.
     pub fn new(
         leveled: &Leveled,

@@ -11,6 +11,8 @@
 
 pub(crate) mod basis;
 pub(crate) mod canonical;
+pub(crate) mod clusters;
+pub(crate) mod discriminant;
 pub(crate) mod distinct;
 pub(crate) mod expansion;
 pub(crate) mod gaussian;
@@ -27,11 +29,12 @@ pub(crate) mod probes;
 pub(crate) mod regression;
 pub(crate) mod scale;
 mod scores;
+pub(crate) mod spread;
 pub(crate) mod step;
 pub(crate) mod strata;
 pub(crate) mod stride;
 pub(crate) mod summary;
-mod terms;
+pub(crate) mod terms;
 mod thinning;
 mod transform;
 pub(crate) mod twins;

@@ -1,12 +1,23 @@
-//! Whether a column is a function of earlier ones, to judge by each row's nearest neighbor in them.
+//! What a column adds to earlier ones, to judge by each row's nearest neighbor in them.
 
 use super::probes;
 use crate::numeric::lanes::{extent, vectorized};
-use crate::plan::tuning::{PREDICTED_SHARE, SIGNIFICANT};
+use crate::numeric::random::mix;
+use crate::plan::tuning::{PREDICTED_SHARE, SIGNIFICANT, TANGLED_INFORMATION};
 
 /// The rows whose neighbors are found, and the rows among which.
-const PROBES: usize = 384;
+const PROBES: usize = 256;
 const BACKGROUND: usize = 1 << 11;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verdict {
+    /// It is a function of them.
+    Predicted,
+    /// It only picks one of a few branches, as a sine does after a cosine.
+    Tangled,
+    /// It adds a dimension.
+    Free,
+}
 
 pub(super) struct Novelty {
     background: Vec<usize>,
@@ -23,37 +34,51 @@ impl Novelty {
     pub fn new(rows: usize) -> Self {
         let background = probes::rows(rows, BACKGROUND);
         let probes = probes::rows(background.len(), PROBES);
+        let mut distances = vec![0.0; probes.len() * background.len()];
+        for (place, &probe) in probes.iter().enumerate() {
+            distances[place * background.len() + probe] = f64::MAX;
+        }
         Self {
-            distances: vec![0.0; probes.len() * background.len()],
             nearest: vec![0; probes.len()],
             admitted: 0,
             background,
             probes,
+            distances,
         }
     }
 
-    /// Admits a column of normal scores, unless the earlier ones predict it.
-    pub fn admit(&mut self, column: &[f64]) -> bool {
+    /// Judges a column of normal scores, and admits it unless it is predicted.
+    pub fn admit(&mut self, column: &[f64]) -> Verdict {
         let values: Vec<f64> = self.background.iter().map(|&row| column[row]).collect();
         if self.admitted > 0 && self.is_predicted(&values) {
-            return false;
+            return Verdict::Predicted;
         }
+        let mut order = Vec::from_iter(0..values.len());
+        order.sort_by_cached_key(|&place| mix((place + self.admitted * BACKGROUND) as u64));
+        let shuffled = Vec::from_iter(order.into_iter().map(|place| values[place]));
 
+        // Neighbors are nearer than with the column shuffled, by the information that it shares
+        // with the earlier ones over the number of columns.
+        let mut log_ratios = 0.0;
+        let mut scratch = vec![0.0; values.len()];
         let rows = self.distances.chunks_exact_mut(values.len());
         for ((distances, &probe), nearest) in rows.zip(&self.probes).zip(&mut self.nearest) {
-            let center = values[probe];
-            vectorized!(_ => for (distance, value) in distances.iter_mut().zip(&values) {
-                *distance += (value - center) * (value - center);
-            });
-            distances[probe] = f64::MAX;
-            let least = extent(distances).0;
+            scratch.copy_from_slice(distances);
+            let by_chance = add_squares(&mut scratch, &shuffled, probe);
+            let least = add_squares(distances, &values, probe);
             *nearest = distances
                 .iter()
                 .position(|&distance| distance == least)
                 .unwrap_or(0);
+            log_ratios += 0.5 * ((by_chance + f64::EPSILON) / (least + f64::EPSILON)).ln();
         }
+
         self.admitted += 1;
-        true
+        let information = self.admitted as f64 * log_ratios / self.probes.len() as f64;
+        match self.admitted > 1 && information > TANGLED_INFORMATION {
+            true => Verdict::Tangled,
+            false => Verdict::Free,
+        }
     }
 
     fn is_predicted(&self, values: &[f64]) -> bool {
@@ -72,5 +97,35 @@ impl Novelty {
         let likeness = 1.0 - 0.5 * distances / (probes * self.admitted as f64);
         let limit = (PREDICTED_SHARE * likeness.powi(3)).max(SIGNIFICANT / probes.sqrt());
         products > limit * squares
+    }
+}
+
+/// Adds each value's squared distance from one of them, and returns the least sum.
+fn add_squares(sums: &mut [f64], values: &[f64], place: usize) -> f64 {
+    let center = values[place];
+    vectorized!(_ => for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += (value - center) * (value - center);
+    });
+    extent(sums).0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+    use crate::prepare::spread::normal_scores;
+
+    #[test]
+    fn tells_functions_and_branches_from_new_dimensions() {
+        let mut novelty = Novelty::new(3000);
+        let mut admit = |seed: u64, function: fn(f64) -> f64| {
+            let draw = |row| function(std::f64::consts::TAU * Random::new(seed).uniform(row));
+            novelty.admit(&normal_scores(&Vec::from_iter((0..3000).map(draw))))
+        };
+
+        assert_eq!(admit(0, f64::cos), Verdict::Free);
+        assert_eq!(admit(0, |angle| (2.0 * angle).cos()), Verdict::Predicted);
+        assert_eq!(admit(0, f64::sin), Verdict::Tangled);
+        assert_eq!(admit(1, f64::sin), Verdict::Free);
     }
 }

@@ -1,12 +1,13 @@
 //! Many conditions as a few functions of them.
 //!
-//! Taking a function of the conditions from a side leaves the dependence as it was. What the
-//! conditions can still do is to change the spread of the residuals, or how they go together. So
-//! the functions that do that are kept as conditions, and then those that were taken away.
+//! Shifting and scaling a side by functions of the conditions leaves the dependence as it was. What
+//! the conditions can still do is to change how the residuals go together. So the functions that do
+//! that are kept as conditions, and then the scales and means, in case those were not the whole.
 
 use super::canonical::{Side, distinct};
-use super::expansion::{COLLINEAR, Expansion, spread};
-use crate::numeric::columns::{Columns, product};
+use super::expansion::{COLLINEAR, Expansion};
+use super::spread::{rescaled, spread};
+use crate::numeric::columns::Columns;
 use crate::plan::tuning::SUMMARY_COLUMNS;
 
 /// The times that the conditions are expanded against the same targets.
@@ -25,9 +26,7 @@ pub(crate) fn summarize(
     let mut means = conditions.expansion();
     means.take_linear();
     let all = Columns::new(rows, sides.iter().flat_map(Columns::iter));
-    for targets in Vec::from_iter(all.iter()).chunks(MOST_TARGETS) {
-        expand(&mut means, conditions, &Columns::new(rows, targets));
-    }
+    expand(&mut means, conditions, &all);
 
     let mut summary = Columns::empty(rows);
     for (side, _) in sides
@@ -42,32 +41,41 @@ pub(crate) fn summarize(
         side.remove(&means.basis);
     }
 
-    let mut shapes = conditions.expansion();
-    let targets = shape_targets(sides);
-    expand(&mut shapes, conditions, &targets);
-    summary.extend(shapes.fitted(&targets).iter());
+    let mut scales = conditions.expansion();
+    let spreads = sides
+        .iter()
+        .map(|side| spread(&side.orthonormal(COLLINEAR).squared_norms()));
+    let spreads = Columns::new(rows, spreads);
+    expand(&mut scales, conditions, &spreads);
+    for side in sides.iter_mut() {
+        *side = Columns::new(
+            rows,
+            side.iter().map(|column| rescaled(column, &scales.basis)),
+        );
+    }
+
+    let mut slopes = conditions.expansion();
+    let products = products(&sides[0], &sides[1]);
+    expand(&mut slopes, conditions, &products);
+    summary.extend(slopes.fitted(&products).iter());
+    summary.extend(scales.fitted(&spreads).iter());
     summary.extend(means.fitted(&all).iter().take(SUMMARY_COLUMNS));
     Columns::new(rows, distinct(&summary).iter().take(SUMMARY_COLUMNS))
 }
 
 fn expand(expansion: &mut Expansion, conditions: &Side, targets: &Columns) {
-    for _ in 0..ROUNDS {
-        if !expansion.grow(targets, conditions.searched()) {
-            break;
-        }
+    for some in Vec::from_iter(targets.iter()).chunks(MOST_TARGETS) {
+        let some = Columns::new(targets.rows(), some);
+        (0..ROUNDS).all(|_| expansion.grow(&some, conditions.searched()));
     }
 }
 
-/// The spread of each side's residuals, and the products of the first few across two sides.
-fn shape_targets(sides: &[Columns<'static>]) -> Columns<'static> {
-    let sides = Vec::from_iter(sides.iter().map(|side| side.orthonormal(COLLINEAR)));
-    let spreads = sides
-        .iter()
-        .take(MOST_TARGETS)
-        .map(|side| spread(&side.squared_norms()));
-    let mut targets = Columns::new(sides[0].rows(), spreads);
-    for first in sides[0].iter().take(2) {
-        targets.extend(sides[1].iter().take(2).map(|second| product(first, second)));
+/// The products of the first few columns of two sides.
+fn products(first: &Columns, second: &Columns) -> Columns<'static> {
+    let second = second.first(2).orthonormal(COLLINEAR);
+    let mut products = Columns::empty(first.rows());
+    for column in first.first(2).orthonormal(COLLINEAR).iter() {
+        products.extend(second.weighted(column).iter());
     }
-    targets
+    products
 }

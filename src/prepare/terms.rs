@@ -1,7 +1,11 @@
 //! The functions of one column or of two that an expansion may take, from the simplest up.
 
+use super::probes;
 use crate::numeric::columns::{Columns, product};
 use crate::numeric::lanes::{dot, sum_of};
+use crate::plan::tuning::TERM_SURPRISE;
+use crate::runtime::parallel;
+use crate::sample::Sample;
 
 /// Bins and splines cover the values within this of zero.
 const REACH: f64 = 2.6;
@@ -9,6 +13,8 @@ const REACH: f64 = 2.6;
 const CURVE_PIECES: [usize; 4] = [3, 6, 12, 24];
 const SURFACE_PIECES: [usize; 2] = [2, 4];
 const SLOPE_PIECES: usize = 3;
+/// The rows on which columns are put in order.
+const ORDERING_ROWS: usize = 1 << 10;
 
 /// One or two columns of order 1.
 #[derive(Clone, Copy)]
@@ -98,6 +104,35 @@ impl Term<'_> {
         }
         score
     }
+}
+
+/// The columns in an order that lets more of them be curves in earlier ones. A square is a function
+/// of its root, but not the reverse.
+pub(crate) fn causes_first(sample: &Sample) -> Vec<usize> {
+    let probed = sample.select(&probes::rows(sample.len(), ORDERING_ROWS));
+    let columns = Columns::new(probed.len(), &probed.columns).centered();
+    let explained = parallel::map(columns.iter(), |cause| {
+        let line = Columns::new(cause.len(), [cause]).orthonormal(0.0);
+        let of_effect = |effect: &[f64]| {
+            let mut residual = Columns::new(effect.len(), [effect]);
+            residual.remove(&line);
+            Term::Single(cause)
+                .curved_score(&residual)
+                .margin(TERM_SURPRISE)
+                .max(0.0)
+        };
+        Vec::from_iter(columns.iter().map(of_effect))
+    });
+
+    let mut order = Vec::from_iter(0..sample.width());
+    let lateness = Vec::from_iter(order.iter().map(|&axis| {
+        let others = explained.iter().zip(&explained[axis]);
+        others
+            .map(|(by_other, of_other)| by_other[axis] - of_other)
+            .sum::<f64>()
+    }));
+    order.sort_by(|&a, &b| lateness[a].total_cmp(&lateness[b]));
+    order
 }
 
 /// Where a value lies among so many equal pieces, from 0 to just short of their number.
