@@ -92,12 +92,12 @@ def test_threads_change_no_bit(rng):
         calls = ist.mutual_information(x, y), ist.entropy(x), ist.divergence(x, 1.3 * y)
         return [estimate.value for estimate in calls]
 
-    threads, together = ist.get_threads(), values()
+    together = values()
     ist.set_threads(1)
     try:
         assert values() == together
     finally:
-        ist.set_threads(threads)
+        ist.set_threads(None)
 
 
 @pytest.mark.parametrize("correlation", [0, 0.6])

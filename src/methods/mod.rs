@@ -12,6 +12,7 @@ mod fit;
 mod graph_divergence;
 mod graph_entropy;
 mod greatest;
+mod isotonic;
 mod kernel;
 mod ksg;
 mod negentropy;

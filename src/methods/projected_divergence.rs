@@ -7,16 +7,15 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::fit::shrink;
-use super::{Computation, Fit, Greatest, NeighborRanks, Pooled, Tracking};
+use super::{Computation, Fit, Greatest, NeighborRanks, Pooled, isotonic};
 use crate::estimate::{Flag, Method};
 use crate::numeric::columns::Columns;
-use crate::numeric::random::Random;
 use crate::plan::tuning::{
     LARGE_DIVERGENCE, OPTIMISM_SHARE, RANKED_COLUMNS, REGRESSED_ROWS, SIGNIFICANT,
 };
 use crate::prepare::canonical::Side;
 use crate::prepare::discriminant::likelihoods;
-use crate::prepare::{Leveled, Untied, probes};
+use crate::prepare::probes;
 use crate::runtime::parallel;
 use crate::sample::Sample;
 
@@ -25,45 +24,39 @@ const ROUNDS: usize = 3;
 const NEWTON_STEPS: usize = 6;
 /// The prior precision of each coefficient, which keeps samples that are apart from diverging.
 const RIDGE: f64 = 0.05;
-/// The most by which a fitted value may exceed a held-out one, for their mean to be trusted.
-const TRUSTED_RATIO: f64 = 1.5;
-/// The neighbor by which a score's divergence is measured.
-const SCORE_NEIGHBOR: usize = 4;
+/// A ratio of densities is resolved where the reference has about so many rows.
+const RESOLVED_ROWS: usize = 8;
 
 pub(crate) struct ProjectedDivergence {
     /// The estimate in all the columns, which also holds the comparisons to make.
     pub ranks: NeighborRanks,
     /// The pooled rows, as numbers of order 1.
     pub numbers: Sample<'static>,
-    pub random: Random,
 }
 
 impl Computation for ProjectedDivergence {
     fn fit(&self) -> Fit {
         let pooled = self.ranks.pooled();
         let fits = pooled.map(&self.numbers, |sample, reference| {
-            Comparison::new(sample, reference, self.random).fit()
+            Comparison::new(sample, reference).fit()
         });
         let projected = Fit::average(&fits);
 
         // Neighbors in many columns are slow and noisy, but they can tell a large divergence.
-        if self.numbers.width() > RANKED_COLUMNS && projected.value < LARGE_DIVERGENCE {
+        let [rows, reference_rows] = pooled.sizes();
+        let is_large = projected.value > LARGE_DIVERGENCE * (reference_rows as f64).ln();
+        if self.numbers.width() > RANKED_COLUMNS && !is_large {
             return projected;
         }
         let mut fits = [self.ranks.fit(), projected];
         if self.numbers.width() > RANKED_COLUMNS {
             fits.reverse();
         }
-        let [rows, reference_rows] = pooled.sizes();
         fits[Greatest::place(&fits, rows.min(reference_rows))]
     }
 
     fn local(&self) -> Vec<f64> {
         self.ranks.local()
-    }
-
-    fn tracking(&self) -> Tracking {
-        self.ranks.tracking()
     }
 }
 
@@ -72,18 +65,16 @@ struct Comparison {
     side: Side,
     /// How many are the sample's.
     own: usize,
-    random: Random,
 }
 
 impl Comparison {
-    fn new(sample: &Sample, reference: &Sample, random: Random) -> Self {
+    fn new(sample: &Sample, reference: &Sample) -> Self {
         let [sample, reference] =
             [sample, reference].map(|rows| rows.select(&probes::rows(rows.len(), REGRESSED_ROWS)));
         let pooled = Pooled::new(&sample, &reference).sample;
         Self {
             side: Side::new(Columns::new(pooled.len(), &pooled.columns)),
             own: sample.len(),
-            random,
         }
     }
 
@@ -93,10 +84,7 @@ impl Comparison {
         }
         let fits: [Fit; 2] =
             parallel::join(true, || self.by_regression(), || self.by_normals()).into();
-        Fit {
-            method: Method::Projection,
-            ..fits[Greatest::place(&fits, self.own.min(self.rows() - self.own))]
-        }
+        fits[Greatest::place(&fits, self.own.min(self.rows() - self.own))]
     }
 
     fn rows(&self) -> usize {
@@ -130,8 +118,6 @@ impl Comparison {
         fit.flagged(Flag::Saturated, lacks_rows || expansion.is_full())
     }
 
-    /// If fitting adds c to a divergence D, then held-out rows show D² / (D + c). So D is the
-    /// geometric mean of the two, as far as the held-out value is sure.
     fn by_normals(&self) -> Fit {
         let classes = Vec::from_iter((0..self.rows()).map(|row| u32::from(row >= self.own)));
         let normals = likelihoods(&self.side.white, &classes);
@@ -140,23 +126,21 @@ impl Comparison {
         };
 
         let mut fit = of_ratio(&normals[0].held_out, &normals[1].held_out);
-        let held_out = shrink(fit.value.max(0.0), SIGNIFICANT * self.chance().sqrt(), 4);
-        let fitted = of_ratio(&normals[0].fitted, &normals[1].fitted).value;
-        fit.value = (held_out * fitted.clamp(held_out, TRUSTED_RATIO * held_out)).sqrt();
-        fit.flagged(
-            Flag::Saturated,
-            held_out > 0.0 && fitted > TRUSTED_RATIO * held_out,
-        )
+        let fitted = of_ratio(&normals[0].fitted, &normals[1].fitted);
+        fit.value = shrink(
+            fit.value.max(0.0),
+            SIGNIFICANT * SIGNIFICANT * self.chance(),
+            4,
+        );
+
+        // The truth is about midway between the two.
+        let lacks_rows = 0.5 * (fitted.value - fit.value) > OPTIMISM_SHARE * fit.value;
+        fit.flagged(Flag::Saturated, fit.value > 0.0 && lacks_rows)
     }
 
     fn of_score(&self, score: Vec<f64>) -> Fit {
-        let leveled = Leveled::new(Sample::numbered(vec![score.into()]), &[false]);
-        let untied = Sample::numbered(vec![Untied::new(&leveled, 0, self.random).values]);
-        let pooled = Pooled::new(
-            &untied.slice(0..self.own),
-            &untied.slice(self.own..self.rows()),
-        );
-        NeighborRanks::new(pooled, &untied, None, SCORE_NEIGHBOR, 1.0, self.random).fit()
+        Fit::new(isotonic::divergence(&score, self.own), Method::Projection)
+            .limited_by(self.rows() - self.own, RESOLVED_ROWS)
     }
 }
 

@@ -260,6 +260,11 @@ impl Subsample<'_> {
         let leading = |most: usize| (&pairs.variates, all.map(|count| count.min(most)));
         let mut ladder = vec![leading(1), leading(2), (&pairs.free, counts(&pairs.free))];
         ladder.dedup_by(|later, earlier| later.1 == earlier.1 && later.1 == all);
+        // A curve that was fitted loses a little, and few enough arguments need none.
+        let arguments = [0, 1].map(|side| counts(&pairs.arguments)[side].min(whole[side].width()));
+        if arguments[0] + arguments[1] <= NEIGHBOR_COLUMNS {
+            ladder.push((&pairs.arguments, arguments));
+        }
         ladder.retain(|(_, counts)| !counts.contains(&0));
         let mut rivals: Rivals = parallel::map(ladder, of_rung)
             .into_iter()

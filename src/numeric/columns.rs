@@ -71,9 +71,12 @@ impl<'a> Columns<'a> {
     /// The mean product of each of these columns with each of some others.
     pub fn cross(&self, others: &Columns) -> DMatrix<f64> {
         let width = self.width();
-        let sums = if width.min(others.width()) > BLOCKED_ABOVE {
-            DMatrixView::from_slice_with_strides(&self.values, width, self.rows, self.rows, 1)
-                * others.view()
+        if width > others.width() {
+            return others.cross(self).transpose();
+        }
+        // The transpose is a copy, since nalgebra 0.35 writes out of bounds for a strided view.
+        let sums = if width > BLOCKED_ABOVE {
+            self.view().transpose() * others.view()
         } else {
             DMatrix::from_fn(width, others.width(), |own, other| {
                 dot(self.column(own), others.column(other))
@@ -205,6 +208,16 @@ pub(crate) fn unit_columns(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
 mod tests {
     use super::*;
     use crate::numeric::random::Random;
+
+    #[test]
+    fn products_of_every_small_shape_are_sums_over_the_rows() {
+        for (rows, width) in (1..9).flat_map(|rows| (1..9).map(move |width| (rows, width))) {
+            let constant = |axis: usize| vec![axis as f64; rows];
+            let columns = Columns::new(rows, (0..width).map(constant));
+            let expected = DMatrix::from_fn(width, width, |i, j| (i * j) as f64);
+            assert_eq!(columns.cross(&columns), expected);
+        }
+    }
 
     #[test]
     fn orthonormal_columns_span_what_they_came_from() {

@@ -97,14 +97,7 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
 
     let ranks = ranks.with_rows(leveled.sample);
     let plan = match numbers {
-        Some(numbers) => Plan::new(
-            Method::Projection,
-            ProjectedDivergence {
-                ranks,
-                numbers,
-                random,
-            },
-        ),
+        Some(numbers) => Plan::new(Method::Projection, ProjectedDivergence { ranks, numbers }),
         None => Plan::new(Method::NeighborRanks, ranks),
     };
     plan.thinned(&thinned[0])

@@ -146,9 +146,10 @@ pub(crate) const TANGLED_INFORMATION: f64 = 1.2;
 pub(crate) const SETTLED_GAIN: f64 = 0.01;
 /// The most variates that a classifier takes. Its time for each class grows as their square.
 pub(crate) const CLASSIFIED_VARIATES: usize = 48;
-/// Neighbors in all the columns compete for a divergence in up to so many, or of so many nats.
+/// Neighbors in all the columns compete for a divergence in up to so many columns.
 pub(crate) const RANKED_COLUMNS: usize = 8;
-pub(crate) const LARGE_DIVERGENCE: f64 = 4.0;
+/// They do too past this share of the log of the reference's rows, where a score's falls short.
+pub(crate) const LARGE_DIVERGENCE: f64 = 0.4;
 /// The most columns that are unmixed. With more, the rotation seldom settles.
 pub(crate) const MOST_UNMIXED: usize = 64;
 /// A less plain estimate must be greater by this over √n to stand.

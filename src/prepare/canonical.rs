@@ -61,6 +61,8 @@ pub(crate) struct Pairs {
     pub free: [Columns<'static>; 2],
     /// All that pass chance, whether or not they add anything.
     pub found: [Columns<'static>; 2],
+    /// The columns and directions that curved variates are mostly functions of.
+    pub arguments: [Columns<'static>; 2],
     /// The Gaussian information of the free ones, less what fitting them gained.
     pub promise: f64,
     /// The parameters that were fitted for each variate.
@@ -108,6 +110,7 @@ impl Pairs {
                 expansions.each_ref().map(Expansion::parameters),
                 EVENING_STEPS,
             );
+            pairs.arguments = expansions.each_ref().map(Expansion::arguments);
             pairs.is_cut_short = expansions.iter().any(Expansion::is_full);
             let promise = best.as_ref().map_or(f64::MIN, |best| best.promise);
             let is_last = round == ROUNDS || !grew.contains(&true) || !pairs.improves_on(promise);
@@ -192,6 +195,7 @@ impl Pairs {
             variates: select(|verdict| verdict != Verdict::Predicted),
             free: select(|verdict| verdict == Verdict::Free),
             found: variates,
+            arguments: [Columns::empty(rows), Columns::empty(rows)],
             promise: promises.sum(),
             weak: correlations[count..].to_vec(),
             is_cut_short: false,

@@ -41,6 +41,8 @@ pub(crate) struct Expansion<'a> {
     sources: Vec<Cow<'a, [f64]>>,
     /// The sources that are tried in pairs.
     active: Vec<usize>,
+    /// How many of those were offered at the start.
+    offered: usize,
     taken: BTreeSet<(Candidate, usize)>,
 }
 
@@ -60,6 +62,7 @@ impl<'a> Expansion<'a> {
             is_past_linear: false,
             sources: columns.iter().map(Cow::Borrowed).collect(),
             active: Vec::new(),
+            offered: 0,
             taken: BTreeSet::new(),
         }
     }
@@ -77,8 +80,18 @@ impl<'a> Expansion<'a> {
         for source in sources {
             self.active.push(self.sources.len());
             self.sources.push(source.into());
+            self.offered += 1;
         }
         self
+    }
+
+    /// The columns and directions that the functions are mostly of.
+    pub fn arguments(&self) -> Columns<'static> {
+        let found = self.active.iter().skip(self.offered);
+        Columns::new(
+            self.basis.rows(),
+            found.map(|&source| &self.sources[source]),
+        )
     }
 
     pub fn parameters(&self) -> usize {

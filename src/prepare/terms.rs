@@ -43,7 +43,8 @@ impl Term<'_> {
     pub fn functions(self, rung: usize) -> Option<Columns<'static>> {
         Some(match (self, rung) {
             (Self::Single(values), 0) => Columns::new(values.len(), [values]),
-            (Self::Single(values), _) => splines(values, *CURVE_PIECES.get(rung - 1)?),
+            (Self::Single(values), 1) => Columns::new(values.len(), [product(values, values)]),
+            (Self::Single(values), _) => splines(values, *CURVE_PIECES.get(rung - 2)?),
             (Self::Pair(first, second), 0) => Columns::new(first.len(), [product(first, second)]),
             (Self::Pair(first, second), 1) => splines(first, SLOPE_PIECES).weighted(second),
             (Self::Pair(first, second), 2) => splines(second, SLOPE_PIECES).weighted(first),

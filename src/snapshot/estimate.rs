@@ -165,7 +165,7 @@ impl From<MarginalMap> for Warp {
 same_variants!(
     Method, v2::Method:
     Named, Trivial, Tree, Counts, Ksg, NeighborGraph, NeighborRanks, Copula, Projection, Chain,
-    Unmixing
+    Unmixing, StudentCopula
 );
 
 /// `None` for a flag that the stream sets at each read.

@@ -43,6 +43,7 @@ pub enum Method {
     Projection,
     Chain,
     Unmixing,
+    StudentCopula,
 }
 
 #[derive(Serialize, Deserialize)]
