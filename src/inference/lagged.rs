@@ -1,7 +1,7 @@
 //! Series and their lags, as the candidates and the targets of a stepwise search.
 
 use super::stepwise::{Expansion, Pool, Search, Target};
-use super::tuning::MOST_TERMS;
+use super::tuning::{EXCHANGE_ROUNDS, MOST_COLUMNS, MOST_TERMS};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Segments};
 
@@ -99,19 +99,17 @@ impl<'a> Lagged<'a> {
         let present: Vec<f64> = (self.longest..self.table.len()).map(value).collect();
         let target = Target::new(&present, self.labels[series], 2)?;
 
-        let search = self.finished_search(pool, &target, series, pvalue);
+        let scores;
+        let mut search = self.forward(pool, &target, series, pvalue);
         if search.wants_scores() {
-            return Some(read(&self.finished_search(
-                pool,
-                &target.scores(),
-                series,
-                pvalue,
-            )));
+            scores = target.scores();
+            search = self.forward(pool, &scores, series, pvalue);
         }
+        self.settle(&mut search);
         Some(read(&search))
     }
 
-    fn finished_search<'s>(
+    fn forward<'s>(
         &'s self,
         pool: &'s Pool,
         target: &'s Target,
@@ -123,8 +121,15 @@ impl<'a> Lagged<'a> {
         let own_lags = series * self.longest..(series + 1) * self.longest;
         let mut search = Search::new(pool, target, pvalue).in_time(own_lags, groups);
         let most_terms = search.terms() + MOST_TERMS;
-        while search.terms() < most_terms && search.step(usize::MAX) {}
+        let most_columns = search.columns() + MOST_COLUMNS;
+        let has_room =
+            |search: &Search| search.terms() < most_terms && search.columns() < most_columns;
+        while has_room(&search) && search.step(usize::MAX) {}
+        search
+    }
 
+    /// Removes needless terms, and corrects lags.
+    fn settle(&self, search: &mut Search) {
         // A slow series is much the same at the next lag, so the first choice may be one off.
         let next_lags = |candidate: usize| {
             let next = [candidate.wrapping_sub(1), candidate + 1].into_iter();
@@ -134,12 +139,11 @@ impl<'a> Lagged<'a> {
             .collect()
         };
         search.prune();
-        for _ in 0..search.terms() {
+        for _ in 0..EXCHANGE_ROUNDS {
             if !search.exchange(next_lags) {
                 break;
             }
             search.prune();
         }
-        search
     }
 }

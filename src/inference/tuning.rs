@@ -117,6 +117,8 @@ pub(super) const EXCHANGED_TRIALS: usize = 6;
 pub(super) const CURVE_DEGREE: usize = 6;
 /// The functions that a chosen curve may be refined to, so that a strong link leaves no trace.
 pub(super) const DETAIL_DEGREE: usize = 20;
+/// The nats that this must add. Long series would otherwise spend their columns on trifles.
+pub(super) const DETAIL_NATS: f64 = 0.01;
 /// The functions of a candidate on which the spread may depend.
 pub(super) const SPREAD_DEGREE: usize = 3;
 /// Past this kurtosis, Laplace's, least squares has half the efficiency of a fit to ranks.
@@ -155,8 +157,12 @@ pub(super) const RESOLUTION: f64 = 1e-6;
 
 // Networks
 
-/// The most terms for one target. A series that needs more is not a sparse function of the others.
-pub(super) const MOST_TERMS: usize = 40;
+/// A target's search stops at this many terms, or columns, besides its own lags. A series that
+/// needs more is not a sparse function of the others, and time grows as the square.
+pub(super) const MOST_TERMS: usize = 25;
+pub(super) const MOST_COLUMNS: usize = 100;
+/// The times that lags may be exchanged for their neighbors. Later rounds seldom change any.
+pub(super) const EXCHANGE_ROUNDS: usize = 2;
 /// A target's own lags enter first, at this p-value: one that is left out makes false links.
 pub(super) const OWN_LAG_PVALUE: f64 = 0.1;
 /// The groups get a mean each below this p-value. Needless means bias the lags of short trials.

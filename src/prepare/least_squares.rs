@@ -1,10 +1,12 @@
 //! Least squares that grows a few columns at a time, by Gram and Schmidt's method.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 
 use super::distinct::DistinctRows;
 use super::regression::{center_within, group_means};
-use crate::numeric::lanes::{LANES, Simd, SimdBase, dot, f64x8, load, sum_of, vectorized};
+use crate::numeric::lanes::{LANES, Simd, SimdBase, dot, f64x8, sum_of, vectorized};
 use crate::numeric::random::mix;
 use crate::runtime::checkpoint;
 
@@ -16,7 +18,7 @@ pub(crate) const NEGLIGIBLE: f64 = 1e-10;
 /// One that keeps less than this has lost digits, and is projected a second time.
 const CANCELLED: f64 = 1e-4;
 /// The rows of a product that are taken at a time, so that they stay in the cache.
-const PIECE: usize = 1 << 10;
+const PIECE: usize = 1 << 9;
 
 /// What a regression can fit: a mean for each stratum, and some columns.
 #[derive(Clone)]
@@ -195,27 +197,36 @@ fn project_out(block: &mut [Vec<f64>], orthonormal: &[Vec<f64>]) {
         return;
     }
     let weights = -cross(orthonormal, block);
-    for (column, weights) in block.iter_mut().zip(weights.column_iter()) {
-        add_weighted(column, orthonormal, weights.as_slice());
+    let rows = orthonormal[0].len();
+    for start in (0..rows).step_by(PIECE) {
+        for (column, weights) in block.iter_mut().zip(weights.column_iter()) {
+            let piece = &mut column[start..rows.min(start + PIECE)];
+            add_weighted_from(start, piece, orthonormal, weights.as_slice());
+        }
     }
 }
 
 /// Adds a linear combination of some columns to a sum.
 pub(crate) fn add_weighted(sum: &mut [f64], columns: &[Vec<f64>], weights: &[f64]) {
+    add_weighted_from(0, sum, columns, weights);
+}
+
+/// The same for the columns' rows from `start` on.
+fn add_weighted_from(start: usize, sum: &mut [f64], columns: &[Vec<f64>], weights: &[f64]) {
     checkpoint();
     let (fours, rest) = columns.as_chunks::<4>();
     let (weight_fours, weight_rest) = weights.as_chunks::<4>();
     let rows = sum.len();
     vectorized!(_ => {
         for (four, &[p, q, r, s]) in fours.iter().zip(weight_fours) {
-            let (a, b) = (&four[0][..rows], &four[1][..rows]);
-            let (c, d) = (&four[2][..rows], &four[3][..rows]);
+            let (a, b) = (&four[0][start..][..rows], &four[1][start..][..rows]);
+            let (c, d) = (&four[2][start..][..rows], &four[3][start..][..rows]);
             for row in 0..rows {
                 sum[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row]);
             }
         }
         for (column, &weight) in rest.iter().zip(weight_rest) {
-            for (sum, value) in sum.iter_mut().zip(column) {
+            for (sum, value) in sum.iter_mut().zip(&column[start..]) {
                 *sum += weight * value;
             }
         }
@@ -247,11 +258,9 @@ fn cross_by_tiles<const L: usize, const R: usize>(
         let piece = start..left[0].len().min(start + PIECE);
         checkpoint();
         for i in (0..left.len()).step_by(L) {
-            // A tile at the edge repeats its last column.
-            let lefts = std::array::from_fn(|k| &left[(i + k).min(left.len() - 1)][piece.clone()]);
+            let lefts = tile_columns(left, i, &piece);
             for j in (0..right.len()).step_by(R) {
-                let rights =
-                    std::array::from_fn(|k| &right[(j + k).min(right.len() - 1)][piece.clone()]);
+                let rights = tile_columns(right, j, &piece);
                 let tile = vectorized!(simd => tile::<_, L, R>(simd, lefts, rights));
                 for (i, row) in (i..left.len()).zip(tile) {
                     for (j, sum) in (j..right.len()).zip(row) {
@@ -264,6 +273,20 @@ fn cross_by_tiles<const L: usize, const R: usize>(
     sums
 }
 
+/// Some rows of the columns from `first` on. A tile at the edge repeats the last column.
+#[inline(always)]
+fn tile_columns<'a, const N: usize>(
+    columns: &[&'a [f64]],
+    first: usize,
+    rows: &Range<usize>,
+) -> [&'a [f64]; N] {
+    let mut tile: [&[f64]; N] = [&[]; N];
+    for (place, column) in (first..).zip(&mut tile) {
+        *column = &columns[place.min(columns.len() - 1)][rows.clone()];
+    }
+    tile
+}
+
 #[inline(always)]
 fn tile<S: Simd, const L: usize, const R: usize>(
     simd: S,
@@ -271,8 +294,14 @@ fn tile<S: Simd, const L: usize, const R: usize>(
     right: [&[f64]; R],
 ) -> [[f64; R]; L] {
     let chunks = left[0].len() / LANES;
-    let left_chunks = left.map(|column| &column.as_chunks::<LANES>().0[..chunks]);
-    let right_chunks = right.map(|column| &column.as_chunks::<LANES>().0[..chunks]);
+    let mut left_chunks: [&[[f64; LANES]]; L] = [&[]; L];
+    let mut right_chunks: [&[[f64; LANES]]; R] = [&[]; R];
+    for i in 0..L {
+        left_chunks[i] = &left[i].as_chunks().0[..chunks];
+    }
+    for j in 0..R {
+        right_chunks[j] = &right[j].as_chunks().0[..chunks];
+    }
 
     let mut sums = [[f64x8::splat(simd, 0.0); R]; L];
     for chunk in 0..chunks {
@@ -286,10 +315,11 @@ fn tile<S: Simd, const L: usize, const R: usize>(
 
     let mut totals = [[0.0; R]; L];
     for i in 0..L {
-        let tail = load(simd, &left[i][chunks * LANES..], 0.0);
         for j in 0..R {
-            let last = tail * load(simd, &right[j][chunks * LANES..], 0.0);
-            totals[i][j] = (sums[i][j] + last).reduce_sum();
+            totals[i][j] = sums[i][j].reduce_sum();
+            for row in chunks * LANES..left[0].len() {
+                totals[i][j] += left[i][row] * right[j][row];
+            }
         }
     }
     totals

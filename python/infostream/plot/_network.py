@@ -17,7 +17,7 @@ from ._axes import axes_or_new, expect, import_matplotlib
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_NAMES = 150
+_MOST_NAMES = 24
 _MOST_WRITTEN_LAGS = 3
 _LEAST_BEND = 0.15
 
@@ -32,10 +32,11 @@ class _Arrow:
     lags: list[int] = field(default_factory=list)
 
 
-def network(found: Network, *, strongest: int = 60, ax: Axes | None = None) -> Axes:
+def network(found: Network, *, strongest: int = 40, ax: Axes | None = None) -> Axes:
     """The series on a circle, with arrows to those that each one drives, marked with their lags.
 
-    A filled dot is a series whose own past tells of it.
+    A filled dot is a series whose own past tells of it. Series with no arrow are left out once the
+    circle has 24.
 
     Args:
         found: What `infostream.network` returned.
@@ -57,7 +58,7 @@ def network(found: Network, *, strongest: int = 60, ax: Axes | None = None) -> A
     angles = np.pi - 2 * np.pi * np.arange(len(order)) / len(order)
     places = dict(zip(order, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
 
-    side = min(5 + len(order) / 10, 12)
+    side = min(5 + len(order) / 8, 12)
     ax = axes_or_new(ax, (side + 1.5, side))
     _draw_series(ax, found, places)
     if drawn:
@@ -65,6 +66,8 @@ def network(found: Network, *, strongest: int = 60, ax: Axes | None = None) -> A
 
     which = f"the strongest {len(drawn)} of {len(arrows)} " if len(drawn) < len(arrows) else ""
     title = f"{which}arrows are marked with their lags" if arrows else "no links between series"
+    if len(order) < len(found.names):
+        title += f"\n{len(order)} of {len(found.names)} series are shown"
     reach = 1.15 + 0.025 * max(len(short_name(name)) for name in order)
     ax.set(title=title, xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
@@ -94,8 +97,8 @@ def _order(names: tuple[str | int, ...], arrows: list[_Arrow]) -> list[str | int
         if (name := waiting.pop()) not in visited:
             visited[name] = None
             waiting.extend(reversed(neighbors[name]))
-    # Too many names cannot be read, and a series with no arrow is the first to go.
-    return list(visited)[: max(_MOST_NAMES, len([name for name in visited if neighbors[name]]))]
+    linked = sum(bool(neighbors[name]) for name in visited)
+    return list(visited)[: max(_MOST_NAMES, linked)]
 
 
 def _draw_series(ax: Axes, found: Network, places: dict[str | int, NDArray[Any]]) -> None:

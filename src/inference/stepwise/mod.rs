@@ -19,8 +19,8 @@ pub(super) use target::Target;
 
 use super::tuning::{CANDIDATE_INDICATORS, CURVE_DEGREE, PRODUCT_INDICATORS};
 
-/// For each row of a search under way: several copies of a regression of some dozens of columns.
-const SEARCH_BYTES: usize = 2 << 10;
+/// For each row of a search under way: several copies of a regression of a hundred columns.
+const SEARCH_BYTES: usize = 4 << 10;
 
 /// About the memory for so many `searches` at once, among columns at so many `lags` each.
 pub(super) fn working_bytes(rows: usize, labels: &[bool], lags: usize, searches: usize) -> usize {

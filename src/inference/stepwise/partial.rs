@@ -1,10 +1,13 @@
 //! What each term of a finished model adds to all the others, without fitting it again.
 
+use nalgebra::DMatrix;
+
 use super::entropy::{class_entropy, residual_entropy};
 use super::model::{Model, Term};
 use super::target::Kind;
 use crate::inference::statistic::{Noise, Rows, surprise};
-use crate::prepare::least_squares::{Columns, Span, add_weighted, cross, select};
+use crate::numeric::lanes::dot;
+use crate::prepare::least_squares::{Columns, NEGLIGIBLE, Span, add_weighted, cross, select};
 
 /// A regression from which any terms can be left out.
 struct Regression {
@@ -13,7 +16,11 @@ struct Regression {
     /// For each term, the directions in the span that are orthogonal to every other term. For
     /// columns QR, these are the columns of Q R⁻ᵀ.
     duals: Vec<Columns>,
+    /// How many of the span's columns belonged to terms that have been removed.
+    removed: usize,
     response: Columns,
+    /// What the span leaves of the response.
+    residuals: Columns,
 }
 
 /// A model's regressions of the mean and of the spread.
@@ -30,16 +37,23 @@ impl Regression {
         let mut kept = Columns::new();
         let mut owners = Vec::new();
         for (owner, &term) in terms.iter().enumerate() {
-            for column in model.block(term) {
-                if span.extend(vec![column.clone()]) == 1 {
+            // A column is kept if it is the first to reach the next new direction.
+            let block = model.block(term);
+            let novel = span.novel(block.clone());
+            let mut spanned = 0;
+            for column in block {
+                let next = novel.get(spanned).map_or(0.0, |next| dot(next, &column));
+                if next * next > NEGLIGIBLE * dot(&column, &column) {
                     kept.push(column);
                     owners.push(owner);
+                    spanned += 1;
                 }
             }
+            span.append(novel.into_iter().take(spanned).collect());
         }
 
         let orthonormal = &span.columns()[fixed..];
-        let mut weights = nalgebra::DMatrix::identity(kept.len(), kept.len());
+        let mut weights = DMatrix::identity(kept.len(), kept.len());
         cross(&kept, orthonormal).solve_lower_triangular_mut(&mut weights);
 
         let mut duals = vec![Columns::new(); terms.len()];
@@ -49,6 +63,8 @@ impl Regression {
             duals[owner].push(dual);
         }
         Self {
+            residuals: span.residuals(response.clone()),
+            removed: 0,
             span,
             terms,
             duals,
@@ -65,20 +81,42 @@ impl Regression {
         self.orthonormal(duals.cloned().collect())
     }
 
-    /// The residuals of a block, were some `unique` columns left out of the span.
-    fn residuals_without(&self, unique: &Columns, block: &Columns) -> Columns {
-        let weights = cross(unique, block);
-        let mut residuals = self.span.residuals(block.clone());
-        for (column, residual) in residuals.iter_mut().enumerate() {
-            let weights: Vec<f64> = weights.column(column).iter().copied().collect();
-            add_weighted(residual, unique, &weights);
+    /// The residuals of the response, were some `unique` columns left out of the span.
+    fn residuals_without(&self, unique: &Columns) -> Columns {
+        add_projections(self.residuals.clone(), &self.response, unique, 1.0)
+    }
+
+    fn remove(&mut self, term: Term) {
+        let unique = self.unique(|other| other == term);
+        self.residuals = self.residuals_without(&unique);
+        for duals in &mut self.duals {
+            *duals = add_projections(duals.clone(), duals, &unique, -1.0);
         }
-        residuals
+        self.removed += unique.len();
+    }
+
+    fn free(&self) -> usize {
+        self.span.free() + self.removed
     }
 
     fn orthonormal(&self, block: Columns) -> Columns {
         Span::new(self.span.rows()).novel(block)
     }
+}
+
+/// Adds to each sum a multiple of its column's projection on some orthonormal ones.
+fn add_projections(
+    mut sums: Columns,
+    block: &Columns,
+    orthonormal: &Columns,
+    factor: f64,
+) -> Columns {
+    let weights = cross(orthonormal, block) * factor;
+    for (column, sum) in sums.iter_mut().enumerate() {
+        let weights: Vec<f64> = weights.column(column).iter().copied().collect();
+        add_weighted(sum, orthonormal, &weights);
+    }
+    sums
 }
 
 impl<'a> Partial<'a> {
@@ -102,6 +140,14 @@ impl<'a> Partial<'a> {
         }
     }
 
+    /// Leaves a term out of every later [`Partial::evidence`].
+    pub(super) fn remove(&mut self, term: Term) {
+        match term.is_spread() {
+            true => self.spread.remove(term),
+            false => self.mean.remove(term),
+        }
+    }
+
     /// The surprise of a term given all the others, less its cost.
     pub(super) fn evidence(&self, term: Term) -> f64 {
         let regression = if term.is_spread() {
@@ -110,9 +156,9 @@ impl<'a> Partial<'a> {
             &self.mean
         };
         let unique = regression.unique(|other| other == term);
-        let residuals = regression.residuals_without(&unique, &regression.response);
+        let residuals = regression.residuals_without(&unique);
         let noise = Noise {
-            free: regression.span.free() + unique.len(),
+            free: regression.free() + unique.len(),
             rows: self.rows,
         };
         surprise(&unique, &regression.orthonormal(residuals), noise, 0.0)
@@ -133,8 +179,10 @@ impl<'a> Partial<'a> {
     pub(super) fn is_outdone(&self, term: Term, rival: Term) -> bool {
         let mean = &self.mean;
         let unique = mean.unique(|other| other == term);
-        let residuals = mean.residuals_without(&unique, &mean.response);
-        let theirs = mean.orthonormal(mean.residuals_without(&unique, &self.model.block(rival)));
+        let residuals = mean.residuals_without(&unique);
+        let block = self.model.block(rival);
+        let beyond_all = mean.span.residuals(block.clone());
+        let theirs = mean.orthonormal(add_projections(beyond_all, &block, &unique, 1.0));
         cross(&theirs, &residuals).norm() > (1.0 + 1e-6) * cross(&unique, &residuals).norm()
     }
 
@@ -155,8 +203,9 @@ impl<'a> Partial<'a> {
             rows: Rows::Independent,
         };
         let [change, before] = [change, before].map(|block| self.mean.orthonormal(block));
-        let bound = surprise(&change, &before, noise, 0.0) / self.model.rows.len() as f64;
-        (entropy_before - entropy_after).max(bound)
+        let by_mean = surprise(&change, &before, noise, 0.0);
+        let by_spread = self.evidence(Term::Spread(candidate));
+        (entropy_before - entropy_after).max(by_mean.max(by_spread) / self.model.rows.len() as f64)
     }
 
     /// The target's entropy given the terms that need none of some candidates, and its residuals.
@@ -164,7 +213,7 @@ impl<'a> Partial<'a> {
         let model = self.model;
         let is_left_out = |term: Term| term.members().iter().any(|member| absent.contains(member));
         let unique = self.mean.unique(is_left_out);
-        let residuals = self.mean.residuals_without(&unique, &model.response);
+        let residuals = self.mean.residuals_without(&unique);
 
         let entropy = match &model.target.kind {
             Kind::Classes => class_entropy(&model.response, &residuals),

@@ -10,8 +10,8 @@ use super::{Partial, Pool, Target};
 use crate::inference::growth::{Extension, fit_surprise, has_room, highest};
 use crate::inference::statistic::{Noise, Rows, surprise};
 use crate::inference::tuning::{
-    BEND_DEGREE, BENT_RESPONSES, CURVE_DEGREE, CURVE_HANDICAP, GROUP_PVALUE, OWN_LAG_PVALUE,
-    SPREAD_DEGREE,
+    BEND_DEGREE, BENT_RESPONSES, CURVE_DEGREE, CURVE_HANDICAP, DETAIL_NATS, GROUP_PVALUE,
+    OWN_LAG_PVALUE, SPREAD_DEGREE,
 };
 use crate::prepare::basis::Ranked;
 use crate::prepare::least_squares::{Columns, Span, scatter};
@@ -28,6 +28,8 @@ pub(in crate::inference) struct Search<'a> {
     products: Vec<(usize, usize)>,
     /// Whether no more terms of the mean can enter.
     is_mean_settled: bool,
+    /// The candidates that there were when every term was last offered a finer one.
+    refined_with: usize,
     /// Each term that has entered, with its evidence then.
     entries: Vec<(Term, f64)>,
 }
@@ -58,6 +60,7 @@ impl<'a> Search<'a> {
             own_lags: 0..0,
             products: Vec::new(),
             is_mean_settled: false,
+            refined_with: 0,
             entries: Vec::new(),
         }
     }
@@ -102,6 +105,11 @@ impl<'a> Search<'a> {
         self.model.terms.len()
     }
 
+    /// The columns of the regression of the mean.
+    pub fn columns(&self) -> usize {
+        self.model.span.columns().len()
+    }
+
     /// The surprise with which a chosen candidate first entered, less its cost.
     pub fn evidence_at_entry(&self, candidate: usize) -> f64 {
         let first = self
@@ -125,12 +133,7 @@ impl<'a> Search<'a> {
                 self.refine(self.entries[self.entries.len() - 1].0);
                 return true;
             }
-            if self
-                .model
-                .mean_terms()
-                .into_iter()
-                .any(|term| self.refine(term))
-            {
+            if self.refine_all() {
                 return true;
             }
             if self.enter(self.best(&question, self.changes(&question), self.threshold)) {
@@ -175,23 +178,20 @@ impl<'a> Search<'a> {
 
     /// Removes the weakest term for as long as one fails given the others.
     pub fn prune(&mut self) {
+        let mut partial = self.partial();
+        let mut kept = self.model.terms.clone();
         loop {
-            let partial = self.partial();
             let shortfall =
                 |&term: &Term| (self.threshold_for(term) - partial.evidence(term), term);
-            let mut failing: Vec<_> = self.model.terms.iter().map(shortfall).collect();
+            let mut failing: Vec<_> = kept.iter().map(shortfall).collect();
             failing.retain(|(shortfall, _)| *shortfall > 0.0);
             let Some(weakest) = highest(failing, 1).pop() else {
-                return;
+                break;
             };
-            let kept = self
-                .model
-                .terms
-                .iter()
-                .copied()
-                .filter(|&term| term != weakest);
-            self.replace_terms(kept.collect());
+            partial.remove(weakest);
+            kept.retain(|&term| term != weakest);
         }
+        self.replace_terms(kept);
     }
 
     /// Gives each term's place to one of its candidate's `rivals` that does better there, now that
@@ -199,28 +199,29 @@ impl<'a> Search<'a> {
     pub fn exchange(&mut self, rivals: impl Fn(usize) -> Vec<usize>) -> bool {
         let partial = self.partial();
         let mut terms = self.model.terms.clone();
-        let better = |(place, &term): (usize, &Term)| {
+        for place in 0..terms.len() {
+            let term = terms[place];
             let rivals = rivals(term.members()[0]).into_iter();
             let mut rivals = rivals.filter_map(|rival| term.moved_to(rival));
             let is_better =
                 |rival: &Term| !terms.contains(rival) && partial.is_outdone(term, *rival);
-            Some((place, rivals.find(is_better)?))
-        };
-        let Some((place, rival)) = terms.iter().enumerate().find_map(better) else {
-            return false;
-        };
-        terms[place] = rival;
-        self.replace_terms(terms);
-        true
+            terms[place] = rivals.find(is_better).unwrap_or(term);
+        }
+        self.replace_terms(terms)
     }
 
     pub fn partial(&self) -> Partial<'_> {
         Partial::new(&self.model, self.rows)
     }
 
-    fn replace_terms(&mut self, terms: Vec<Term>) {
-        self.model = self.model.with_terms(terms);
-        self.screen = Screen::default();
+    /// Says whether the terms differ from the present ones.
+    fn replace_terms(&mut self, terms: Vec<Term>) -> bool {
+        let is_changed = terms != self.model.terms;
+        if is_changed {
+            self.model = self.model.with_terms(terms);
+            self.screen = Screen::default();
+        }
+        is_changed
     }
 
     fn threshold_for(&self, term: Term) -> f64 {
@@ -297,12 +298,28 @@ impl<'a> Search<'a> {
             pool.best_products(&scatter(&question.residuals, &self.model.rows, pool.rows));
     }
 
+    /// Offers every term a finer one, if the candidates have grown by a quarter since that was last
+    /// done: with less noise left, a faint curve shows. Says whether any was taken.
+    fn refine_all(&mut self) -> bool {
+        let members = self.members().len();
+        if 4 * members <= 5 * self.refined_with {
+            return false;
+        }
+        self.refined_with = members;
+        let terms = self.model.mean_terms().into_iter();
+        terms.filter(|&term| self.refine(term)).count() > 0
+    }
+
     /// Makes a term finer for as long as that is significant. Says whether it was.
     fn refine(&mut self, term: Term) -> bool {
         let Some(finer) = term.finer() else {
             return false;
         };
-        let is_refined = self.enter(self.best(&self.plain(), vec![finer], self.threshold));
+        let mut threshold = self.threshold;
+        if matches!(finer, Term::Detail(_)) {
+            threshold = threshold.max(DETAIL_NATS * self.model.rows.len() as f64);
+        }
+        let is_refined = self.enter(self.best(&self.plain(), vec![finer], threshold));
         if is_refined {
             self.refine(finer);
         }
