@@ -17,7 +17,6 @@ SERIES = {
     "AR 0.99": lambda rng, n: autoregression(rng, n, 0.99),
     "resonant": lambda rng, n: lfilter([1], [1, -1.9, 0.98], rng.standard_normal(n + 200))[200:],
     "random walk": lambda rng, n: rng.standard_normal(n).cumsum(),
-    "daily": lambda rng, n: np.sin(np.arange(n) * np.pi / 12 + 7 * rng.random()) + rng.random(n),
     "trend": lambda rng, n: np.linspace(0, 10, n) + rng.standard_normal(n),
     "rounded": lambda rng, n: np.round(2 * autoregression(rng, n, 0.95)),
     "held": lambda rng, n: held(autoregression(rng, n, 0.9), 5),
@@ -48,6 +47,15 @@ def test_a_common_cause_is_seldom_rejected_given_that_cause(rng, effect, phi):
         return ist.independence_test(x, y, given=z)
 
     assert rejection_rate(test, 200) <= 0.095
+
+
+def test_series_that_share_only_a_cycle_are_seldom_rejected(rng):
+    """The level is about 8%: cycles that are nearly in phase look like a table of related rows."""
+
+    def daily():
+        return np.sin(np.arange(400) * np.pi / 12 + 7 * rng.random()) + rng.random(400)
+
+    assert rejection_rate(lambda _: ist.independence_test(daily(), daily()), 300) <= 0.11
 
 
 def test_power(rng):

@@ -34,6 +34,8 @@ pub(super) enum Order {
 #[derive(Clone, Copy, PartialEq)]
 enum Term {
     Lag(usize),
+    /// Every lag up to one. A cycle in noise is faint at each.
+    LagsUpTo(usize),
     LagOfWaves(usize),
     /// A curve in the time since the group began.
     Trend {
@@ -195,6 +197,9 @@ impl<'a> Past<'a> {
         let timeline = self.timeline;
         Extension::Columns(match term {
             Term::Lag(lag) => timeline.lagged(&self.plain, lag),
+            Term::LagsUpTo(last) => (1..=last)
+                .flat_map(|lag| timeline.lagged(&self.plain, lag))
+                .collect(),
             Term::LagOfWaves(lag) => timeline.lagged(&self.waves, lag),
             Term::Trend { degree } => timeline.trends.iter().take(degree).cloned().collect(),
             Term::Recent => self
@@ -211,6 +216,7 @@ impl<'a> Past<'a> {
         let affordable = |columns: &Columns| SIDE_FEATURES / columns.len().max(1);
         let lags = affordable(&self.plain).clamp(1, SERIAL_LAGS);
         let mut terms: Vec<Term> = (1..=lags).map(Term::Lag).collect();
+        terms.push(Term::LagsUpTo(lags));
         if self.features.curved() > 0 {
             let lags = affordable(&self.waves).min(SERIAL_WAVE_LAGS);
             terms.extend((1..=lags).map(Term::LagOfWaves));
@@ -263,9 +269,12 @@ impl<'a> Past<'a> {
         }
 
         // A residual's past holds the error in the fit to the conditions, which both sides share.
-        for lag in (1..=CONDITION_LAGS) {
-            let is_lagged =
-                terms.contains(&Term::Lag(lag)) || terms.contains(&Term::LagOfWaves(lag));
+        for lag in 1..=CONDITION_LAGS {
+            let has_lag = |term: &Term| {
+                matches!(term, Term::LagsUpTo(_))
+                    || [Term::Lag(lag), Term::LagOfWaves(lag)].contains(term)
+            };
+            let is_lagged = terms.iter().any(has_lag);
             if is_lagged && has_room(&span, self.timeline.condition_columns.len()) {
                 self.extension(Term::LagOfConditions(lag)).add_to(&mut span);
             }

@@ -85,22 +85,20 @@ impl<'a> Residuals<'a> {
         };
         let free = x_span.free().min(y_span.free());
         let noise = Noise { free, rows };
-        let mut best = 0.0f64;
-        let mut compare = |x: &Columns, y: &Columns, weight: f64| {
-            best = best.max(surprise(x, y, noise, best - weight.ln()) + weight.ln());
+        let view = |x: &Columns, y: &Columns, weight: f64, best: f64| {
+            surprise(x, y, noise, best - weight.ln()) + weight.ln()
         };
 
         let [x, y] = [0, 1].map(|side| self.whitened(side, &self.sides[side].plain()));
-        compare(&x, &y, LINEAR_WEIGHT);
+        let mut best = view(&x, &y, LINEAR_WEIGHT, 0.0).max(0.0);
 
         let room = noise.free / ROWS_PER_FEATURE;
         let mut modulators = select(&self.conditions.modulators(), self.rows());
         modulators.truncate(room.min(SIDE_FEATURES) / x.len().max(1));
         let modulated = Span::new(self.rows().len()).novel(products(&x, &modulators));
-        compare(&modulated, &y, MODULATED_WEIGHT);
+        best = best.max(view(&modulated, &y, MODULATED_WEIGHT, best));
 
-        // The ranks of a slow series show a curve best. But heavy tails are in its innovations, and
-        // only their ranks are sure to be free of the conditions.
+        // The ranks of a slow series show a curve best, but heavy tails are in its innovations.
         let innovations = (rows == Rows::Whitened).then(|| {
             [0, 1].map(|side| self.sides[side].beyond(&self.whitened.spans[side], self.rows()))
         });
@@ -113,13 +111,27 @@ impl<'a> Residuals<'a> {
                 None => self.whitened(side, &self.sides[side].waves(count)),
             }
         };
-        compare(&waves(0, 1, true), &waves(1, 1, true), MONOTONE_WEIGHT);
+        best = best.max(view(
+            &waves(0, 1, true),
+            &waves(1, 1, true),
+            MONOTONE_WEIGHT,
+            best,
+        ));
 
-        let is_conditional = !self.conditions.is_empty();
+        // A series' ranks may keep a trace of the conditions, and its innovations' ranks a trace of
+        // a shared clock. With conditions, a relation must show in both.
+        let needs_both = innovations.is_some() && !self.conditions.is_empty();
         let plain_view = (rows == Rows::Exchangeable).then_some(PLAIN_VIEW);
         for (x_waves, y_waves, weight) in WAVE_VIEWS.into_iter().chain(plain_view) {
-            let x = waves(0, x_waves, is_conditional);
-            compare(&x, &waves(1, y_waves, is_conditional), weight);
+            let evidence = |of_innovations: bool| {
+                let x = waves(0, x_waves, of_innovations);
+                view(&x, &waves(1, y_waves, of_innovations), weight, best)
+            };
+            let mut found = evidence(false);
+            if needs_both && found > best {
+                found = found.min(evidence(true));
+            }
+            best = best.max(found);
         }
         (-best).exp()
     }
