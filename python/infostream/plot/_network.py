@@ -104,7 +104,8 @@ def _order(names: tuple[str | int, ...], arrows: list[_Arrow]) -> list[str | int
 def _draw_series(ax: Axes, found: Network, places: dict[str | int, NDArray[Any]]) -> None:
     remembering = {link.target for link in found.links if link.source == link.target}
     colors = ["0.3" if name in remembering else "white" for name in places]
-    ax.scatter(*np.transpose(list(places.values())), s=45, c=colors, edgecolors="0.3", zorder=3)
+    xs, ys = np.transpose(list(places.values()))
+    ax.scatter(xs, ys, s=45, c=colors, edgecolors="0.3", zorder=3)
 
     for name, (x, y) in places.items():
         is_left = x < -1e-9
