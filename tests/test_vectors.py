@@ -124,6 +124,15 @@ def test_one_of_many_conditions_can_reveal_a_link(rng):
     assert value == pytest.approx(truth, abs=0.07)
 
 
+def test_rare_labels_do_not_trace_the_conditions(rng):
+    def side():
+        rare = {name: rng.random(600) < 0.01 for name in "ab"}
+        return {"label": rng.integers(0, 25, 600).astype(str), "value": rng.random(600), **rare}
+
+    given = rng.standard_normal((600, 12))
+    assert abs(ist.mutual_information(side(), side(), given=given).value) < 0.05
+
+
 def test_entropy_of_mixed_sources(rng):
     value = ist.entropy(turned(rng, rng.laplace(size=(ROWS, 8)))).value
     assert value == pytest.approx(8 * (1 + math.log(2)), abs=0.2)

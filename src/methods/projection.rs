@@ -97,7 +97,7 @@ impl<'a> Reduced<'a> {
 
 impl Projection {
     fn rivals(&self, rows: &Sample) -> Greatest<'static> {
-        let (sides, conditions) = self.conditioned(rows);
+        let (sides, conditions, absorbed) = self.conditioned(rows);
         let strata = |part: &Part| {
             part.strata
                 .iter()
@@ -124,7 +124,10 @@ impl Projection {
         let width: usize = whole.iter().map(Reduced::width).sum();
         let rivals = match (&whole[..], &sides[..]) {
             ([first, second], [own, other]) if width > NEIGHBOR_COLUMNS => {
-                let side = |columns: &Columns<'static>| Side::new(columns.clone());
+                let side = |columns: &Columns<'static>| Side {
+                    absorbed,
+                    ..Side::new(columns.clone())
+                };
                 let sides = parallel::join(true, || side(own), || side(other)).into();
                 subsample.rivals(&sides, [first, second])
             }
@@ -136,8 +139,9 @@ impl Projection {
         }
     }
 
-    /// The sides less what the conditions explain, and a few smooth conditions.
-    fn conditioned(&self, rows: &Sample) -> (Vec<Columns<'static>>, Columns<'static>) {
+    /// The sides less what the conditions explain, a few smooth conditions, and the degrees of
+    /// freedom that were taken.
+    fn conditioned(&self, rows: &Sample) -> (Vec<Columns<'static>>, Columns<'static>, usize) {
         let given = &self.inputs.given;
         let groupings = given.additive.chunks(1).chain([&given.strata[..]]);
         let groupings: Vec<DistinctRows> = groupings
@@ -153,15 +157,20 @@ impl Projection {
 
         let parts = &self.inputs.sides;
         let mut sides = Vec::from_iter(parts.iter().map(|part| columns(&part.numbers)));
+        let levels: usize = groupings.iter().map(|groups| groups.counts.len() - 1).sum();
         if given.smooth == 0 {
-            return (sides, Columns::empty(rows.len()));
+            return (sides, Columns::empty(rows.len()), levels);
         }
         let is_exact = Vec::from_iter(parts.iter().map(|part| !part.strata.is_empty()));
         let conditions = Side::new(columns(&given.numbers));
-        let summary = summarize(&conditions, &mut sides, &is_exact);
+        let (summary, functions) = summarize(&conditions, &mut sides, &is_exact);
         match given.smooth <= SUMMARY_COLUMNS {
-            true => (sides, columns(&given.numbers[..given.smooth])),
-            false => (sides, summary),
+            true => (
+                sides,
+                columns(&given.numbers[..given.smooth]),
+                levels + functions,
+            ),
+            false => (sides, summary, levels + functions),
         }
     }
 }
@@ -198,7 +207,9 @@ impl Subsample<'_> {
 
         // A chain is slow, so it is spared where it has no hope.
         let curve = || Pairs::curved(sides, &linear);
-        if linear.is_flat() {
+        // A classifier does not mind variates that bend into each other.
+        let is_labeled = whole.iter().any(|side| side.smooth.is_empty());
+        if linear.is_flat() || is_labeled {
             let (settled, curved) = parallel::join(true, of_linear, curve);
             let is_chained = 2 * linear.found[0].width() > NEIGHBOR_COLUMNS;
             let mark = if is_chained {

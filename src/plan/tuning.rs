@@ -119,7 +119,7 @@ pub(crate) const SATURATED_GAIN: f64 = 0.3;
 /// So is a value within this many nats of the most that cells or balls of its size can show.
 pub(crate) const SATURATED_MARGIN: f64 = 1.5;
 
-// Many columns
+// Many columns. `benches/vectors.py` shows what moving these costs.
 
 /// KSG alone resolves a dependence between sides of up to so many columns in all.
 pub(crate) const NEIGHBOR_COLUMNS: usize = 4;

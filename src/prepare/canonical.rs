@@ -29,6 +29,8 @@ pub(crate) struct Side {
     pub columns: Columns<'static>,
     pub white: Columns<'static>,
     pub radii: Columns<'static>,
+    /// The degrees of freedom that a regression has already taken from the columns.
+    pub absorbed: usize,
 }
 
 impl Side {
@@ -38,6 +40,7 @@ impl Side {
         let white = columns.orthonormal(COLLINEAR);
         Self {
             radii: radii(&columns, &white),
+            absorbed: 0,
             columns,
             white,
         }
@@ -69,7 +72,8 @@ pub(crate) struct Pairs {
     pub parameters: [usize; 2],
     /// The canonical correlations that did not pass.
     pub weak: Vec<f64>,
-    /// The factor by which rows that are far out on both sides raise a squared chance correlation.
+    /// The factor by which a squared chance correlation is raised, by rows that are far out on both
+    /// sides and by lost degrees of freedom.
     pub inflation: f64,
     /// Whether an expansion ran out of room.
     pub is_cut_short: bool,
@@ -78,7 +82,7 @@ pub(crate) struct Pairs {
 impl Pairs {
     pub fn linear(sides: &[Side; 2]) -> Self {
         let bases = sides.each_ref().map(|side| &side.white);
-        Self::new(bases, bases.map(Columns::width), 0)
+        Self::new(bases, bases.map(Columns::width), sides[0].absorbed, 0)
     }
 
     /// The pairs of the two sides' expansions, which start from the `linear` ones.
@@ -108,6 +112,7 @@ impl Pairs {
             let mut pairs = Self::new(
                 expansions.each_ref().map(|expansion| &expansion.basis),
                 expansions.each_ref().map(Expansion::parameters),
+                sides[0].absorbed,
                 EVENING_STEPS,
             );
             pairs.arguments = expansions.each_ref().map(Expansion::arguments);
@@ -140,9 +145,15 @@ impl Pairs {
             .all(|side| side.width() == self.found[0].width())
     }
 
-    fn new(bases: [&Columns; 2], parameters: [usize; 2], evening_steps: usize) -> Self {
+    fn new(
+        bases: [&Columns; 2],
+        parameters: [usize; 2],
+        absorbed: usize,
+        evening_steps: usize,
+    ) -> Self {
         let rows = bases[0].rows();
-        let inflation = inflation(bases);
+        let inflation =
+            inflation(bases) * rows as f64 / rows.saturating_sub(absorbed).max(1) as f64;
         let chance = |found: usize| {
             let left = parameters.map(|count| count.saturating_sub(found));
             let chance = chance_correlation(left, rows);

@@ -1,6 +1,7 @@
 //! Every column of a dependence as numbers of order 1, for regressions in many columns.
 
 use super::distinct::DistinctRows;
+use super::jitter::jitter;
 use super::strata::Strata;
 use super::{Leveled, Scaled};
 use crate::numeric::random::Random;
@@ -79,7 +80,10 @@ impl Inputs {
             let unordered = Vec::from_iter(axes.into_iter().filter(is_unordered));
             let most = MOST_INDICATORS.min(rows / ROWS_PER_FEATURE) / unordered.len().max(1);
             for axis in unordered {
-                numbers.extend(indicators(&leveled.sample, axis, most.max(1)).map(&mut push));
+                let is_residual = sides.given > 0 && !sides.given_range().contains(&axis);
+                let noise = is_residual.then(|| random.branch(u64::MAX - axis as u64));
+                numbers
+                    .extend(indicators(&leveled.sample, axis, most.max(1), noise).map(&mut push));
             }
             let mut original = |&axis: &usize| push(leveled.sample.columns[axis].to_vec());
             Part {
@@ -99,8 +103,13 @@ impl Inputs {
 }
 
 /// For each of a column's commonest levels, whether a row has it, at unit variance. The last level
-/// is implied by the rest.
-fn indicators(sample: &Sample, axis: usize, most: usize) -> impl Iterator<Item = Vec<f64>> {
+/// is implied by the rest. Any `noise` spreads each value over the step between the two.
+fn indicators(
+    sample: &Sample,
+    axis: usize,
+    most: usize,
+    noise: Option<Random>,
+) -> impl Iterator<Item = Vec<f64>> {
     let distinct = DistinctRows::new(&sample.row_keys(&[axis]));
     let mut levels = Vec::from_iter(0..distinct.counts.len());
     levels.sort_by_key(|&level| std::cmp::Reverse(distinct.counts[level]));
@@ -111,6 +120,15 @@ fn indicators(sample: &Sample, axis: usize, most: usize) -> impl Iterator<Item =
         let share = distinct.counts[level] as f64 / distinct.sets.len() as f64;
         let height = (share * (1.0 - share)).sqrt().recip();
         let value = |&set: &u32| height * f64::from(set as usize == level);
-        distinct.sets.iter().map(value).collect()
+        let mut values = Vec::from_iter(distinct.sets.iter().map(value));
+        if let Some(noise) = noise {
+            jitter(
+                &mut values,
+                |_| height,
+                &sample.numbers,
+                noise.branch(level as u64),
+            );
+        }
+        values
     })
 }

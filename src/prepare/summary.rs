@@ -15,13 +15,13 @@ const ROUNDS: usize = 4;
 /// The most targets that they are expanded against at once.
 const MOST_TARGETS: usize = 6;
 
-/// Leaves the residuals of the `sides`, and returns the functions to condition on. A side that
-/// `is_exact` will be used as it was, so its mean comes first.
+/// Leaves the residuals of the `sides`. Returns the functions to condition on, and how many were
+/// taken away. A side that `is_exact` will be used as it was, so its mean comes first.
 pub(crate) fn summarize(
     conditions: &Side,
     sides: &mut [Columns<'static>],
     is_exact: &[bool],
-) -> Columns<'static> {
+) -> (Columns<'static>, usize) {
     let rows = conditions.columns.rows();
     let mut means = conditions.expansion();
     means.take_linear();
@@ -60,7 +60,8 @@ pub(crate) fn summarize(
     summary.extend(slopes.fitted(&products).iter());
     summary.extend(scales.fitted(&spreads).iter());
     summary.extend(means.fitted(&all).iter().take(SUMMARY_COLUMNS));
-    Columns::new(rows, distinct(&summary).iter().take(SUMMARY_COLUMNS))
+    let summary = Columns::new(rows, distinct(&summary).iter().take(SUMMARY_COLUMNS));
+    (summary, means.basis.width())
 }
 
 fn expand(expansion: &mut Expansion, conditions: &Side, targets: &Columns) {
