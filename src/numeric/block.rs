@@ -1,6 +1,7 @@
 //! Rows that are split in two again and again: the work behind every tree in this crate.
 
 use super::lanes::*;
+use super::pack::store_marked;
 use super::select::{Pivot, order_statistic};
 use crate::runtime::parallel;
 
@@ -179,65 +180,22 @@ fn scatter<S: Simd>(
     left: &mut [f64],
     right: &mut [f64],
 ) {
-    let (mut left_end, mut right_end) = (0, 0);
+    let mut left_end = 0;
+    let mut right_end = 0;
     for column in values.chunks_exact(len.max(1)) {
         let (chunks, tail) = column.as_chunks::<LANES>();
-        for (chunk, &mask) in chunks.iter().zip(masks) {
-            let (chunk, mask) = (
-                f64x8::load_array_ref(simd, chunk),
-                mask64x8::from_bitmask(simd, mask.into()),
-            );
-            left_end = store_selected(chunk, mask, left, left_end);
-            right_end = store_selected(chunk, !mask, right, right_end);
+        for (chunk, &marks) in chunks.iter().zip(masks) {
+            let chunk = f64x8::load_array_ref(simd, chunk);
+            left_end = store_marked(chunk, marks, left, left_end);
+            right_end = store_marked(chunk, !marks, right, right_end);
         }
-        if !tail.is_empty() {
-            let (chunk, mask) = (load(simd, tail, 0.0), u64::from(masks[chunks.len()]));
-            left_end = store_selected(chunk, mask64x8::from_bitmask(simd, mask), left, left_end);
-            right_end = store_selected(
-                chunk,
-                mask64x8::from_bitmask(simd, mask ^ ((1 << tail.len()) - 1)),
-                right,
-                right_end,
-            );
-        }
-    }
-}
 
-/// For each of the ascending `limits`, how many values are at most that. Quicker than sorting the
-/// values.
-pub(crate) fn count_through(values: &[f64], limits: &[f64]) -> Vec<usize> {
-    fn fill(block: Block, limits: &[f64], passed: usize, counts: &mut [usize]) {
-        if limits.len() <= 4 || block.len() * limits.len() <= 2048 {
-            for (limits, counts) in limits.chunks(2).zip(counts.chunks_mut(2)) {
-                let (first, last) = count_below(
-                    block.column(0),
-                    limits[0].next_up(),
-                    limits[limits.len() - 1],
-                );
-                counts[0] = passed + first;
-                counts[counts.len() - 1] = passed + last;
-            }
-            return;
+        if !tail.is_empty() {
+            let chunk = load(simd, tail, 0.0);
+            let marks = masks[chunks.len()];
+            let all = (1 << tail.len()) - 1;
+            left_end = store_marked(chunk, marks, left, left_end);
+            right_end = store_marked(chunk, marks ^ all, right, right_end);
         }
-        let middle = limits.len() / 2;
-        let (left, right) = block.split(0, limits[middle]);
-        let through = passed + left.len();
-        counts[middle] = through;
-        fill(left, &limits[..middle], passed, &mut counts[..middle]);
-        fill(
-            right,
-            &limits[middle + 1..],
-            through,
-            &mut counts[middle + 1..],
-        );
     }
-    // Parts that fit the cache, unless they would have too few values for each limit.
-    let parts = parallel::map(values.chunks((32 * limits.len()).max(1 << 15)), |part| {
-        let mut counts = vec![0; limits.len()];
-        fill(Arena::new(&[part]).block(), limits, 0, &mut counts);
-        counts
-    });
-    (0..limits.len())
-        .map(|limit| parts.iter().map(|counts| counts[limit]).sum())
-        .collect()
 }

@@ -54,32 +54,6 @@ pub(crate) fn tally<S: Simd>(counts: i64x8<S>, mask: mask64x8<S>) -> i64x8<S> {
     mask.select(counts + 1, counts)
 }
 
-/// Writes the selected lanes to `output` from `at`, and returns where they end. Up to seven further
-/// values are overwritten.
-#[inline(always)]
-pub(crate) fn store_selected<S: Simd>(
-    values: f64x8<S>,
-    mask: mask64x8<S>,
-    output: &mut [f64],
-    at: usize,
-) -> usize {
-    // The merging form avoids a false dependency that slows the zeroing one on AMD processors.
-    let (packed, end) = (
-        values.compress_merge(mask, values),
-        at + mask.to_bitmask().count_ones() as usize,
-    );
-    match output.get_mut(at..at + LANES) {
-        Some(room) => packed.store_slice(room),
-        None => store_last(packed.to_array(), &mut output[at..end]),
-    }
-    end
-}
-
-#[cold]
-fn store_last(values: [f64; LANES], output: &mut [f64]) {
-    output.copy_from_slice(&values[..output.len()]);
-}
-
 /// The least and greatest of some values, none of them NaN.
 pub(crate) fn extent(values: &[f64]) -> (f64, f64) {
     vectorized!(simd => extent_with(simd, values))

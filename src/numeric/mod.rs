@@ -5,6 +5,7 @@ pub(crate) mod columns;
 pub(crate) mod exact;
 pub(crate) mod lanes;
 pub(crate) mod network;
+pub(crate) mod pack;
 pub(crate) mod powers;
 pub(crate) mod random;
 pub(crate) mod runs;

@@ -1,6 +1,7 @@
 //! Order statistics by a vectorized quickselect.
 
 use super::lanes::*;
+use super::pack::store_selected;
 
 /// Up to this many values, comparing all with all is quicker than another round.
 const FEW: usize = 32;

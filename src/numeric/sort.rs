@@ -1,9 +1,12 @@
 //! A vectorized quicksort, which shares its halves among threads. The standard sort does neither.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::lanes::*;
 use super::network::sort_few;
+use super::pack::parted;
 use super::select::guess;
 use crate::runtime::parallel;
 
@@ -84,53 +87,53 @@ fn split<S: Simd>(simd: S, values: &mut [f64], depth: u64) -> (usize, usize) {
 #[simd]
 fn partition<S: Simd>(simd: S, values: &mut [f64], pivot: f64) -> usize {
     // Values are set aside from both ends, so that each end always has room for a whole store.
-    let (len, mut aside) = (values.len(), [0.0; 3 * STEP]);
-    let (mut next, mut last) = (STEP + len % STEP, len - STEP);
+    let len = values.len();
+    let mut unread = STEP + len % STEP..len - STEP;
+    let mut aside = [0.0; 3 * STEP];
     aside[..2 * STEP].copy_from_slice(&values[..2 * STEP]);
-    aside[next..next + STEP].copy_from_slice(&values[last..]);
-    let (aside, mut ends) = (&aside[..next + STEP], (0, len));
-    while next < last {
-        let from_front = next - ends.0 <= ends.1 - last;
-        let start = if from_front { next } else { last - STEP };
-        (next, last) = if from_front {
-            (next + STEP, last)
-        } else {
-            (next, last - STEP)
-        };
+    aside[unread.start..][..STEP].copy_from_slice(&values[unread.end..]);
+    let aside = &aside[..unread.start + STEP];
+
+    // Each step is read from the end that has less room left.
+    let mut gap = 0..len;
+    while !unread.is_empty() {
+        let from_front = unread.start - gap.start <= gap.end - unread.end;
+        let start = select_unpredictable(from_front, unread.start, unread.end - STEP);
+        unread.start += STEP * usize::from(from_front);
+        unread.end -= STEP * usize::from(!from_front);
+
         let step: [f64; STEP] = *values[start..].first_chunk().expect("a whole step is left");
-        for chunk in step.as_chunks().0 {
-            ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
-        }
+        store_apart(simd, &step, pivot, values, &mut gap);
     }
-    let (odd, chunks) = aside.as_rchunks();
+
+    let (odd, whole) = aside.split_at(aside.len() % LANES);
     for &value in odd {
-        (values[ends.0], values[ends.1 - 1]) = (value, value);
-        ends = (
-            ends.0 + usize::from(value < pivot),
-            ends.1 - usize::from(value >= pivot),
-        );
+        values[gap.start] = value;
+        values[gap.end - 1] = value;
+        gap.start += usize::from(value < pivot);
+        gap.end -= usize::from(value >= pivot);
     }
-    for chunk in chunks {
-        ends = store_apart(f64x8::load_array_ref(simd, chunk), pivot, values, ends);
-    }
-    ends.0
+    store_apart(simd, whole, pivot, values, &mut gap);
+    gap.start
 }
 
-/// Writes the lanes below `pivot` at the start of a gap and the others at its end, and returns the
-/// gap that is left.
+/// Writes the `input` below `pivot` at the start of a gap, and the rest at its end.
 #[inline(always)]
 fn store_apart<S: Simd>(
-    chunk: f64x8<S>,
+    simd: S,
+    input: &[f64],
     pivot: f64,
     values: &mut [f64],
-    (start, end): (usize, usize),
-) -> (usize, usize) {
-    let is_below = chunk.simd_lt(pivot);
-    let parted = chunk.compress_merge(is_below, chunk.compress_merge(!is_below, chunk).reverse());
-    parted.store_slice(&mut values[start..start + LANES]);
-    parted.store_slice(&mut values[end - LANES..end]);
-    let below = is_below.to_bitmask().count_ones() as usize;
-    (start + below, end + below - LANES)
+    gap: &mut Range<usize>,
+) {
+    let width = S::f64s::LEN;
+    for register in input.chunks_exact(width) {
+        let (parted, below) = parted(simd, S::f64s::from_slice(simd, register), pivot);
+        parted.store_slice(&mut values[gap.start..][..width]);
+        parted.store_slice(&mut values[gap.end - width..][..width]);
+        gap.start += below;
+        gap.end -= width - below;
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use crate::neighbors::space::Space;
 use crate::neighbors::spans::{RANGES, Spans};
-use crate::numeric::block::count_through;
 use crate::numeric::search::Sorted;
 use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
@@ -14,7 +13,7 @@ pub(super) fn masses(columns: &[&[f64]], axes: &[usize], bounds: &[[f64; 2]]) ->
         .map(|&axis| Shadows::new(bounds, columns.len(), axis))
         .collect();
     if let ([axis], [shadows]) = (axes, &shadows[..]) {
-        let through = count_through(columns[*axis], shadows.edges.values());
+        let through = count_through(columns[*axis], &shadows.edges);
         return shadows
             .spans
             .iter()
@@ -43,6 +42,26 @@ pub(super) fn masses(columns: &[&[f64]], axes: &[usize], bounds: &[[f64; 2]]) ->
         .flatten()
         .map(|count| count as usize)
         .collect()
+}
+
+/// For each of the `edges`, how many values are at most that.
+fn count_through(values: &[f64], edges: &Sorted) -> Vec<usize> {
+    let intervals = edges.values().len() + 1;
+    let parts = parallel::map(values.chunks((16 * intervals).max(1 << 15)), |values| {
+        let mut counts = vec![0u32; intervals];
+        edges.visit_places(values, |place| counts[place] += 1);
+        counts
+    });
+
+    let mut passed = 0;
+    let through = |interval: usize| {
+        passed += parts
+            .iter()
+            .map(|counts| counts[interval] as usize)
+            .sum::<usize>();
+        passed
+    };
+    (0..intervals).map(through).collect()
 }
 
 /// The intervals of all the cells on one axis, in terms of their distinct ends.

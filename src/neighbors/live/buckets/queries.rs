@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Bucket, Buckets, CAPACITY, Packs, Run};
 use crate::neighbors::metric::Metric;
 use crate::numeric::lanes::*;
+use crate::numeric::pack::store_selected;
 use crate::numeric::select::by_counting;
 
 impl<M: Metric> Buckets<M> {
