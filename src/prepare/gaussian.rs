@@ -96,15 +96,6 @@ impl Whitening {
         self.determined.contains(&true)
     }
 
-    /// The variance of the last column that is left by a regression on the first 0, 1, 2, ... of
-    /// the others.
-    pub fn unexplained(&self) -> Vec<f64> {
-        let last = self.factor.row(self.factor.nrows() - 1);
-        (0..last.len())
-            .map(|used| last.iter().skip(used).map(|weight| weight * weight).sum())
-            .collect()
-    }
-
     /// The log of the volume that the residuals span, from column `first` on.
     pub fn log_volume(&self, first: usize) -> f64 {
         self.factor
