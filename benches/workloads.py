@@ -60,6 +60,8 @@ VALUES = {
     "mostly zeros": lambda table, rng: table * (rng.random(table.shape) < 0.1),
     "random walk": lambda table, rng: table.cumsum(axis=0),
     "sorted": lambda table, rng: table[np.argsort(table[:, 0])],
+    "held": lambda table, rng: table[np.arange(len(table)) // 10],
+    "resampled": lambda table, rng: table[rng.integers(0, len(table), len(table))],
     "missing": lambda table, rng: np.where(
         rng.random(table.shape) < 0.01 / table.shape[1], np.nan, table
     ),
@@ -154,6 +156,10 @@ WORKLOADS = [
     Workload("independence_test(x, y)", (1, 1), "independence_test(x, y)"),
     Workload("transfer_entropy_test(x, y)", (1, 1), "transfer_entropy_test(x, y)", dimensions=3),
     Workload("pairwise_test(x)", (4,), dimensions=2),
+    Workload("transfer_entropy(x, y, history='auto')", (1, 1), dimensions=3),
+    Workload("pairwise(x, given=y)", (4, 1), dimensions=3),
+    Workload("network(x, 3)", (10,), most_rows=10**6),
+    Workload("select_features(x, y)", (25, 1), most_rows=10**6),
     Workload("partition(x, y)", (1, 1), "tree(x, y)"),
     Workload("graph_sum(x, 1)", (4,), "entropy(x, 3)"),
     Workload("empirical_copula(x)", (4,), "copula(x)", dimensions=1),
@@ -162,6 +168,7 @@ WORKLOADS = [
     Workload("feed(MutualInformation(), x, y)", (1, 1)),
     Workload("feed(MutualInformation(), x, y)", (2, 2)),
     Workload("feed(MutualInformation(window=1000), x, y)", (1, 1)),
+    Workload("feed(MutualInformation(half_life=1000), x, y)", (1, 1)),
     Workload("feed(MutualInformation(estimator=KSG()), x, y)", (1, 1)),
     Workload("feed(TotalCorrelation(), x)", (4,)),
     Workload("feed(Entropy(), x)", (1,)),
