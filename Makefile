@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test test-integration lint bench
+.PHONY: build demo docs test test-integration lint bench
 .PRECIOUS: $(VENV)/%.installed
 
 build: $(VENV)/build.installed
@@ -11,6 +11,9 @@ build: $(VENV)/build.installed
 
 demo: build $(VENV)/demo.installed
 	$(BIN)/python examples/weather.py demo.png
+
+docs: build $(VENV)/docs.installed
+	$(BIN)/mkdocs build
 
 test: build $(VENV)/test.installed
 	cargo test --locked --quiet
