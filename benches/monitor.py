@@ -1,8 +1,8 @@
 """The monitor's speed, false alarms and diagnoses, as the tables of docs/monitoring.md.
 
-python benches/monitor.py [speed] [false-alarms] [awkward] [faults] [public]
+python benches/monitor.py [speed] [false-alarms] [awkward] [faults] [rates] [public] [plants]
 
-INFOSTREAM_DATA names a folder that holds tep/ and skab/. Without it, the timings use a
+INFOSTREAM_DATA names a folder that holds tep/, skab/ and plants/. Without it, the timings use a
 synthetic plant.
 """
 
@@ -16,7 +16,7 @@ import infostream as ist
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from faults import FAULTS, REFERENCE, diagnose, false_alarms, plant
+from faults import FAULTS, REFERENCE, diagnose, false_alarms, plant, split_fit
 from signals import held
 
 PLANTS = [(width, phi) for width in (8, 50) for phi in (0, 0.5, 0.9, 0.95, 0.99)]
@@ -40,7 +40,7 @@ def speed():
         healthy, good = np.split(plant(np.random.default_rng(0), 1460, 52, 0.5), [500])
         bad = good + 5
     print(f"fit on {healthy.shape}: {fastest(lambda: ist.Monitor.fit(healthy)):.3f} s")
-    monitor = ist.Monitor.fit(healthy)
+    monitor = ist.Monitor.fit(healthy, settle=None)
     dead = np.where(np.arange(52) == 3, np.nan, good)
     for name, rows in ("healthy", good), ("in alarm", bad), ("one dead channel", dead):
         for size in 1000, 10_000, 100_000:
@@ -104,6 +104,47 @@ def fault_table():
         print(f"| {width} | {phi} |", " | ".join(cells), "|", flush=True)
 
 
+def rate_table():
+    print("| Rate asked | Normal, AR 0.9 | Student's t, 3 degrees |\n|---|---|---|")
+    kinds = (lambda rng: plant(rng, 12_000, 8, 0.9)), (lambda rng: rng.standard_t(3, (12_000, 8)))
+    for rate in 1e-1, 1e-2, 1e-3, 1e-6:
+        cells = []
+        for make in kinds:
+            tables = (make(np.random.default_rng(seed)) for seed in SEEDS)
+            fits = (split_fit(table, false_alarm_rate=rate) for table in tables)
+            cells.append(np.mean([monitor.update(rows).alarm.mean() for monitor, rows in fits]))
+        print(f"| {rate:g} |", " | ".join(f"{cell:.3%}" for cell in cells), "|")
+
+
+def plant_table():
+    if not DATA:
+        return print("the plants need INFOSTREAM_DATA")
+
+    print("| Set | Alarm | Worst | Changed | False events | Faults with an alarm |")
+    print("|---|---|---|---|---|---|")
+    for name in "SMD", "ASD", "BATADAL", "NAB":
+        states, false_events, caught = [], 0, []
+        for path in sorted(DATA.glob(f"plants/{name.lower()}/*.npz")):
+            with np.load(path) as file:
+                healthy, rows = np.split(file["values"], [int(file["reference"])])
+                before, after = np.split(file["time"], [len(healthy)])
+                fault = file["fault"]
+            scan = ist.Monitor.fit(healthy, time=before).update(rows, after)
+
+            is_healthy = np.convolve(fault, np.ones(51))[: len(fault)] == 0
+            states.append(scan.state[is_healthy])
+            false_events += sum(is_healthy[event.start] for event in scan.events)
+            spans = np.flatnonzero(np.diff(fault, prepend=False, append=False)).reshape(-1, 2)
+            caught += [scan.alarm[start:end].any() for start, end in spans]
+
+        alarm = [np.mean(series == "alarm") for series in states]
+        changed = np.mean([np.mean(series == "changed") for series in states])
+        print(
+            f"| {name} | {np.mean(alarm):.1%} | {max(alarm):.1%} | {changed:.0%} "
+            f"| {1e4 * false_events / sum(map(len, states)):.0f} | {sum(caught)} of {len(caught)} |"
+        )
+
+
 def public_table():
     if not DATA:
         return print("the public benchmarks need INFOSTREAM_DATA")
@@ -148,12 +189,15 @@ def public_table():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ist.ShortReferenceWarning)
+    warnings.simplefilter("ignore", ist.UnsteadyReferenceWarning)
     parts = {
         "speed": speed,
         "false-alarms": false_alarm_table,
         "awkward": awkward_table,
         "faults": fault_table,
+        "rates": rate_table,
         "public": public_table,
+        "plants": plant_table,
     }
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -10,8 +10,10 @@ has the rest. This file reads the options and starts the parts, which are in ser
 import argparse
 import csv
 import logging
+import math
 import signal
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import infostream as ist
@@ -62,7 +64,14 @@ def fit_monitor(options: argparse.Namespace) -> ist.Monitor:
 
     max_gap = timedelta(seconds=LIKELY_GAP * options.period)
     return ist.Monitor.fit(
-        channels, options.window, options.false_alarm_rate, time=times, max_gap=max_gap
+        channels,
+        options.window,
+        options.false_alarm_rate,
+        time=times,
+        max_gap=max_gap,
+        context=options.context,
+        limits={channel: (float(low), float(high)) for channel, low, high in options.limit},
+        settle="auto" if options.settle is None else math.ceil(options.settle / options.period),
     )
 
 
@@ -87,6 +96,11 @@ def command_line() -> argparse.ArgumentParser:
     add("--healthy", type=Path, help="a CSV file with a header, to fit on if there is no snapshot")
     add("--window", type=int, default=50, help="for the fit")
     add("--false-alarm-rate", type=float, default=0.01, help="for the fit")
+    add("--settle", type=duration, help="for the fit: seconds that a steady change stays in alarm")
+    repeated = partial(add, action="append", default=[])
+    repeated("--context", metavar="NAME", help="for the fit: a column that explains the others")
+    repeated("--limit", nargs=3, metavar=("NAME", "LOW", "HIGH"), help="for the fit: fixed limits")
+    repeated("--mute", metavar="NAME", help="a channel to ignore in this run")
     add("--host", default="127.0.0.1", help="the broker's")
     add("--port", type=port, default=1883, help="the broker's")
     add("--name", help="the MQTT client id and the metrics' monitor label; else the id is unique")
@@ -105,6 +119,8 @@ def main() -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     try:
         monitor = open_monitor(options)
+        monitor.unmute(monitor.names)
+        monitor.mute(options.mute)
         ledger = Ledger(options.snapshot)
         metrics = Metrics(options.name or "infostream", monitor, ledger)
         # First, so that a service started twice stops here, before it writes to the ledger.
@@ -116,6 +132,8 @@ def main() -> int:
         service = Service(monitor, broker, metrics, options)
         for request in signal.SIGTERM, signal.SIGINT:
             signal.signal(request, service.stop)
+        if hasattr(signal, "SIGUSR1"):
+            signal.signal(signal.SIGUSR1, service.request_accept)
         log.info("connecting to %s:%d as %s", options.host, options.port, client_id)
         broker.connect(options.host, options.port, service.announce_ready)
     except (OSError, ValueError) as error:

@@ -15,6 +15,16 @@ def plant(rng, rows, width, phi):
     return np.column_stack([autoregression(rng, rows, phi) for _ in range(width)])
 
 
+def mixed(rng, rows, width=8):
+    """Channels that are all driven by three slow causes."""
+    causes = plant(rng, rows, 3, 0.9)
+    return causes @ rng.standard_normal((3, width)) + 0.2 * rng.standard_normal((rows, width))
+
+
+def split_fit(data, **options):
+    return ist.Monitor.fit(data[:REFERENCE], **options), data[REFERENCE:].copy()
+
+
 def faulty_plant(rng, fault, width, phi):
     """A plant whose channel CULPRIT goes wrong at row ONSET."""
     data = plant(rng, ROWS, width, phi)

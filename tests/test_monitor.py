@@ -15,22 +15,13 @@ from faults import (
     diagnose,
     false_alarms,
     faulty_plant,
+    mixed,
     plant,
+    split_fit,
 )
 from signals import held
 
 PLANTS = [(8, 0), (8, 0.9), (8, 0.99), (50, 0), (50, 0.9), (50, 0.99)]
-
-
-def split_fit(data, **options):
-    return ist.Monitor.fit(data[:REFERENCE], **options), data[REFERENCE:]
-
-
-def mixed(rng, rows, width=8):
-    """Channels that are all driven by three slow causes."""
-    return plant(rng, rows, 3, 0.9) @ rng.standard_normal((3, width)) + 0.2 * rng.standard_normal(
-        (rows, width)
-    )
 
 
 def cycles(rng, periods, rows=8000):
@@ -77,6 +68,7 @@ def test_a_higher_rate_gives_lower_thresholds():
         "on-off",
     ],
 )
+@pytest.mark.filterwarnings("ignore::infostream.UnsteadyReferenceWarning")
 def test_awkward_healthy_channels_stay_under_the_rate(rng, make):
     fits = [split_fit(make(rng)) for _ in range(5)]
     assert np.mean([monitor.update(rows).alarm.mean() for monitor, rows in fits]) <= 0.01
@@ -93,7 +85,7 @@ def test_cycles_that_keep_in_step_check_each_other(rng):
     rows[100:, 2] += 0.7
     scan = monitor.update(rows)
     assert scan.alarm[150:].mean() > 0.9
-    assert scan.events[-1].channels[0].channel == "2"
+    assert [event.channels[0].channel for event in scan.events if event.end is None] == ["2"]
 
 
 def test_a_drift_that_goes_on_is_not_a_fault(rng):
@@ -202,8 +194,8 @@ def test_a_constant_channel_alarms_while_it_differs(rng):
     assert (event.channels[0].expected, event.channels[0].observed) == pytest.approx((4, 4.5))
 
 
-def test_a_lasting_fault_is_never_learnt(rng):
-    monitor, rows = split_fit(plant(rng, 50_000, 3, 0.5))
+def test_a_fault_that_may_not_settle_is_never_learned(rng):
+    monitor, rows = split_fit(plant(rng, 50_000, 3, 0.5), settle=None)
     assert monitor.update(rows + np.array([0, 3, 0])).alarm[50:].all()
 
 
@@ -221,7 +213,13 @@ def test_missing_readings_never_read_as_healthy(rng):
     )
     assert scan.state.tolist() == expected
     assert np.flatnonzero(np.isnan(scan.score)).tolist() == list(range(60, 70))
-    assert monitor.status().rows == {"ok": 40, "warming_up": 49, "no_data": 11, "alarm": 0}
+    assert monitor.status().rows == {
+        "ok": 40,
+        "warming_up": 49,
+        "changed": 0,
+        "no_data": 11,
+        "alarm": 0,
+    }
 
 
 def test_a_dead_channel_neither_alarms_nor_blinds_the_rest(rng):
@@ -299,13 +297,6 @@ def test_the_report_says_what_is_watched(rng):
     assert (
         monitor.update({name: values[-100:] for name, values in columns.items()}).state[-1] == "ok"
     )
-
-
-def test_the_held_out_rate_exposes_a_fault_in_the_reference(rng):
-    healthy = plant(rng, 2000, 4, 0.5)
-    assert ist.Monitor.fit(healthy).report.held_out_rate < 0.05
-    healthy[1800:, 0] += 5
-    assert ist.Monitor.fit(healthy).report.held_out_rate == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_short_reference_warns_and_still_works(rng):

@@ -82,6 +82,23 @@ def test_events_are_shaded_and_named(rng):
     assert not drawn(plot.scores(monitor.update(data[:0]))).collections
 
 
+def test_an_event_shows_its_channels_against_what_was_expected(rng):
+    data = pd.DataFrame(plant(rng, 2600, 50, 0)).add_prefix("c").rename(columns={"c7": AWKWARD})
+    data.iloc[2300:2400, 5:12] += [5, 5, 30, 5, 15, 5, 5]
+    rows = data[2000:][data.columns[::-1]]
+    scan = ist.Monitor.fit(data[:2000]).update(rows)
+
+    first, second = drawn(plot.event(scan, rows, channels=2)).child_axes
+    assert [first.get_ylabel(), second.get_ylabel()] == [AWKWARD.replace("\n", " "), "c9"]
+    reading, expected = second.lines
+    shown = reading.get_xdata()
+    assert shown[0] < 300 < 400 < shown[-1]
+    assert reading.get_ydata().tolist() == rows.c9.iloc[shown].tolist()
+    assert expected.get_ydata().tolist() == scan.expected[shown, 9].tolist()
+    with pytest.raises(ist.InputError, match="the rows that were scanned"):
+        plot.event(scan, data)
+
+
 def test_bad_input_is_refused_before_a_figure_opens(rng):
     x, y = normal_pair(rng, 500, width=2)
     with pytest.raises(ist.InputError, match="4 columns"):

@@ -63,7 +63,7 @@ def test_a_state_with_only_a_wild_clock_recovers():
     assert late_rows(np.arange(10), np.arange(10, 100), state=stuck) == 10
 
 
-def test_infinite_values_are_counted_and_read_as_missing(rng):
+def test_infinite_values_are_counted_and_stop_nothing(rng):
     x = rng.standard_normal(200)
     x[[3, 150]] = np.inf, -np.inf
     clean = np.where(np.isinf(x), np.nan, x)
@@ -77,7 +77,8 @@ def test_infinite_values_are_counted_and_read_as_missing(rng):
     monitor = ist.Monitor.fit({"x": rng.standard_normal(3000)}, 20)
     _, emitted = visit(KeyState(monitor.to_bytes()), rows(range(200), channel0=x), ["x"], scan_rows)
     assert list(np.flatnonzero(emitted["infinite"])) == [3, 150]
-    np.testing.assert_array_equal(emitted["score"], monitor.update({"x": clean}).score)
+    np.testing.assert_array_equal(emitted["score"], monitor.update({"x": x}).score)
+    assert emitted["alarm"][[3, 150]].all()
 
 
 @pytest.mark.parametrize(
@@ -93,3 +94,17 @@ def test_a_time_out_of_range_is_read_as_missing(rng, unit, wild):
     monitor = ist.Monitor.fit({"x": rng.standard_normal(3000)}, 20)
     state, _ = visit(KeyState(monitor.to_bytes()), frame, ["x"], scan_rows)
     assert ist.from_bytes(state.snapshot).seen == 100
+
+
+def test_changed_rows_and_dead_sensors_carry_their_events(rng):
+    healthy, x, y = rng.standard_normal((3, 1000))
+    monitor = ist.Monitor.fit({"x": healthy, "y": healthy[::-1]}, 20, settle=100)
+    x[100:] += 9
+    y[800:] = np.nan
+    frame = rows(range(1000), channel0=x, channel1=y)
+    _, emitted = visit(KeyState(monitor.to_bytes()), frame, ["x", "y"], scan_rows)
+
+    picked = [150, 700, 999]
+    assert list(emitted["state"][picked]) == ["alarm", "changed", "no_data"]
+    assert [channels[0] for channels in emitted["channels"][picked]] == ["x", "x", "y"]
+    assert emitted["event"][150] == emitted["event"][700] < emitted["event"][999]

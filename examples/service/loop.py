@@ -11,7 +11,7 @@ import time
 from typing import Any
 
 import numpy as np
-from infostream import Monitor
+from infostream import Event, Monitor
 from paho.mqtt.client import MQTTMessage
 
 from .broker import Broker
@@ -41,12 +41,16 @@ class Service:
         self.heard = time.monotonic()
         self.is_silent = False
         self.is_stopping = False
+        self.should_accept = False
 
     def announce_ready(self) -> None:
         self.publish("ready", seen=self.monitor.seen)
 
     def stop(self, *_: object) -> None:
         self.is_stopping = True
+
+    def request_accept(self, *_: object) -> None:
+        self.should_accept = True
 
     def run(self) -> int:
         """Runs until `stop` or a failure, and returns the exit status."""
@@ -58,6 +62,8 @@ class Service:
                 # Only now, so that the broker sends again whatever a stop leaves in the inbox.
                 self.broker.acknowledge(message)
             self.check_silence()
+            if self.should_accept:
+                self.accept()
             if time.monotonic() >= due:
                 self.save()
                 due = time.monotonic() + self.options.snapshot_every
@@ -93,6 +99,12 @@ class Service:
         self.is_silent = False
         self.score(row, stamp)
 
+    def accept(self) -> None:
+        self.should_accept = False
+        self.monitor.accept()
+        self.publish("accepted", seen=self.monitor.seen)
+        self.save()
+
     def skip(self, reason: str) -> None:
         self.metrics.skipped.labels(reason).inc()
 
@@ -104,13 +116,25 @@ class Service:
             self.publish("silent", after=self.schedule.latest)
 
     def score(self, row: list[float], stamp: float | None) -> None:
-        for event in self.monitor.update(np.array([row], float), time=stamp).events:
-            if event.end is not None or event.number >= self.announced:
-                self.announced = event.number + 1
-                kind = "opened" if event.end is None else "closed"
-                self.publish(kind, **dataclasses.asdict(event))
-                # So that a restart does not give this number to another event.
-                self.save()
+        scan = self.monitor.update(np.array([row], float), time=stamp)
+        news = [(kind, event) for event in scan.events for kind in self.news(event)]
+        for kind, event in news:
+            self.publish(kind, **dataclasses.asdict(event))
+        if news:
+            # So that a restart does not give these numbers to other events.
+            self.save()
+
+    def news(self, event: Event) -> list[str]:
+        """What the latest row has done to an event."""
+        kinds = []
+        if event.number >= self.announced:
+            self.announced = event.number + 1
+            kinds.append("opened")
+        if event.end is not None:
+            kinds.append("closed")
+        elif event.settled == self.monitor.seen:
+            kinds.append("changed")
+        return kinds
 
     def publish(self, kind: str, **fields: Any) -> None:
         text = json.dumps({"type": kind, **fields}, default=seconds)

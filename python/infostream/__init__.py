@@ -17,7 +17,12 @@ from ._functions import (
 from ._history import TransferEstimate
 from ._inspection import empirical_copula, graph_sum, partition
 from ._monitor import Monitor
-from ._monitor_report import ChannelReport, FitReport, ShortReferenceWarning
+from ._monitor_report import (
+    ChannelReport,
+    FitReport,
+    ShortReferenceWarning,
+    UnsteadyReferenceWarning,
+)
 from ._monitor_results import Event, Finding, Scan, State, Status
 from ._native import VERSION as __version__
 from ._native import InputError, SnapshotError
@@ -76,6 +81,7 @@ __all__ = [
     "TransferEntropy",
     "TransferEstimate",
     "Tree",
+    "UnsteadyReferenceWarning",
     "__version__",
     "divergence",
     "empirical_copula",

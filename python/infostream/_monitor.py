@@ -1,29 +1,49 @@
 """The sensor monitor."""
 
+import math
 import warnings
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from . import _native
-from ._checks import count, number
+from ._checks import choice, count, number
 from ._inputs import Data, Rows
-from ._monitor_report import FitReport, ShortReferenceWarning, decode_report
-from ._monitor_results import Scan, Status, decode_event, decode_status
+from ._monitor_report import FitReport, decode_report, doubts
+from ._monitor_results import Scan, Status, decode_scan, decode_status
 from ._query import nanoseconds
 from ._stateful import Stateful
 
+Channel: TypeAlias = str | int
+"""A column's name, or its position if the columns have no names."""
+
+Duration: TypeAlias = timedelta | np.timedelta64
+
 
 class Monitor(Stateful):
-    """Watches a table of sensors, and says when something changed and what. Make one with `Monitor.fit`.
+    """Watches a table of sensors, and says when something changed and what.
 
-    It learns only in the fit. Scores and events are the same, to the bit, however the rows are cut into batches
-    and across a save and a load. An update applies whole or not at all, and threads may share a monitor.
+    Make one with `Monitor.fit`. It learns only when told to. Scores and events are the same, to the
+    bit, however the rows are cut into batches and across a save and a load. A call applies whole or
+    not at all, and threads may share a monitor.
 
     Attributes:
         names: The channels' names, or their positions as text if the reference had none.
         report: What the fit found, and what is watched.
+
+    Example:
+        >>> import numpy as np
+        >>> from infostream import Monitor
+        >>> rows = np.random.default_rng(0).standard_normal((4000, 3))
+        >>> rows[2500:, 1] += 8
+        >>> monitor = Monitor.fit(rows[:2000])
+        >>> scan = monitor.update(rows[2000:])
+        >>> scan.state[[400, 600, 1900]].tolist()
+        ['ok', 'alarm', 'changed']
+        >>> monitor.status().event.channels[0].channel
+        '1'
     """
 
     __slots__ = ("names", "report")
@@ -35,12 +55,9 @@ class Monitor(Stateful):
             raise TypeError(
                 "a Monitor learns from healthy rows; make one with Monitor.fit(healthy)"
             )
-        report = core.report()
         self._core = core
-        self.names: tuple[str, ...] = tuple(
-            core.names() or map(str, range(len(report["channels"])))
-        )
-        self.report: FitReport = decode_report(report, self.names)
+        self.names: tuple[str, ...] = tuple(core.names())
+        self.report: FitReport = decode_report(core.report(), self.names)
 
     @classmethod
     def fit(
@@ -50,58 +67,204 @@ class Monitor(Stateful):
         false_alarm_rate: float = 0.01,
         *,
         time: Data = None,
-        max_gap: timedelta | np.timedelta64 | None = None,
+        max_gap: Duration | None = None,
+        context: Channel | Iterable[Channel] | None = None,
+        limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
+        settle: int | Duration | Literal["auto"] | None = "auto",
     ) -> Self:
-        """Learns what healthy looks like. To refit, call this again.
+        """Learns what healthy looks like.
 
         Args:
             healthy: Rows by channels, in time order, with no fault in them.
-            window: The rows over which evidence is averaged. A longer one sees smaller changes, later.
+            window: The rows over which evidence is averaged. A longer one sees smaller changes,
+                later.
             false_alarm_rate: The share of healthy rows that may be in alarm.
-            time: Each row's time, as datetimes or seconds, so that the fit does not bridge gaps.
-            max_gap: The longest step in time that is not a gap. By default, five times the usual step.
+            time: Each row's time, as datetimes or seconds. The fit then does not bridge gaps, and
+                learns daily and weekly patterns.
+            max_gap: The longest step in time that is not a gap. By default, five times the usual
+                step.
+            context: Columns that explain the others and are not watched, such as a mode or a load.
+            limits: For some channels, ``(low, high)`` in their own units, with None for an open
+                end. A reading outside them is always in alarm.
+            settle: How long a steady departure stays in alarm before it is ``changed``, as rows or
+                a duration. None is for as long as it lasts. By default it is eight hours, kept
+                within 2 to 16 windows, or 16 windows without times.
 
         Warns:
             ShortReferenceWarning: If there are too few rows to support the rate.
+            UnsteadyReferenceWarning: If far more of its held-out rows are in alarm than was asked.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> rng = np.random.default_rng(0)
+            >>> load = rng.uniform(0, 100, 2000)
+            >>> healthy = {"load": load, "heat": 20 + load / 2 + rng.standard_normal(2000)}
+            >>> monitor = Monitor.fit(healthy, context="load", limits={"heat": (None, 90)})
+            >>> monitor.update({"load": [10, 90], "heat": [25, 25]}).expected[:, 1].round()
+            array([25., 65.])
         """
-        if not isinstance(max_gap, timedelta | np.timedelta64 | None):
+        if not isinstance(max_gap, Duration | None):
             raise TypeError(f"max_gap must be a timedelta or None, not {max_gap!r}")
         options = {
             "window": count("window", window),
             "false_alarm_rate": number("false_alarm_rate", false_alarm_rate),
             "max_gap": None if max_gap is None else nanoseconds("max_gap", max_gap),
+            "context": [] if context is None else _channels("context", context),
+            "limits": [] if limits is None else _limits(limits),
+            "settle": _settle(settle),
         }
+
         given = Rows()
-        monitor = cls(
-            _native.Monitor(given.argument("healthy", healthy), given.times(time), options)
-        )
-        if (report := monitor.report).rows < report.rows_needed:
-            warnings.warn(
-                f"healthy has {report.rows} rows, and a false_alarm_rate of {report.false_alarm_rate:g} with a window "
-                f"of {report.window} calls for {report.rows_needed}; the rate may not hold, and small faults may pass",
-                ShortReferenceWarning,
-                stacklevel=2,
-            )
+        core = _native.Monitor(given.argument("healthy", healthy), given.times(time), options)
+        monitor = cls(core)
+        for doubt in doubts(monitor.report):
+            warnings.warn(doubt, stacklevel=2)
         return monitor
 
     def update(self, rows: Data, time: Data = None) -> Scan:
         """Scores new rows.
 
         Args:
-            rows: Rows by channels, or one row as a mapping or with shape (1, d). NaN or None is a missing reading.
-            time: Each row's time, as datetimes or seconds. A gap, or a step back, resets the lags.
+            rows: Rows by channels, or one row as a mapping or with shape (1, d). NaN or None is a
+                missing reading, and so is a named channel that is left out.
+            time: Each row's time, as datetimes or seconds. It is needed if any channel is
+                ``seasonal``.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> flow, heat = np.random.default_rng(0).standard_normal((2, 1000))
+            >>> Monitor.fit({"flow": flow, "heat": heat}).update({"heat": np.inf}).state.tolist()
+            ['alarm']
         """
         given = Rows()
-        start, score, states, events = self._core.update(
-            given.table(rows, "rows")[0], given.times(time)
-        )
-        return Scan(
-            start, score, tuple(decode_event(event, self.names) for event in events), states
-        )
+        [table] = given.table(rows, "rows")
+        return decode_scan(self._core.update(table, given.times(time)), self.names)
 
     def status(self) -> Status:
-        """How things stand after the latest row."""
+        """How things stand after the latest row.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> Monitor.fit(np.random.default_rng(0).standard_normal((1000, 2))).status().events
+            0
+        """
         return decode_status(self._core.status(), self.names)
+
+    def accept(self) -> None:
+        """Makes every open departure normal, whether it has settled or not.
+
+        Their events close, and the next scan shows them. Fixed limits still hold, and a dead
+        sensor's event stays open.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> rows = np.random.default_rng(0).standard_normal((3100, 2))
+            >>> monitor = Monitor.fit(rows[:2000])
+            >>> str(monitor.update(rows[2000:3000] + 5).state[-1])
+            'changed'
+            >>> monitor.accept()
+            >>> str(monitor.update(rows[3000:] + 5).state[-1])
+            'ok'
+        """
+        self._core.accept()
+        self.report = decode_report(self._core.report(), self.names)
+
+    def mute(self, *channels: Channel | Iterable[Channel]) -> None:
+        """Ignores the readings of some channels, so that their events close as the next rows come.
+
+        Args:
+            channels: Their names, or their positions if the reference had no names.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> monitor = Monitor.fit(np.random.default_rng(0).standard_normal((1000, 2)))
+            >>> monitor.mute(1)
+            >>> monitor.update([[0, 99]]).alarm.tolist()
+            [False]
+            >>> monitor.unmute(1)
+            >>> monitor.update([[0, 99]]).alarm.tolist()
+            [True]
+        """
+        self._core.set_muted(_channels("channels", *channels), True)
+
+    def unmute(self, *channels: Channel | Iterable[Channel]) -> None:
+        """Watches muted channels again. `mute` has an example.
+
+        Args:
+            channels: Their names, or their positions if the reference had no names.
+        """
+        self._core.set_muted(_channels("channels", *channels), False)
+
+    def refit(self, healthy: Data, *, time: Data = None) -> Self:
+        """Learns again, with the same options and mutes, and returns this monitor.
+
+        Open events close, and the next scan shows them. The numbers of rows and events go on.
+
+        Args:
+            healthy: As for `fit`, with the same channels.
+            time: As for `fit`.
+
+        Example:
+            >>> import numpy as np
+            >>> from infostream import Monitor
+            >>> rows = np.random.default_rng(0).standard_normal((2000, 2))
+            >>> monitor = Monitor.fit(rows)
+            >>> scan = monitor.update(rows + 5)
+            >>> monitor.refit(rows + 5)
+            <Monitor of 2 channels, 2000 rows seen>
+        """
+        given = Rows()
+        self._core.refit(given.argument("healthy", healthy), given.times(time))
+        self.report = decode_report(self._core.report(), self.names)
+        for doubt in doubts(self.report):
+            warnings.warn(doubt, stacklevel=2)
+        return self
 
     def __repr__(self) -> str:
         return f"<Monitor of {len(self.names)} channels, {self.seen} rows seen>"
+
+
+def _channels(role: str, *given: object) -> list[str]:
+    """The distinct names in some channels, or collections of them."""
+    names = []
+    for each in given:
+        for channel in each if isinstance(each, Iterable) and not isinstance(each, str) else [each]:
+            if not isinstance(channel, str | int | np.integer) or isinstance(channel, bool):
+                raise TypeError(f"{role} must name columns, or give positions, not {channel!r}")
+            names.append(str(channel))
+    return list(dict.fromkeys(names))
+
+
+def _limits(limits: object) -> list[dict[str, Any]]:
+    if not isinstance(limits, Mapping):
+        raise TypeError(f"limits must map channels to (low, high), not {limits!r}")
+
+    found = []
+    for channel, ends in limits.items():
+        role = f"limits[{channel!r}]"
+        if not isinstance(ends, tuple | list | np.ndarray) or len(ends) != 2:
+            raise TypeError(f"{role} must be (low, high), with None for an open end, not {ends!r}")
+        low, high = ends
+        found.append(
+            {
+                "channel": str(channel),
+                "low": -math.inf if low is None else number(role, low),
+                "high": math.inf if high is None else number(role, high),
+            }
+        )
+    return found
+
+
+def _settle(settle: object) -> str | dict[str, int]:
+    if settle is None:
+        return "never"
+    if isinstance(settle, str):
+        return choice("settle", settle, "auto")
+    if isinstance(settle, Duration):
+        return {"nanos": nanoseconds("settle", settle)}
+    return {"rows": count("settle", settle)}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._monitor import Monitor
+from ._monitor_results import State
 from ._native import Clock
 from ._snapshots import from_bytes
 
@@ -111,7 +112,7 @@ def _reach(witnesses: NDArray[np.int64]) -> int:
 
 
 def _arrange(state: KeyState, frame: Any, names: Sequence[str]) -> Arrivals:
-    """Sorts the rows. A value that would be refused, and so stop every key, becomes missing."""
+    """Sorts the rows. A time that would be refused, and so stop every key, becomes missing."""
     order = frame["order"].to_numpy()
     ranked = np.lexsort((frame["tie"].to_numpy(), order))
     behind, usable = np.split(ranked, [np.count_nonzero(order < state.clock)])
@@ -121,9 +122,7 @@ def _arrange(state: KeyState, frame: Any, names: Sequence[str]) -> Arrivals:
     for place, name in enumerate(names):
         values = frame[f"channel{place}"].to_numpy()[usable]
         if values.dtype.kind == "f":
-            is_infinite = np.isinf(values)
-            values[is_infinite] = np.nan
-            infinite |= is_infinite
+            infinite |= np.isinf(values)
         channels[name] = values
 
     time = None
@@ -152,7 +151,7 @@ def trace_rows(
     """The `Step` of a stream, once the first three arguments are bound."""
 
     def select(names: list[str]) -> Columns:
-        return {name: arrivals.channels[name] for name in names}
+        return {name: _without_infinities(arrivals.channels[name]) for name in names}
 
     before = stream.seen
     given = {"given": select(conditions)} if conditions else {}
@@ -166,6 +165,11 @@ def trace_rows(
         "late": np.full(len(seen), arrivals.late_so_far),
         "infinite": np.full(len(seen), arrivals.infinite_so_far),
     }
+
+
+def _without_infinities(values: NDArray[Any]) -> NDArray[Any]:
+    """A stream would refuse them, and so stop every key."""
+    return np.where(np.isinf(values), np.nan, values) if values.dtype.kind == "f" else values
 
 
 def scan_rows(monitor: Monitor | None, arrivals: Arrivals) -> dict[str, Any]:
@@ -189,13 +193,15 @@ def scan_rows(monitor: Monitor | None, arrivals: Arrivals) -> dict[str, Any]:
     emitted["alarm"][scored] = found.alarm
     emitted["state"][scored] = found.state
 
-    alarms = np.flatnonzero(found.alarm)
-    starts = [event.start for event in found.events]
-    owners = np.searchsorted(starts, found.start + alarms, side="right") - 1
-    culprits = [
-        list(dict.fromkeys(finding.channel for finding in event.channels)) for event in found.events
-    ]
-    for row, owner in zip(alarms, owners, strict=True):
-        emitted["event"][row] = found.events[owner].number
-        emitted["channels"][row] = culprits[owner]
+    # Events come by number, so each row is left with the newest that covers it.
+    is_raised = np.isin(found.state, [State.ALARM, State.CHANGED])
+    lacks_data = found.state == State.NO_DATA
+    for event in found.events:
+        is_outage = any(finding.symptom == "missing" for finding in event.channels)
+        first = max(event.start - found.start, 0)
+        end = None if event.end is None else max(event.end - found.start, 0)
+        blamed = [finding.channel for finding in event.channels]
+        for row in first + np.flatnonzero((lacks_data if is_outage else is_raised)[first:end]):
+            emitted["event"][row] = event.number
+            emitted["channels"][row] = blamed
     return emitted

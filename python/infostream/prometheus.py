@@ -21,7 +21,7 @@ class MonitorCollector:
 
     Args:
         monitors: One monitor, or a mapping from the value of the ``monitor`` label to each. The
-            mapping is read at each scrape, so a refitted monitor can be put in its place.
+            mapping is read at each scrape, so a new monitor can be put in its place.
 
     Examples:
         >>> import numpy as np
@@ -61,6 +61,8 @@ class MonitorCollector:
         )
         states = family(gauge, "state", "1 for the latest row's state", "state")
         latest = family(gauge, "last_row_timestamp_seconds", "The latest time given with a row")
+        open_events = family(gauge, "open_events", "Events that are open, settled ones included")
+        muted = family(gauge, "channel_muted", "1 for a muted channel", "channel")
         rows = family(counter, "rows", "Rows seen in each state", "state")
         events = family(counter, "events", "Events opened")
         gaps = family(counter, "gaps", "Gaps in time")
@@ -68,16 +70,18 @@ class MonitorCollector:
             name, status = str(key), monitor.status()
             counts = self._since_start(key, monitor, status)
             score.add_metric([name], status.score)
+            open_events.add_metric([name], len(status.open_events))
             events.add_metric([name], counts["events"])
             gaps.add_metric([name], counts["gaps"])
             if status.time is not None:
                 latest.add_metric([name], status.time.astype(np.int64) / 1e9)
             for channel, value in status.channel_scores.items():
                 channels.add_metric([name, channel], value)
+                muted.add_metric([name, channel], float(channel in status.muted))
             for state in State:
                 states.add_metric([name, state.value], float(state == status.state))
                 rows.add_metric([name, state.value], counts[state])
-        yield from (score, channels, states, latest, rows, events, gaps)
+        yield from (score, channels, states, latest, open_events, muted, rows, events, gaps)
 
     def _since_start(self, key: str, monitor: Monitor, status: Status) -> Counter[str]:
         counts = _counts(status)
@@ -85,7 +89,7 @@ class MonitorCollector:
         if monitor is first and counts >= start:
             return counts - start
 
-        # A monitor that was refitted or reset counts from zero by itself.
+        # A monitor that was replaced or reset counts from zero by itself.
         self._starts.pop(key, None)
         return counts
 

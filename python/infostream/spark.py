@@ -136,10 +136,10 @@ def scan(
 
     Returns:
         A streaming dataframe of the key, ``order_by``, ``score``, ``alarm`` and ``state``. The
-        state is a `State`, or "late" or "no_monitor" for a row that was not scored. A row in alarm
-        also has its ``event``'s number, and the ``channels`` that the event blames by the end of
-        the micro-batch, likeliest first. ``infinite`` marks a row in which an infinite value was
-        read as missing.
+        state is a `State`, or "late" or "no_monitor" for a row that was not scored. A row that is
+        in alarm, is changed or has a dead sensor also has its newest ``event``'s number, and the
+        ``channels`` that the event blames by the end of the micro-batch, likeliest first.
+        ``infinite`` marks a row with an infinite value, which is its channel's fault.
 
     Example:
         >>> def alarms(rows, monitor):

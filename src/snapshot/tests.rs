@@ -28,7 +28,7 @@ fn an_old_stream_is_saved_in_the_current_format() {
 fn an_old_monitor_keeps_its_open_event() {
     let monitor = Monitor::from_bytes(MONITOR).unwrap();
     assert_eq!(monitor.seen(), 200);
-    assert!(monitor.status().event.is_some());
+    assert_eq!(monitor.status().open_events.len(), 1);
 }
 
 #[test]

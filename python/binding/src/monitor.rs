@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use infostream::monitor::Monitor as Core;
+use infostream::monitor::{Monitor as Core, State};
 use infostream::{Snapshot, ensure_memory};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
@@ -13,22 +13,46 @@ use crate::convert::{self, GivenArgument, batch};
 use crate::errors::raise;
 
 /// For each row of a scan: its score, its state and its share of the events.
-const SCAN_BYTES: usize = 32;
+const ROW_BYTES: usize = 32;
+/// For each channel in each row: its score and its expected value.
+const CELL_BYTES: usize = 12;
 
-/// The first row's number, the scores, the states' indexes, and the events in their serde form.
-type PlainScan<'py> = (
-    u64,
-    Bound<'py, PyArray1<f64>>,
-    Bound<'py, PyArray1<u8>>,
-    Bound<'py, PyAny>,
-);
+/// A scan, as a dictionary.
+#[derive(IntoPyObject)]
+struct PlainScan<'py> {
+    start: u64,
+    score: Bound<'py, PyArray1<f64>>,
+    /// Each row's index into `Monitor.states()`.
+    states: Bound<'py, PyArray1<u8>>,
+    channel_scores: Bound<'py, PyArray2<f32>>,
+    expected: Bound<'py, PyArray2<f64>>,
+    /// In their serde form.
+    events: Bound<'py, PyAny>,
+}
 
 #[pyclass(frozen, module = "infostream._native")]
-pub struct Monitor(Shared<Core>);
+pub struct Monitor {
+    core: Shared<Core>,
+    width: usize,
+}
 
 impl From<Core> for Monitor {
     fn from(monitor: Core) -> Self {
-        Self(Shared::new(monitor, Core::nbytes))
+        Self {
+            width: monitor.names().len(),
+            core: Shared::new(monitor, Core::nbytes),
+        }
+    }
+}
+
+impl Monitor {
+    /// Runs a brief job that cannot fail.
+    fn change(&self, py: Python, job: fn(&mut Core)) -> PyResult<()> {
+        let job = |monitor: &mut Core| {
+            job(monitor);
+            Ok(())
+        };
+        self.core.write(py, |_| 0.0, job)
     }
 }
 
@@ -55,51 +79,80 @@ impl Monitor {
     ) -> PyResult<PlainScan<'py>> {
         let batch = batch(vec![rows], times)?;
         let rows = batch.rows();
-        ensure_memory(rows * SCAN_BYTES).map_err(raise)?;
-        let scan = self.0.write(
+        ensure_memory(rows * (ROW_BYTES + self.width * CELL_BYTES)).map_err(raise)?;
+        let scan = self.core.write(
             py,
             |monitor| monitor.nanos(rows),
             |monitor| monitor.update(batch),
         )?;
         let states: Vec<u8> = scan.states.iter().map(|&state| state as u8).collect();
-        Ok((
-            scan.start,
-            scan.scores.into_pyarray(py),
-            states.into_pyarray(py),
-            pythonize(py, &scan.events)?,
-        ))
+        let shape = [rows, self.width];
+        Ok(PlainScan {
+            start: scan.start,
+            score: scan.scores.into_pyarray(py),
+            states: states.into_pyarray(py),
+            channel_scores: scan.channel_scores.into_pyarray(py).reshape(shape)?,
+            expected: scan.expected.into_pyarray(py).reshape(shape)?,
+            events: pythonize(py, &scan.events)?,
+        })
+    }
+
+    fn refit(
+        &self,
+        py: Python,
+        healthy: GivenArgument,
+        times: Option<PyReadonlyArray1<i64>>,
+    ) -> PyResult<()> {
+        let healthy = batch(vec![healthy], times)?;
+        ensure_memory(Core::fit_bytes(&healthy)).map_err(raise)?;
+        self.core
+            .write(py, |_| f64::INFINITY, |monitor| monitor.refit(healthy))
+    }
+
+    fn accept(&self, py: Python) -> PyResult<()> {
+        self.change(py, Core::accept)
+    }
+
+    fn set_muted(&self, py: Python, channels: Vec<String>, is_muted: bool) -> PyResult<()> {
+        self.core.write(
+            py,
+            |_| 0.0,
+            |monitor| monitor.set_muted(&channels, is_muted),
+        )
+    }
+
+    /// The states' names, in the order of their indexes.
+    #[staticmethod]
+    fn states(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        Ok(pythonize(py, &State::ALL)?)
     }
 
     fn names(&self, py: Python) -> PyResult<Vec<String>> {
-        self.0.peek(py, |monitor| monitor.names().to_vec())
+        self.core.peek(py, Core::names)
     }
 
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.0.peek(py, Core::report)?)?)
+        Ok(pythonize(py, &self.core.peek(py, Core::report)?)?)
     }
 
     fn status<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.0.peek(py, Core::status)?)?)
+        Ok(pythonize(py, &self.core.peek(py, Core::status)?)?)
     }
 
     fn seen(&self, py: Python) -> PyResult<u64> {
-        self.0.peek(py, Core::seen)
+        self.core.peek(py, Core::seen)
     }
 
     fn nbytes(&self, py: Python) -> PyResult<usize> {
-        self.0.peek(py, Core::nbytes)
+        self.core.peek(py, Core::nbytes)
     }
 
     fn reset(&self, py: Python) -> PyResult<()> {
-        let reset = |monitor: &mut Core| {
-            monitor.reset();
-            Ok(())
-        };
-        self.0.write(py, |_| 0.0, reset)
+        self.change(py, Core::reset)
     }
 
     fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.0.read(
+        self.core.read(
             py,
             |monitor| monitor.nbytes() as f64,
             |monitor| Ok(monitor.to_bytes()),
@@ -108,7 +161,7 @@ impl Monitor {
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         // A copy is cheap, since it shares the model, and updates need not wait for the disk.
-        let mut copy = self.0.peek(py, Core::clone)?;
+        let mut copy = self.core.peek(py, Core::clone)?;
         detached(py, || copy.save(&path))
     }
 }

@@ -4,7 +4,7 @@ Each function draws on ``ax``, or on a new figure, and returns the axes.
 """
 
 from ._estimates import lag_scan, pairwise, partition, trace
-from ._monitor import scores
+from ._monitor import event, scores
 from ._network import network
 
-__all__ = ["lag_scan", "network", "pairwise", "partition", "scores", "trace"]
+__all__ = ["event", "lag_scan", "network", "pairwise", "partition", "scores", "trace"]

@@ -2,4 +2,5 @@
 //! What has not changed since format 1 keeps its types.
 
 pub mod estimate;
+pub mod monitor;
 pub mod stream;

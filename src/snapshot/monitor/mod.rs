@@ -1,0 +1,32 @@
+//! A monitor's snapshot.
+
+mod current;
+mod format_1;
+
+use self::current::Convert;
+use super::envelope::{self, Kind, Version};
+use super::{Snapshot, v2};
+use crate::error::Result;
+use crate::monitor::Monitor;
+
+impl Snapshot for Monitor {
+    fn to_bytes(&mut self) -> Vec<u8> {
+        let stored: v2::monitor::Monitor = self.convert();
+        envelope::seal(Kind::Monitor, &stored)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        envelope::open(Kind::Monitor, bytes, |payload| {
+            let mut monitor: Self = match payload.version {
+                Version::One => format_1::upgrade(payload.decode()?)?,
+                Version::Two => payload.decode::<v2::monitor::Monitor>()?.convert(),
+            };
+            monitor.restore()?;
+            Ok(monitor)
+        })
+    }
+
+    fn is_kind_of(bytes: &[u8]) -> bool {
+        Kind::Monitor.is_claimed_by(bytes)
+    }
+}
