@@ -10,7 +10,16 @@ from ._checks import choice, count, counts, number, switch
 
 @dataclass(frozen=True)
 class Estimator:
-    """How to estimate: the base of the named estimators."""
+    """How to estimate: the base of the named estimators.
+
+    Each is a frozen value. Pass one as ``estimator=`` in place of the default, which chooses by the
+    data.
+
+    Examples:
+        >>> import infostream as ist
+        >>> isinstance(ist.KSG(), ist.Estimator), ist.KSG() == ist.KSG(k=4)
+        (True, True)
+    """
 
     _checks: ClassVar[dict[str, Callable[[str, Any], object]]]
 
@@ -53,12 +62,39 @@ class Tree(_AdaptivePartition):
         factor: By default 0.075 for the plain form and 0.006 for the corrected one.
         corrected: Shrink each cell to its rows and extrapolate to cells of no size.
             ``False`` is Silva and Narayanan's formula to the letter.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> round(ist.mutual_information(x, x + 1.1 * noise, estimator=ist.Tree()).value, 1)
+        0.3
+
+    References:
+        Silva and Narayanan, "Non-product data-dependent partitions for mutual information
+        estimation: strong consistency and applications", 2010.
     """
 
 
 @dataclass(frozen=True)
 class Gessaman(_AdaptivePartition):
-    """Nested slabs of equal mass, as many on each axis. The options are those of `Tree`."""
+    """Nested slabs of equal mass, as many on each axis.
+
+    Args:
+        min_cell: A fixed least number of rows a cell, which gives up consistency.
+        tau: Sets how fast cells grow with the rows, as for `Tree`.
+        factor: Scales the rows that a cell holds, as for `Tree`.
+        corrected: Shrink each cell to its rows and extrapolate to cells of no size.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> round(ist.mutual_information(x, x + 1.1 * noise, estimator=ist.Gessaman()).value, 1)
+        0.3
+
+    References:
+        Gessaman, "A consistent nonparametric multivariate density estimator based on statistically
+        equivalent blocks", 1970.
+    """
 
 
 @dataclass(frozen=True)
@@ -71,6 +107,16 @@ class NeighborGraph(Estimator):
         corrected: Whiten, break ties, and subtract the error that the same graph makes on a
             simulated sample of a like shape. ``False`` is the estimator of Pál, Póczos and
             Szepesvári to the letter.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x = np.random.default_rng(0).standard_normal((5000, 2))
+        >>> round(ist.entropy(x, alpha=0.9, estimator=ist.NeighborGraph()).value)
+        3
+
+    References:
+        Pál, Póczos and Szepesvári, "Estimation of Rényi entropy and mutual information based on
+        generalized nearest-neighbor graphs", 2010.
     """
 
     neighbors: Iterable[int] = (1, 2, 3)
@@ -92,6 +138,18 @@ class KSG(Estimator):
         scale: How each column is scaled first: "robust" to normal scores, linearly between about 30
             quantiles, "std" to unit standard deviation, or "none".
         theiler: Rows at most this far apart in the series are neither neighbors nor counted.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> round(ist.mutual_information(x, x + 1.1 * noise, estimator=ist.KSG(k=8)).value, 1)
+        0.3
+
+    References:
+        Kraskov, Stögbauer and Grassberger, "Estimating mutual information", 2004.
+
+        Frenzel and Pompe, "Partial mutual information for coupling analysis of multivariate time
+        series", 2007.
     """
 
     k: int = 4
@@ -113,6 +171,12 @@ class Grid(Estimator):
 
     Args:
         bins: Bins on each axis. By default the root of order (columns + 1) of the number of rows.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> round(ist.mutual_information(x, x + 1.1 * noise, estimator=ist.Grid(bins=16)).value, 1)
+        0.3
     """
 
     bins: int | None = None
@@ -128,6 +192,16 @@ class Kernel(Estimator):
 
     Args:
         bandwidth: In standard deviations of each column. By default Silverman's rule.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 1000))
+        >>> round(ist.mutual_information(x, x + 1.1 * noise, estimator=ist.Kernel()).value, 1)
+        0.3
+
+    References:
+        Moon, Rajagopalan and Lall, "Estimation of mutual information using kernel density
+        estimators", 1995.
     """
 
     bandwidth: float | None = None

@@ -13,7 +13,16 @@ from ._estimators import Estimator
 
 
 class Flag(StrEnum):
-    """Something to know about an estimate."""
+    """Something to know about an estimate.
+
+    A flag is a string too, so it can be tested by its text.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x = np.random.default_rng(0).standard_normal(1000)
+        >>> "constant" in ist.mutual_information(x, np.ones(1000)).flags
+        True
+    """
 
     CONSTANT = "constant"
     """A column has one value."""
@@ -43,6 +52,12 @@ class Automatic:
             for constant columns or too few rows.
         stride: The value is a mean over subsamples that each hold one row in so many.
         effective_rows: About how many independent rows the value rests on.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, y = np.random.default_rng(0).integers(3, size=(2, 1000))
+        >>> ist.mutual_information(x, y).estimator.method
+        'Counts'
     """
 
     method: str
@@ -65,6 +80,12 @@ class Estimate:
         flags: What to know before relying on the value.
         interval: On request, a confidence interval.
         local: On request, a value for each row used, in order. Their mean is ``value``.
+
+    Examples:
+        >>> import infostream as ist
+        >>> coin = ist.entropy(["heads", "tails"] * 500 + [None], rows="independent")
+        >>> round(coin.bits, 2), round(float(coin), 2), coin.n, coin.dropped
+        (1.0, 0.69, 1000, 1)
     """
 
     value: float
@@ -116,6 +137,13 @@ class Partition:
         upper: The matching upper bounds.
         counts: The rows in each cell.
         contributions: Each cell's share of the estimate, in nats.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> cells = ist.partition(x, x + noise)
+        >>> int(cells.counts.sum()), cells.lower.shape == (len(cells), 2)
+        (5000, True)
     """
 
     lower: NDArray[np.float64]
@@ -143,6 +171,13 @@ class GraphSum:
         value: The sum, L.
         gamma: The limit of ``L / n ** (1 - p / d)`` for uniform rows on the unit cube.
         n: The rows used.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> square = np.random.default_rng(0).random((10_000, 2))
+        >>> edges = ist.graph_sum(square, p=1)
+        >>> round(edges.value / edges.n**0.5 / edges.gamma, 1)
+        1.0
     """
 
     value: float
@@ -162,6 +197,12 @@ class Significance:
         resamples: The resamples of a named estimator that it rests on. The default needs none.
         estimate: The measure itself, on the rows as given.
         history: For a transfer entropy, the rows of the target's past that it is given.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> ist.independence_test(x, x**2 + noise).pvalue < 0.01
+        True
     """
 
     pvalue: float

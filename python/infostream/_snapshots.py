@@ -17,7 +17,7 @@ def from_bytes(data: bytes | bytearray | memoryview) -> Any:
     Raises:
         SnapshotError: If the bytes are truncated, altered or from a newer release.
 
-    Example:
+    Examples:
         >>> import infostream as ist
         >>> stream = ist.Entropy()
         >>> stream.update([0.5, 1.5, 2.5])
@@ -39,7 +39,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         OSError: If the file cannot be read.
         SnapshotError: If it is truncated, altered or from a newer release.
 
-    Example:
+    Examples:
         >>> import tempfile
         >>> import infostream as ist
         >>> with tempfile.TemporaryDirectory() as folder:

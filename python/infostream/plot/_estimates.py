@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,8 +26,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_POINTS = 5000
-_MOST_NAMES = 60
 _MOST_WRITTEN_VALUES = 10
+_SMALLEST_FONT, _LARGEST_FONT = 5, 8.5  # points
+_LINE_HEIGHT, _LETTER_WIDTH = 1.2, 0.6  # shares of the font size
 
 
 def trace(
@@ -38,6 +40,15 @@ def trace(
         values: The estimates, in nats.
         every: The rows between them.
         time: A time for each, in place of the count of rows.
+        ax: The axes to draw on. By default, a new figure's.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> from infostream import plot
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> values = ist.MutualInformation().trace(x, x + noise, every=500)
+        >>> plot.trace(values, every=500).get_xlabel()
+        'rows seen'
     """
     estimates = as_series("values", values)
     places = x_positions(time, (np.arange(len(estimates)) + 1.0) * count("every", every))
@@ -49,7 +60,22 @@ def trace(
 
 
 def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """The cells of a partition of two scalars over their rows, colored by share of the estimate."""
+    """A partition of two scalars over their rows, each cell colored by its share.
+
+    Args:
+        cells: From `infostream.partition`.
+        x: The first column that was given to it.
+        y: The second.
+        ax: The axes to draw on. By default, a new figure's.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> from infostream import plot
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> y = x**2 + noise
+        >>> plot.partition(ist.partition(x, y), x, y).get_xlabel()
+        'x'
+    """
     expect("cells", cells, Partition)
     if (width := cells.lower.shape[1]) != 2:
         raise InputError(f"the partition has {width} columns; only one of two scalars can be drawn")
@@ -87,7 +113,20 @@ def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None =
 
 
 def pairwise(matrix: Matrix, *, ax: Axes | None = None) -> Axes:
-    """The mutual information of every pair. The diagonal, and pairs with too few rows, are gray."""
+    """The mutual information of every pair. The diagonal, and pairs with too few rows, are gray.
+
+    Args:
+        matrix: From `infostream.pairwise`, or a `Pairwise` stream.
+        ax: The axes to draw on. By default, a new figure's.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> from infostream import plot
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> ax = plot.pairwise(ist.pairwise({"flow": x, "heat": x + noise}))
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['flow', 'heat']
+    """
     expect("matrix", matrix, Matrix)
     values, width = matrix.values, len(matrix.names)
     top = float(np.max(values, where=np.isfinite(values), initial=0.01))
@@ -96,10 +135,8 @@ def pairwise(matrix: Matrix, *, ax: Axes | None = None) -> Axes:
     colors = import_matplotlib("pyplot").get_cmap("viridis").with_extremes(bad="0.85")
     image = ax.imshow(values, cmap=colors, vmin=0, vmax=top, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="mutual information (nats)")
-    ticks = range(0, width, -(-width // _MOST_NAMES))
-    names = [short_name(matrix.names[tick]) for tick in ticks]
-    ax.set_xticks(ticks, names, rotation=90, fontsize="small", parse_math=False)
-    ax.set_yticks(ticks, names, fontsize="small", parse_math=False)
+    _name_rows_and_columns(ax, [short_name(name) for name in matrix.names])
+
     if width <= _MOST_WRITTEN_VALUES:
         for row, column in np.argwhere(np.isfinite(values)):
             color = "black" if values[row, column] > 0.6 * top else "white"
@@ -116,7 +153,20 @@ def pairwise(matrix: Matrix, *, ax: Axes | None = None) -> Axes:
 
 
 def lag_scan(scan: LagScan, *, ax: Axes | None = None) -> Axes:
-    """The information at each lag, with the best marked."""
+    """The information at each lag, with the best marked.
+
+    Args:
+        scan: From `infostream.lag_scan`.
+        ax: The axes to draw on. By default, a new figure's.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> from infostream import plot
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+        >>> ax = plot.lag_scan(ist.lag_scan(x, np.roll(x, 3) + noise, range(6)))
+        >>> ax.get_legend().get_texts()[0].get_text()
+        'best lag: 3'
+    """
     expect("scan", scan, LagScan)
     order = np.argsort(scan.lags)
     ax = axes_or_new(ax)
@@ -128,3 +178,17 @@ def lag_scan(scan: LagScan, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="rows by which the source leads", ylabel="information (nats)")
     ax.legend()
     return ax
+
+
+def _name_rows_and_columns(ax: Axes, names: list[str]) -> None:
+    """Labels both axes in type that fits them, and skips names if the smallest type does not."""
+    room = min(ax.bbox.size) * 72 / ax.figure.dpi
+    # The names on one axis take their length from the other.
+    length = _LETTER_WIDTH * max(map(len, names), default=1)
+    size = np.clip(room / (len(names) * _LINE_HEIGHT + length), _SMALLEST_FONT, _LARGEST_FONT)
+
+    most = max(round((room / size - length) / _LINE_HEIGHT), 1)
+    step = max(math.ceil(len(names) / most), 1)
+    ticks = range(0, len(names), step)
+    ax.set_xticks(ticks, names[::step], rotation=90, fontsize=size, parse_math=False)
+    ax.set_yticks(ticks, names[::step], fontsize=size, parse_math=False)
