@@ -8,6 +8,11 @@ theme:
 
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
+  - Case studies:
+      - Watching sensors: case-sensors.md
+      - Finding what drives what: case-drivers.md
+      - Choosing features: case-features.md
   - Guides:
       - Choosing: choosing.md
       - Real data: real-data.md
