@@ -147,16 +147,6 @@ impl Column {
             .is_none_or(|first| present.all(|value| value == first))
     }
 
-    pub(crate) fn keep(&mut self, rows: &[usize]) {
-        keep(&mut self.values, rows);
-        keep(&mut self.residues, rows);
-    }
-
-    pub(crate) fn pack(&mut self, rows: &[usize], start: usize) {
-        pack(&mut self.values, rows, start);
-        pack(&mut self.residues, rows, start);
-    }
-
     pub(crate) fn forget_first(&mut self, count: usize) {
         self.values.drain(..count);
         self.residues.drain(..count.min(self.residues.len()));
@@ -174,24 +164,5 @@ impl Column {
                     self.values[row].is_finite()
                         || (self.values[row].is_nan() && self.residue(row) == 0)
                 }))
-    }
-}
-
-/// Moves the ascending `rows` up, so that they lie together from `start` on.
-pub(super) fn pack<T: Copy>(values: &mut [T], rows: &[usize], start: usize) {
-    if !values.is_empty() {
-        for (place, &row) in rows.iter().enumerate().rev() {
-            values[start + place] = values[row];
-        }
-    }
-}
-
-/// Keeps only the ascending `rows`, in place. An empty vector stays so.
-pub(super) fn keep<T: Copy>(values: &mut Vec<T>, rows: &[usize]) {
-    if !values.is_empty() {
-        rows.iter()
-            .enumerate()
-            .for_each(|(place, &row)| values[place] = values[row]);
-        values.truncate(rows.len());
     }
 }

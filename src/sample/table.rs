@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::column::{keep, pack};
 use super::{Column, Sample};
 use crate::numeric::lanes::all_finite;
 use crate::runtime::parallel;
@@ -117,18 +116,37 @@ impl Table {
 
     /// Keeps only the ascending `rows`.
     pub fn keep(&mut self, rows: &[usize]) {
-        self.columns.iter_mut().for_each(|column| column.keep(rows));
-        keep(&mut self.numbers, rows);
-        keep(&mut self.times, rows);
+        self.move_down(rows, 0);
+        self.truncate(rows.len());
     }
 
-    /// Moves the ascending `rows` up, so that they lie together from `start` on.
-    pub fn pack(&mut self, rows: &[usize], start: usize) {
-        self.columns
-            .iter_mut()
-            .for_each(|column| column.pack(rows, start));
-        pack(&mut self.numbers, rows, start);
-        pack(&mut self.times, rows, start);
+    /// Moves the ascending `rows` toward the front, so that they lie together from `start` on.
+    pub fn move_down(&mut self, rows: &[usize], start: usize) {
+        self.move_rows(rows.iter().copied().zip(start..));
+    }
+
+    /// The same toward the back.
+    pub fn move_up(&mut self, rows: &[usize], start: usize) {
+        self.move_rows(rows.iter().copied().zip(start..start + rows.len()).rev());
+    }
+
+    /// Copies from the first row of each pair to the second, in turn.
+    fn move_rows(&mut self, moves: impl Iterator<Item = (usize, usize)> + Clone) {
+        for column in &mut self.columns {
+            move_values(&mut column.values, moves.clone());
+            move_values(&mut column.residues, moves.clone());
+        }
+        move_values(&mut self.numbers, moves.clone());
+        move_values(&mut self.times, moves);
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        for column in &mut self.columns {
+            column.values.truncate(len);
+            column.residues.truncate(len);
+        }
+        self.numbers.truncate(len);
+        self.times.truncate(len);
     }
 
     /// Makes every value of a row missing.
@@ -188,5 +206,12 @@ impl Table {
                 .all(|column| column.is_intact(self.len()))
             && self.numbers.is_sorted_by(|a, b| a < b)
             && self.times.len() == if timed { self.len() } else { 0 }
+    }
+}
+
+/// An empty slice stays so.
+fn move_values<T: Copy>(values: &mut [T], moves: impl Iterator<Item = (usize, usize)>) {
+    if !values.is_empty() {
+        moves.for_each(|(from, to)| values[to] = values[from]);
     }
 }

@@ -7,14 +7,14 @@ use super::budget::{Budget, STEP_ROWS};
 use super::intake::{Arrivals, DOUBTED_ROWS};
 use super::period::Position;
 use super::problems::Problems;
-use super::refresh::{Pending, Refresh};
+use super::refresh::Pending;
 use super::retained::Retained;
 use super::retention::{Retention, Window};
-use super::running::{Restart, RowCounts, RunningEstimate};
-use super::schedule::{self, Need, Schedule};
+use super::running::{RowCounts, RunningEstimate};
+use super::schedule::{Need, Schedule};
 use crate::numeric::random::Random;
 use crate::plan::Problem;
-use crate::runtime::{self, Deferred, parallel};
+use crate::runtime::{self, parallel};
 use crate::sample::Table;
 
 /// About what counting one row into one tracker takes.
@@ -70,8 +70,10 @@ impl Engine {
         // A period owes nothing to those before the last, so their estimates can be passed over.
         if let Some(start) = self.last_period_but_one(arrivals, until) {
             self.stop();
-            while !(self.step(arrivals, start) && self.position.seen == start) {}
-            self.start_period();
+            while self.position.seen < start {
+                self.step(arrivals, start);
+            }
+            self.refresh_all(Need::Routine);
         }
 
         while self.position.seen < until {
@@ -84,7 +86,7 @@ impl Engine {
                 self.adopt_pending();
             }
             if starts_period {
-                self.start_period();
+                self.refresh_all(Need::Routine);
             } else if self.position.seen == self.schedule.next_check {
                 self.check();
             }
@@ -98,8 +100,6 @@ impl Engine {
             pending.refresh.start();
         }
     }
-
-    // Rows
 
     /// Takes some arrivals, up to `until` at most, and says whether the last starts a period.
     fn step(&mut self, arrivals: &mut Arrivals, until: u64) -> bool {
@@ -152,20 +152,14 @@ impl Engine {
         let added = self.retained.offer(table, rows.clone(), self.budget.room);
         let has_gaps = self.problems.allow_gaps() && !table.is_complete_in(rows.clone());
 
-        let retained = &self.retained;
-        for_each(
-            &mut self.estimates,
-            &self.problems,
-            added.len(),
-            |estimate, problem| {
-                let complete = match has_gaps {
-                    true => table.count_complete(rows.clone(), &problem.axes),
-                    false => rows.len(),
-                };
-                estimate.count(rows.len(), complete);
-                estimate.add(problem, &retained.table, added.clone());
-            },
-        );
+        self.for_each(added.len(), |estimate, problem, retained| {
+            let complete = match has_gaps {
+                true => table.count_complete(rows.clone(), &problem.axes),
+                false => rows.len(),
+            };
+            estimate.count(rows.len(), complete);
+            estimate.add(problem, &retained.table, added.clone());
+        });
     }
 
     /// Lets go of the rows that are outside the window.
@@ -194,15 +188,9 @@ impl Engine {
     }
 
     fn remove(&mut self, gone: &Table) {
-        if gone.len() > 0 {
-            for_each(
-                &mut self.estimates,
-                &self.problems,
-                gone.len(),
-                |estimate, problem| {
-                    estimate.remove(problem, gone);
-                },
-            );
+        let rows = gone.len();
+        if rows > 0 {
+            self.for_each(rows, |estimate, problem, _| estimate.remove(problem, gone));
         }
     }
 
@@ -217,15 +205,14 @@ impl Engine {
             self.remove(&gone);
         }
 
-        let step = self
-            .position
-            .now
-            .zip(now)
-            .map_or(0, |(before, now)| before.abs_diff(now));
+        let Some((before, after)) = self.position.now.zip(now) else {
+            return;
+        };
+        let step = before.abs_diff(after);
         self.retained.set_back(step);
-        self.truncated = self
-            .truncated
-            .map(|time| time.saturating_sub_unsigned(step));
+        if let Some(time) = &mut self.truncated {
+            *time = time.saturating_sub_unsigned(step);
+        }
         self.position.now = now;
     }
 
@@ -235,8 +222,6 @@ impl Engine {
         let last = arrivals.last_start(period, self.position, until)?;
         arrivals.last_start(period, self.position, last - 1)
     }
-
-    // Refreshes
 
     /// For an estimate's counts, the rows that its value stands for.
     pub(super) fn standing_for(&self) -> impl Fn(&RowCounts) -> u64 + Sync + use<> {
@@ -258,194 +243,27 @@ impl Engine {
             .unwrap_or(0)
     }
 
-    fn stop(&mut self) {
-        self.estimates.iter_mut().for_each(RunningEstimate::stop);
-        self.pending = None;
-    }
-
-    /// Each estimate's need of a refresh.
-    fn needs(&mut self) -> Vec<Option<Need>> {
-        let rows = self.standing_for();
-        let retained = &self.retained;
-        for_each(
-            &mut self.estimates,
-            &self.problems,
-            256,
-            |estimate, problem| estimate.check(problem, retained, rows(&estimate.counts)),
-        )
-    }
-
-    fn full_refresh_nanos(&self) -> f64 {
-        schedule::refresh_nanos(&self.problems, self.estimates.len(), self.retained.len())
-    }
-
-    /// Refreshes the estimates that need it.
-    fn check(&mut self) {
-        let nanos = self.full_refresh_nanos();
-        self.schedule
-            .earn(self.position.seen, self.most_rows(), nanos);
-
-        let mut needs = self.needs();
-        if self.schedule.tokens < 1.0 {
-            for need in &mut needs {
-                need.take_if(|need| *need == Need::Drift);
-            }
-        }
-        if let Some(need) = needs.iter().copied().max().flatten() {
-            let members = (0..needs.len()).filter(|&index| needs[index].is_some());
-            self.refresh(members.collect(), need, need == Need::Routine);
-        }
-        self.plan_check();
-    }
-
-    /// Refreshes every estimate that has enough rows, whatever its past.
-    fn start_period(&mut self) {
-        self.refresh_all(Need::Routine);
-    }
-
-    /// Estimates from the retained rows alone, after they were set from outside.
-    pub(crate) fn start_afresh(&mut self) {
-        self.stop();
-        self.recount();
-        self.refresh_all(Need::Start);
-        self.settle();
-    }
-
     /// Counts each estimate's retained rows.
     pub(crate) fn recount(&mut self) {
-        let retained = &self.retained;
-        for_each(
-            &mut self.estimates,
-            &self.problems,
-            0,
-            |estimate, problem| {
-                estimate.counts.held = retained
-                    .table
-                    .count_complete(retained.rows(), &problem.axes)
-                    as u64;
-            },
-        );
-    }
-
-    fn refresh_all(&mut self, need: Need) {
-        let needs = self.needs();
-        let has_rows =
-            |&index: &usize| needs[index].is_some() || self.estimates[index].started.is_some();
-        let members: Vec<usize> = (0..needs.len()).filter(has_rows).collect();
-        if !members.is_empty() {
-            self.refresh(members, need, false);
-        }
-        self.schedule.renew(self.full_refresh_nanos());
-        self.plan_check();
-    }
-
-    /// Starts a refresh, unless one is pending that takes effect as soon. A later one gives way.
-    fn refresh(&mut self, mut members: Vec<usize>, need: Need, is_steady: bool) {
-        // A plain partition's value jumps at rows of its own, which a lag would blur.
-        let is_plain = self
-            .problems
-            .typical
-            .plain_scheme(self.retained.len())
-            .is_some();
-        let nanos = schedule::refresh_nanos(&self.problems, members.len(), self.retained.len());
-        let lag = if is_plain {
-            0
-        } else {
-            schedule::lag(need, nanos, self.most_rows())
-        };
-        let due = self.position.seen + lag;
-
-        if let Some(later) = self.pending.take_if(|pending| pending.due > due) {
-            members.extend(
-                later
-                    .members
-                    .iter()
-                    .filter(|&&index| self.estimates[index].started.is_some()),
-            );
-            members.sort_unstable();
-            members.dedup();
-        }
-        if self.pending.is_some() {
-            return;
-        }
-        self.schedule.tokens -= f64::from(need == Need::Drift);
-
-        self.restart(&members, is_steady);
-        let refresh = Deferred::new(Refresh {
-            problems: self.problems.clone(),
-            members: members.clone(),
-            table: self.retained.to_table(),
+        self.for_each(0, |estimate, problem, retained| {
+            let held = retained.table.count_complete(retained.rows(), &problem.axes);
+            estimate.counts.held = held as u64;
         });
-        self.pending = Some(Pending {
-            due,
-            members,
-            refresh,
-        });
-        if lag == 0 {
-            self.adopt_pending();
+    }
+
+    /// Runs a task for each estimate, side by side if counting so many `rows` for each is worth it.
+    pub(super) fn for_each<T: Send>(
+        &mut self,
+        rows: usize,
+        task: impl Fn(&mut RunningEstimate, &Problem, &Retained) -> T + Sync,
+    ) -> Vec<T> {
+        if let [only] = &mut self.estimates[..] {
+            return vec![task(only, &self.problems.typical, &self.retained)];
         }
+
+        let nanos = (self.estimates.len() * rows) as f64 * COUNTING_NANOS;
+        let estimates = self.estimates.iter_mut().enumerate();
+        let run = |(index, estimate)| task(estimate, &self.problems.get(index), &self.retained);
+        parallel::run(nanos, || parallel::map(estimates, run))
     }
-
-    fn restart(&mut self, members: &[usize], is_steady: bool) {
-        let rows = self.standing_for();
-        let is_member = |(index, _): &(usize, _)| members.binary_search(index).is_ok();
-        let estimates = self.estimates.iter_mut().enumerate().filter(is_member);
-
-        let restart = |(index, estimate): (usize, &mut RunningEstimate)| {
-            let source = Restart {
-                problems: &self.problems,
-                retained: &self.retained,
-                budget: self.budget,
-                rows: rows(&estimate.counts),
-                is_steady,
-            };
-            estimate.restart(&self.problems.get(index), source);
-        };
-        let nanos = (members.len() * self.retained.len()) as f64 * COUNTING_NANOS;
-        parallel::run(nanos, || parallel::map(estimates, restart));
-    }
-
-    fn adopt_pending(&mut self) {
-        if let Some(Pending {
-            members, refresh, ..
-        }) = self.pending.take()
-        {
-            for (place, index) in members.into_iter().enumerate() {
-                self.estimates[index].adopt(&refresh, place);
-            }
-        }
-    }
-
-    fn plan_check(&mut self) {
-        let seen = self.position.seen;
-        self.schedule.plan(seen, self.most_rows(), &self.problems);
-
-        // With no window, the row at which the rows will have grown enough is known.
-        if self.retention.memory().is_none() && self.pending.is_none() {
-            let fullest = self
-                .estimates
-                .iter()
-                .max_by_key(|estimate| estimate.counts.given);
-            if let Some(rows) = fullest.and_then(RunningEstimate::rows_until_due) {
-                self.schedule.check_within(rows);
-            }
-        }
-    }
-}
-
-/// Runs a task for each estimate, side by side if counting so many `rows` for each is worth it.
-fn for_each<T: Send>(
-    estimates: &mut [RunningEstimate],
-    problems: &Problems,
-    rows: usize,
-    task: impl Fn(&mut RunningEstimate, &Problem) -> T + Sync,
-) -> Vec<T> {
-    if let [only] = estimates {
-        return vec![task(only, &problems.typical)];
-    }
-    let nanos = (estimates.len() * rows) as f64 * COUNTING_NANOS;
-    let run = |(index, estimate)| task(estimate, &problems.get(index));
-    parallel::run(nanos, || {
-        parallel::map(estimates.iter_mut().enumerate(), run)
-    })
 }

@@ -10,12 +10,13 @@
 //! - `engine` takes them in steps, which end at the rows that the `schedule` names.
 //! - `retained` holds those that the `retention` and the `budget` allow.
 //! - Each `running` estimate follows the retained rows with a `tracker`, or with `neighbors`.
-//! - `refresh` runs the one-shot procedure on a frozen copy of them.
+//! - `checks` decide when to `refresh`, which runs the one-shot procedure on a frozen copy of them.
 //!
 //! Every decision depends on the rows alone, and never on batches, reads or the time that work took.
 
 mod accumulator;
 mod budget;
+mod checks;
 pub(crate) mod clock;
 pub(crate) mod engine;
 pub(crate) mod intake;

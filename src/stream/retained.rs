@@ -10,6 +10,8 @@ use crate::sample::Table;
 
 /// The share of its rows that a full sample keeps.
 const THINNING: f64 = 0.75;
+/// Rows that are thinned at a time, so that they stay in the cache.
+const PIECE_ROWS: usize = 1 << 11;
 /// One search for the rows that are about to expire serves for this share of a time window.
 const SEARCHES_A_WINDOW: i64 = 64;
 
@@ -110,14 +112,17 @@ impl Retained {
         if self.stretches.len() == 1 || self.len() == 0 {
             return 1.0 / self.rate();
         }
-        let mut end = self.len();
-        let mut total = 0.0;
-        for stretch in self.stretches.iter().rev() {
-            let start = self.count_before(stretch.first);
-            total += (end - start) as f64 / stretch.rate;
-            end = start;
-        }
+        let stretches = self.stretch_rows().into_iter();
+        let total: f64 = stretches.map(|(rows, stretch)| rows.len() as f64 / stretch.rate).sum();
         total / self.len() as f64
+    }
+
+    /// Where in the table each stretch lies.
+    fn stretch_rows(&self) -> Vec<(Range<usize>, Stretch)> {
+        let place = |number| self.start + self.count_before(number);
+        let ends = self.stretches[1..].iter().map(|next| next.first).chain([u64::MAX]);
+        let stretches = self.stretches.iter().zip(ends);
+        stretches.map(|(&stretch, end)| (place(stretch.first)..place(end), stretch)).collect()
     }
 
     /// Gives each of these rows its chance, and returns where those that are held now lie.
@@ -186,7 +191,7 @@ impl Retained {
         // The few rows that stay among them move up, and the rest of the table is left alone.
         let gone = self.table.select(leaving.iter().copied());
         self.start += leaving.len();
-        self.table.pack(&staying, self.start);
+        self.table.move_up(&staying, self.start);
         self.edits += u64::from(!staying.is_empty());
         self.drop_empty_stretches();
         gone
@@ -251,29 +256,23 @@ impl Retained {
         self.thinnings += 1;
         let random = self.salted(random);
 
-        // Each row is written to both lists, which spares a branch that chance would decide.
-        let mut staying = vec![0; self.len()];
-        let mut leaving = vec![0; self.len()];
-        let mut stayed = 0;
-        let mut passed = 0;
-        for (place, stretch) in self.stretches.iter().enumerate() {
-            let end = self
-                .stretches
-                .get(place + 1)
-                .map_or(u64::MAX, |next| next.first);
-            let threshold = (chance(stretch) * u64::MAX as f64) as u64;
-            for place in passed..self.count_before(end) {
-                staying[stayed] = self.start + place;
-                leaving[place - stayed] = self.start + place;
-                stayed += usize::from(random.bits(place as u64) <= threshold);
+        let mut gone = Table::empty(self.table.width());
+        let mut kept = 0;
+
+        for (rows, stretch) in self.stretch_rows() {
+            let threshold = (chance(&stretch) * u64::MAX as f64) as u64;
+            // Numbered among the held rows, which unlike the table's do not depend on batches.
+            let stays = |row: usize| random.bits((row - self.start) as u64) <= threshold;
+
+            for first in rows.clone().step_by(PIECE_ROWS) {
+                let [staying, leaving] = partition(first..rows.end.min(first + PIECE_ROWS), stays);
+                gone.extend(&self.table, leaving.into_iter());
+                self.table.move_down(&staying, kept);
+                kept += staying.len();
             }
-            passed = self.count_before(end);
         }
 
-        let gone = self
-            .table
-            .select(leaving[..passed - stayed].iter().copied());
-        self.table.keep(&staying[..stayed]);
+        self.table.truncate(kept);
         self.start = 0;
         self.edits += 1;
         self.drop_empty_stretches();
@@ -312,6 +311,22 @@ impl Retained {
             "sample",
         )
     }
+}
+
+/// The rows that pass a test, and the rest. Each row is written to both lists, which spares a branch
+/// that chance would decide.
+fn partition(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> [Vec<usize>; 2] {
+    let mut passed = vec![0; rows.len()];
+    let mut failed = vec![0; rows.len()];
+    let mut count = 0;
+    for (place, row) in rows.clone().enumerate() {
+        passed[count] = row;
+        failed[place - count] = row;
+        count += usize::from(passes(row));
+    }
+    passed.truncate(count);
+    failed.truncate(rows.len() - count);
+    [passed, failed]
 }
 
 impl Draws {

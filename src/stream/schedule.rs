@@ -120,7 +120,9 @@ pub(super) fn next_refresh(rows: u64, problems: &Problems, is_tracked: bool) -> 
         return half_again;
     }
     if is_crowd(problems) {
-        return if rows < FEW_ROWS { 4 * rows } else { 8 * rows };
+        // The next power of four, or of eight, so that a refresh for drift does not shift the rest.
+        let factor: u64 = if half_again <= FEW_ROWS { 4 } else { 8 };
+        return factor.pow((half_again - 1).ilog(factor) + 1);
     }
 
     if rows < FEW_ROWS {

@@ -262,10 +262,7 @@ impl Cutter<'_> {
     fn grid(&self, cells: usize) -> Counter {
         let sides = &self.problem.sides;
         let parts = if sides.given == 0 { 2.0 } else { 3.0 };
-        // A relation leaves most cells of a grid empty, so it can afford more of them.
-        let each = ((2 * cells).min(self.max_cells) as f64)
-            .powf(1.0 / parts)
-            .round() as usize;
+        let each = (cells as f64).powf(1.0 / parts).round() as usize;
         let most = (self.max_cells as f64).powf(1.0 / parts).round() as usize;
 
         let cuts = SideGrid::parts(sides).map(|axes| {

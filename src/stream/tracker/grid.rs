@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::numeric::lanes::vectorized;
+use crate::numeric::lanes::*;
 use crate::numeric::special::LOG;
 use crate::partition::{Cuts, Router};
 use crate::sample::Sides;
@@ -106,21 +106,17 @@ impl SideGrid {
 
 /// Parts each row's cell by the cuts of one more column, whose cells are in ascending order.
 fn refine(cells: &mut [usize], values: &[f64], cuts: &Cuts) {
-    /// Rows whose counts stay in registers while they are compared with every cut.
-    const TOGETHER: usize = 16;
     let limits: Vec<f64> = cuts.0.iter().flatten().map(|cut| cut.value).collect();
+    let size = limits.len() + 1;
 
-    vectorized!(_ => for (cells, values) in cells.chunks_mut(TOGETHER).zip(values.chunks(TOGETHER)) {
-        let mut padded = [0.0; TOGETHER];
-        padded[..values.len()].copy_from_slice(values);
-        let mut passed = [0; TOGETHER];
+    vectorized!(simd => for (cells, values) in cells.chunks_mut(LANES).zip(values.chunks(LANES)) {
+        let chunk = load(simd, values, 0.0);
+        let mut passed = i64x8::splat(simd, 0);
         for &limit in &limits {
-            for lane in 0..TOGETHER {
-                passed[lane] += usize::from(padded[lane] > limit);
-            }
+            passed = tally(passed, chunk.simd_gt(limit));
         }
-        for (cell, passed) in cells.iter_mut().zip(passed) {
-            *cell = *cell * (limits.len() + 1) + passed;
+        for (lane, cell) in cells.iter_mut().enumerate() {
+            *cell = *cell * size + passed[lane] as usize;
         }
     });
 }

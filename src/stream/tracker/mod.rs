@@ -163,7 +163,9 @@ impl Tracker {
     /// Whether the `held` rows differ from those of the refresh by more than chance and than matters.
     pub fn has_drifted(&self, problem: &Problem, held: u64) -> bool {
         let width = problem.width() as u64;
-        if self.escapes > TOLERATED_ESCAPES * width + held / ROWS_AN_ESCAPE {
+        // By chance, two values a column fall outside each time as many rows come again.
+        let turnovers = (self.turnover / self.rows.max(1)).max(1);
+        if self.escapes > TOLERATED_ESCAPES * width * turnovers + held / ROWS_AN_ESCAPE {
             return true;
         }
         let Some(cells) = &self.cells else {
