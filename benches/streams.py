@@ -12,6 +12,7 @@ import numpy as np
 from timing import best_seconds, each_seconds, normal_table
 
 HELD = 10**5
+GRAPH = ist.NeighborGraph()
 PLAIN = ist.NeighborGraph(corrected=False)
 
 
@@ -23,10 +24,11 @@ def resident_megabytes():
 def repairs(rng):
     print(f"\nAn update and a read with {HELD} rows held, against the one-shot call")
     entropy, total = (ist.Entropy, ist.entropy), (ist.TotalCorrelation, ist.total_correlation)
+    corrected = {"alpha": 0.8, "estimator": GRAPH}
     cases = [
-        *((f"Rényi entropy, {d} columns", *entropy, d, {"alpha": 0.8}, 100) for d in (1, 2, 3)),
+        *((f"Rényi entropy, {d} columns", *entropy, d, corrected, 100) for d in (1, 2, 3)),
         ("Rényi entropy, 3 columns, plain", *entropy, 3, {"alpha": 0.8, "estimator": PLAIN}, 100),
-        *((f"Rényi information, {d} columns", *total, d, {"alpha": 0.8}, 100) for d in (2, 3)),
+        *((f"Rényi information, {d} columns", *total, d, corrected, 100) for d in (2, 3)),
         ("Rényi information, 3 columns, plain", *total, 3, {"alpha": 0.8, "estimator": PLAIN}, 100),
         *(("KSG, 2 columns", *total, 2, {"estimator": ist.KSG()}, step) for step in (1, 100)),
     ]
@@ -75,6 +77,22 @@ def fleet(rng):
     print(f"Ten thousand streams with 100-row windows take {resident_megabytes() - before:.0f} MB")
 
 
+def peak(rng):
+    """Linux only. Memory that earlier work had freed would hide some, so this comes first."""
+    x, y, z = normal_table(rng, 1_300_000, 3).T.copy()
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident_megabytes()
+    stream = ist.MutualInformation()
+    for part in np.split(np.arange(len(x)), 130):
+        stream.update(x[part], y[part], given=z[part])
+
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    most = int(status["VmHWM"].split()[0]) * 1024 / 1e6 - before
+    print(
+        f"A full conditional stream holds {stream.nbytes / 1e6:.0f} MB, and peaks at {most:.0f} MB"
+    )
+
+
 def soak(rng, rows):
     print(
         f"\nA soak of {rows:.0e} rows: resident MB, whole-history error, "
@@ -110,5 +128,5 @@ if __name__ == "__main__":
     if soak_rows:
         soak(generator, int(soak_rows))
     else:
-        for part in fleet, repairs, pauses:
+        for part in peak, fleet, repairs, pauses:
             part(generator)

@@ -20,7 +20,11 @@ impl Engine {
 
         let has_token = self.schedule.tokens >= 1.0;
         let is_met = |need: &Need| has_token || *need != Need::Drift;
-        let needs: Vec<_> = self.needs().iter().map(|need| need.filter(is_met)).collect();
+        let needs: Vec<_> = self
+            .needs()
+            .iter()
+            .map(|need| need.filter(is_met))
+            .collect();
 
         if let Some(need) = needs.iter().copied().max().flatten() {
             let members = (0..needs.len()).filter(|&index| needs[index].is_some());
@@ -121,7 +125,11 @@ impl Engine {
             members: members.clone(),
             table: self.retained.to_table(),
         });
-        self.pending = Some(Pending { due, members, refresh });
+        self.pending = Some(Pending {
+            due,
+            members,
+            refresh,
+        });
         if lag == 0 {
             self.adopt_pending();
         }

@@ -246,7 +246,9 @@ impl Engine {
     /// Counts each estimate's retained rows.
     pub(crate) fn recount(&mut self) {
         self.for_each(0, |estimate, problem, retained| {
-            let held = retained.table.count_complete(retained.rows(), &problem.axes);
+            let held = retained
+                .table
+                .count_complete(retained.rows(), &problem.axes);
             estimate.counts.held = held as u64;
         });
     }

@@ -129,8 +129,8 @@ impl Intake {
             if time != Batch::NO_TIME {
                 let tick = self.clock.tick(time, reach);
                 if tick == Tick::SetBack || (tick == Tick::Leaped && self.doubted.len() > 0) {
-                    part.table
-                        .extend(usable, std::mem::take(&mut kept).into_iter());
+                    part.table.extend(usable, kept.iter().copied());
+                    kept.clear();
                     let mut next = Arrivals::untimed(self.vindicate(reach.behind), number..number);
                     next.sets_back = tick == Tick::SetBack;
                     parts.push(std::mem::replace(&mut part, next));
@@ -148,7 +148,7 @@ impl Intake {
             part.clock.push(self.clock.now);
         }
 
-        part.table.extend(usable, kept.into_iter());
+        part.table.extend(usable, kept.iter().copied());
         parts.push(part);
         parts
     }

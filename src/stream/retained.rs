@@ -113,16 +113,23 @@ impl Retained {
             return 1.0 / self.rate();
         }
         let stretches = self.stretch_rows().into_iter();
-        let total: f64 = stretches.map(|(rows, stretch)| rows.len() as f64 / stretch.rate).sum();
+        let total: f64 = stretches
+            .map(|(rows, stretch)| rows.len() as f64 / stretch.rate)
+            .sum();
         total / self.len() as f64
     }
 
     /// Where in the table each stretch lies.
     fn stretch_rows(&self) -> Vec<(Range<usize>, Stretch)> {
         let place = |number| self.start + self.count_before(number);
-        let ends = self.stretches[1..].iter().map(|next| next.first).chain([u64::MAX]);
+        let ends = self.stretches[1..]
+            .iter()
+            .map(|next| next.first)
+            .chain([u64::MAX]);
         let stretches = self.stretches.iter().zip(ends);
-        stretches.map(|(&stretch, end)| (place(stretch.first)..place(end), stretch)).collect()
+        stretches
+            .map(|(&stretch, end)| (place(stretch.first)..place(end), stretch))
+            .collect()
     }
 
     /// Gives each of these rows its chance, and returns where those that are held now lie.
@@ -131,7 +138,7 @@ impl Retained {
             self.push(source, rows, room)
         } else {
             let drawn = self.draws.pick(rows, self.rate());
-            self.push(source, drawn.into_iter(), room)
+            self.push(source, drawn.iter().copied(), room)
         };
 
         if let Some(horizon) = &mut self.horizon
@@ -266,7 +273,7 @@ impl Retained {
 
             for first in rows.clone().step_by(PIECE_ROWS) {
                 let [staying, leaving] = partition(first..rows.end.min(first + PIECE_ROWS), stays);
-                gone.extend(&self.table, leaving.into_iter());
+                gone.extend(&self.table, leaving.iter().copied());
                 self.table.move_down(&staying, kept);
                 kept += staying.len();
             }

@@ -13,6 +13,8 @@ use crate::stream::retained::Retained;
 /// The blocks to aim for at a refresh, and the fewest whose scatter can be judged.
 const BLOCKS: usize = 64;
 const LEAST_BLOCKS: usize = 4;
+/// Blocks are made long enough for the rows to grow by this factor before there is no room for more.
+const ROOM_TO_GROW: usize = 10;
 /// The least rows of a block, in all and for each column.
 const LEAST_ROWS: usize = 32;
 const ROWS_A_COLUMN: usize = 8;
@@ -53,7 +55,8 @@ impl GaussianBlocks {
         retained: &Retained,
         max_blocks: usize,
     ) -> Option<Self> {
-        let block_rows = (sample.len() / BLOCKS.min(max_blocks / 2))
+        let blocks = (max_blocks / ROOM_TO_GROW).clamp(LEAST_BLOCKS, BLOCKS);
+        let block_rows = (sample.len() / blocks)
             .max(LEAST_ROWS)
             .max(ROWS_A_COLUMN * sample.width());
         let is_suited = problem.query.reference.is_none()
@@ -132,16 +135,10 @@ impl GaussianBlocks {
     fn mean(&self, retained: &Retained) -> f64 {
         let mut sum = 0.0;
         let mut total = 0.0;
-        let mut start = 0usize;
+        let mut start = 0;
         for block in &self.blocks {
-            // Most blocks are whole, which spares a search.
-            let whole = start.saturating_add(self.block_rows);
-            let is_whole = retained.numbers().get(whole - 1) == Some(&block.end.wrapping_sub(1));
-            let end = if is_whole {
-                whole
-            } else {
-                retained.count_before(block.end)
-            };
+            let end =
+                start + count_before(&retained.numbers()[start..], block.end, self.block_rows);
             if block.value.is_finite() {
                 sum += (end - start) as f64 * block.value;
                 total += (end - start) as f64;
@@ -163,6 +160,14 @@ impl GaussianBlocks {
             .collect();
         self.block_rows as f64 * squares.iter().sum::<f64>() / (2 * squares.len().max(1)) as f64
     }
+}
+
+/// How many ascending numbers are below `end`. It is seldom more than `likely`, so the search of
+/// those comes first, which stays in the cache.
+fn count_before(numbers: &[u64], end: u64, likely: usize) -> usize {
+    let is_near = numbers.get(likely).is_some_and(|&number| number >= end);
+    let searched = if is_near { &numbers[..likely] } else { numbers };
+    searched.partition_point(|&number| number < end)
 }
 
 /// The problem's value as a weighted sum of the entropies of some columns.
