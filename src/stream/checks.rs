@@ -5,6 +5,7 @@ use super::refresh::{Pending, Refresh};
 use super::retained::Retained;
 use super::running::{Restart, RunningEstimate};
 use super::schedule::{self, Need};
+use super::tracker::Past;
 use crate::plan::Problem;
 use crate::runtime::{Deferred, parallel};
 
@@ -28,7 +29,12 @@ impl Engine {
 
         if let Some(need) = needs.iter().copied().max().flatten() {
             let members = (0..needs.len()).filter(|&index| needs[index].is_some());
-            self.refresh(members.collect(), need, need == Need::Routine);
+            let past = match need {
+                Need::Routine => Past::Steady,
+                Need::Drift => Past::Drifting,
+                Need::Start => Past::Forgotten,
+            };
+            self.refresh(members.collect(), need, past);
         }
         self.plan_check();
     }
@@ -41,7 +47,7 @@ impl Engine {
         let members: Vec<usize> = (0..needs.len()).filter(has_rows).collect();
 
         if !members.is_empty() {
-            self.refresh(members, need, false);
+            self.refresh(members, need, Past::Forgotten);
         }
         self.schedule.renew(self.refresh_nanos(needs.len()));
         self.plan_check();
@@ -100,7 +106,7 @@ impl Engine {
 
     /// Starts a refresh. Only one can be pending, so it must also serve the members of any other,
     /// and it starts only if it would take effect before that one.
-    fn refresh(&mut self, mut members: Vec<usize>, need: Need, is_steady: bool) {
+    fn refresh(&mut self, mut members: Vec<usize>, need: Need, past: Past) {
         if let Some(pending) = &self.pending {
             let is_started = |&&index: &&usize| self.estimates[index].started.is_some();
             members.extend(pending.members.iter().filter(is_started));
@@ -119,7 +125,7 @@ impl Engine {
         }
 
         self.schedule.tokens -= f64::from(need == Need::Drift);
-        self.restart(&members, is_steady);
+        self.restart(&members, past);
         let refresh = Deferred::new(Refresh {
             problems: self.problems.clone(),
             members: members.clone(),
@@ -135,7 +141,7 @@ impl Engine {
         }
     }
 
-    fn restart(&mut self, members: &[usize], is_steady: bool) {
+    fn restart(&mut self, members: &[usize], past: Past) {
         let rows = self.standing_for();
         let is_member = |(index, _): &(usize, _)| members.binary_search(index).is_ok();
         let estimates = self.estimates.iter_mut().enumerate().filter(is_member);
@@ -146,7 +152,7 @@ impl Engine {
                 retained: &self.retained,
                 budget: self.budget,
                 rows: rows(&estimate.counts),
-                is_steady,
+                past,
             };
             estimate.restart(&self.problems.get(index), source);
         };

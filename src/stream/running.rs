@@ -9,7 +9,7 @@ use super::problems::Problems;
 use super::refresh::{Outcome, Refresh};
 use super::retained::Retained;
 use super::schedule::{self, FOLLOWED_ROWS, Need};
-use super::tracker::Tracker;
+use super::tracker::{Past, Tracker};
 use crate::estimate::{Flag, Flags};
 use crate::methods::Fit;
 use crate::plan::Problem;
@@ -133,13 +133,13 @@ impl RunningEstimate {
             retained,
             budget,
             rows,
-            is_steady,
+            past,
         } = source;
         let earlier = self.tracker.take();
         self.carried += earlier.as_ref().map_or(0.0, |tracker| tracker.change());
-        self.tracker = budget.cells.and_then(|cells| {
-            Tracker::new(problem, retained, cells, earlier.filter(|_| is_steady)).map(Box::new)
-        });
+        self.tracker = budget
+            .cells
+            .and_then(|cells| Tracker::new(problem, retained, cells, earlier, past).map(Box::new));
 
         let mut due = schedule::next_refresh(rows, problems, self.tracker.is_some());
         if retained.rate() == 1.0 && problem.plain_scheme(rows as usize).is_some() {
@@ -261,8 +261,7 @@ pub(super) struct Restart<'a> {
     pub budget: Budget,
     /// The rows that it stands for.
     pub rows: u64,
-    /// Whether they have only grown, so that its cells may still suit them.
-    pub is_steady: bool,
+    pub past: Past,
 }
 
 fn is_constant(problem: &Problem, retained: &Retained, axis: usize) -> bool {

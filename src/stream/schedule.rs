@@ -61,6 +61,8 @@ impl Schedule {
         } else {
             CHECKS_A_TURNOVER
         };
+        // Among many rows a check is cheap, and a small share of new ones can be told from chance.
+        let checks = if rows < MANY_ROWS { checks } else { 2 * checks };
         let step = (rows / checks).max(LEAST_CHECK_ROWS).next_power_of_two();
         self.last_check = seen;
         self.next_check = (seen / step + 1) * step;

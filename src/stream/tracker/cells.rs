@@ -1,5 +1,6 @@
 //! A plug-in estimate from the counts of rows in frozen cells.
 
+use super::Past;
 use super::grid::SideGrid;
 use super::support::Support;
 use crate::numeric::special::LOG;
@@ -43,25 +44,15 @@ pub(crate) enum Counter {
 }
 
 impl Cells {
-    /// Cells for a sample, with its rows counted. `probes` holds some of them.
-    pub fn new(
-        problem: &Problem,
-        sample: &Sample,
-        probes: &Sample,
-        supports: &[Support],
-        max_cells: usize,
-    ) -> Self {
-        let plain = Counter::plain(problem, sample, max_cells);
+    /// Cells for a sample, with its rows counted.
+    pub(super) fn new(sample: &Sample, cutter: Cutter) -> Self {
+        let problem = cutter.problem;
+        let plain = Counter::plain(problem, sample, cutter.max_cells);
         let is_plain = plain.is_some();
-        let (mut counter, dispersion) = plain.map(|counter| (counter, 1.0)).unwrap_or_else(|| {
-            let cutter = Cutter {
-                problem,
-                probes,
-                supports,
-                max_cells,
-            };
-            cutter.suited_to(sample)
-        });
+        let (mut counter, dispersion) = match plain {
+            Some(counter) => (counter, 1.0),
+            None => cutter.suited_to(sample),
+        };
         counter.add(&sample.views());
 
         let cells = Self {
@@ -198,11 +189,13 @@ impl Counter {
 }
 
 /// What cells are cut from.
-struct Cutter<'a> {
-    problem: &'a Problem,
-    probes: &'a Sample<'a>,
-    supports: &'a [Support],
-    max_cells: usize,
+pub(super) struct Cutter<'a> {
+    pub problem: &'a Problem,
+    /// Some rows of the sample.
+    pub probes: &'a Sample<'a>,
+    pub supports: &'a [Support],
+    pub max_cells: usize,
+    pub past: Past,
 }
 
 impl Cutter<'_> {
@@ -247,7 +240,9 @@ impl Cutter<'_> {
             let shares = log_shares(&cuts, &reference.probes(REFERENCE_ROWS));
             return Counter::Tree(CellCounter::new(cuts, Comparison::Measure(shares)));
         }
-        if problem.is_dependence() && problem.sides.widths.len() == 2 {
+        // A grid is quicker than a tree, and far quicker unless both sides are scalars.
+        let is_worth_tree = self.past == Past::Drifting && problem.width() == 2;
+        if problem.sides.widths.len() == 2 && !is_worth_tree {
             return self.grid(cells);
         }
 

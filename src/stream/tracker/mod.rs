@@ -12,7 +12,7 @@ pub(crate) mod support;
 
 use std::ops::Range;
 
-use cells::Cells;
+use cells::{Cells, Cutter};
 use gaussian::GaussianBlocks;
 use support::Support;
 
@@ -35,6 +35,17 @@ const TOLERATED_ESCAPES: u64 = 8;
 const ROWS_AN_ESCAPE: u64 = 256;
 /// A tracker may hold this many blocks for each cell that it may hold.
 const BLOCKS_A_CELL: usize = 2;
+
+/// What the rows before a refresh say of those to come.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Past {
+    /// They have only grown, so the cells still suit them.
+    Steady,
+    /// They are changing, so it is worth counting in a tree, which resolves a small new cluster.
+    Drifting,
+    /// Nothing of them may matter any more.
+    Forgotten,
+}
 
 #[derive(Clone)]
 pub(crate) struct Tracker {
@@ -66,6 +77,7 @@ impl Tracker {
         retained: &Retained,
         max_cells: usize,
         earlier: Option<Box<Tracker>>,
+        past: Past,
     ) -> Option<Self> {
         let origins = problem.origins(&retained.table, retained.rows());
         let sample = retained
@@ -83,11 +95,21 @@ impl Tracker {
             |axis: usize| Support::new(&sample.columns[axis], &probes.columns[axis], max_levels);
         let supports: Vec<Support> = (0..sample.width()).map(support).collect();
 
-        let earlier =
-            earlier.filter(|earlier| earlier.rows >= SETTLED_ROWS && earlier.origins == origins);
+        let earlier = earlier.filter(|earlier| {
+            past == Past::Steady && earlier.rows >= SETTLED_ROWS && earlier.origins == origins
+        });
         let cells = is_counted.then(|| match earlier.and_then(|earlier| earlier.cells) {
             Some(cells) if !cells.is_plain => cells.rebased(),
-            _ => Cells::new(problem, &sample, &probes, &supports, max_cells),
+            _ => {
+                let cutter = Cutter {
+                    problem,
+                    probes: &probes,
+                    supports: &supports,
+                    max_cells,
+                    past,
+                };
+                Cells::new(&sample, cutter)
+            }
         });
 
         // Cells leave nothing to add to a plain estimate, or to one of columns with few levels.
