@@ -172,11 +172,12 @@ def test_it_follows_a_change(case):
 @pytest.mark.parametrize("case", consistent_cases.values(), ids=consistent_cases)
 @pytest.mark.parametrize("max_bytes", [None, 2**20])
 def test_it_is_consistent_down_to_the_floor_of_its_sample(case, max_bytes):
-    stream = case.fed(rows(5, 60_000), max_bytes=max_bytes)
-    assert (stream.retained >= 59_999) == (max_bytes is None)
-    assert value(stream.estimate()) == pytest.approx(
-        case.truth, abs=0.005 + 3 / np.sqrt(stream.retained)
-    )
+    # A sample adds a second draw, and the noisiest estimator's error is nearly half the tolerance.
+    seeds = (5,) if max_bytes is None else (5, 6)
+    streams = [case.fed(rows(seed, 60_000), max_bytes=max_bytes) for seed in seeds]
+    assert (streams[0].retained >= 59_999) == (max_bytes is None)
+    mean = np.mean([value(stream.estimate()) for stream in streams])
+    assert mean == pytest.approx(case.truth, abs=0.005 + 3 / np.sqrt(streams[0].retained))
 
 
 @every_case

@@ -8,8 +8,10 @@ use crate::error::{Result, intact};
 use crate::numeric::random::{Random, absorb};
 use crate::sample::Table;
 
-/// The share of its rows that a full sample keeps.
-const THINNING: f64 = 0.75;
+/// The share of its rows that a full sample keeps. A large one can spare more, and so thins seldom.
+const THINNING: f64 = 0.875;
+const LARGE_THINNING: f64 = 0.75;
+const LARGE_ROWS: usize = 1 << 17;
 /// Rows that are thinned at a time, so that they stay in the cache.
 const PIECE_ROWS: usize = 1 << 11;
 /// One search for the rows that are about to expire serves for this share of a time window.
@@ -227,7 +229,12 @@ impl Retained {
             .iter()
             .map(|stretch| stretch.rate)
             .fold(0.0, f64::max);
-        self.thin_to(greatest * THINNING, random)
+        let share = if self.len() < LARGE_ROWS {
+            THINNING
+        } else {
+            LARGE_THINNING
+        };
+        self.thin_to(greatest * share, random)
     }
 
     /// Lowers every greater chance to `rate`.

@@ -12,6 +12,8 @@ use crate::sample::{RowOrder, Sample, Sides};
 const ROWS_A_CELL: f64 = 32.0;
 const LEAST_CELLS: usize = 8;
 const MOST_CELLS: usize = 1 << 8;
+/// Rows that drift move the value far between refreshes, so they repay more.
+const MOST_DRIFTING_CELLS: usize = 1 << 10;
 /// The rows of a reference that are enough to weigh the cells.
 const REFERENCE_ROWS: usize = 1 << 15;
 /// Dispersion is measured on this many stretches of so many consecutive rows.
@@ -201,9 +203,13 @@ pub(super) struct Cutter<'a> {
 impl Cutter<'_> {
     /// As many cells as the sample's independent rows can fill, and the dispersion of their counts.
     fn suited_to(&self, sample: &Sample) -> (Counter, f64) {
+        let most_cells = match self.past {
+            Past::Drifting => MOST_DRIFTING_CELLS,
+            Past::Steady | Past::Forgotten => MOST_CELLS,
+        };
         let cut = |dispersion: f64| {
             let cells = (sample.len() as f64 / (ROWS_A_CELL * dispersion)) as usize;
-            let counter = self.counter(cells.clamp(LEAST_CELLS, MOST_CELLS).min(self.max_cells));
+            let counter = self.counter(cells.clamp(LEAST_CELLS, most_cells).min(self.max_cells));
             let dispersion = match self.problem.query.rows {
                 RowOrder::Independent => 1.0,
                 RowOrder::Auto | RowOrder::Series => counter.dispersion(sample),
