@@ -33,6 +33,8 @@ pub(crate) const COPIED_SHARE: f64 = ATOM_SHARE;
 /// The share that is left once they are dealt. A few more hands cost little, and a twin costs
 /// several nats in many columns.
 pub(crate) const LEFTOVER_SHARE: f64 = 0.002;
+/// Near misses count along the finest column, and those with at most this many times fewer levels.
+pub(crate) const COARSER_LEVELS: usize = 4;
 
 // Time
 

@@ -10,7 +10,9 @@ use std::ops::Range;
 use super::distinct::{DistinctRows, EXAMINED_ROWS, count_matches};
 use super::levels::is_heavy;
 use super::{Leveled, Levels, memory, probes, step};
-use crate::plan::tuning::{ATOM_ROWS, COPIED_SHARE, LEFTOVER_SHARE, SIGNIFICANT, STRATUM_ROWS};
+use crate::plan::tuning::{
+    ATOM_ROWS, COARSER_LEVELS, COPIED_SHARE, LEFTOVER_SHARE, SIGNIFICANT, STRATUM_ROWS,
+};
 use crate::sample::RowOrder;
 
 /// Near misses are sought along at most so many columns, the finest first.
@@ -163,7 +165,11 @@ fn count_near_misses(probes: &mut [Probe], leveled: &Leveled, levels: &[&Levels]
     let examined = leveled
         .sample
         .select(&probes.iter().map(|probe| probe.row).collect::<Vec<_>>());
-    let axes = &finest_first(levels)[..levels.len().min(EXAMINED_COLUMNS)];
+    let mut axes = finest_first(levels);
+    axes.truncate(EXAMINED_COLUMNS);
+    // Copies of a row can differ in a coarse column, so its near misses explain nothing.
+    let finest = levels[axes[0]].len();
+    axes.retain(|&axis| levels[axis].len() * COARSER_LEVELS >= finest);
     let places_of = |&axis: &usize| {
         examined.columns[axis]
             .iter()
