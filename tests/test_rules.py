@@ -68,6 +68,11 @@ def test_copies_of_one_rounded_column(rng, step):
     assert ist.entropy(rng.choice(x, 8000)).value == near(NORMAL_ENTROPY, 0.08)
 
 
+def test_copies_on_both_sides_of_a_switch(rng):
+    x, y = rng.standard_normal((2, 1000))[:, rng.integers(0, 1000, 10_000)]
+    assert ist.mutual_information(x, y, given=np.arange(10_000) > 4000).value == near(0, 0.03)
+
+
 def test_an_atom_among_copies(rng):
     is_on = rng.random(4000) < 0.5
     x, y = (5 + np.array(normal_pair(rng, 4000))) * is_on

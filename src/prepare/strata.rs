@@ -6,7 +6,7 @@
 use super::distinct::DistinctRows;
 use super::memory::is_sorted_by;
 use super::regression::{GroupMean, group_means};
-use super::{Leveled, Levels, MarginalMap, probes};
+use super::{Leveled, Levels, MarginalMap, probes, step};
 use crate::numeric::lanes::dot;
 use crate::plan::tuning::{FEW_LEVELS, LEAST_STRATUM_ROWS, ROUGHNESS, SIGNIFICANT, STRATUM_ROWS};
 use crate::sample::{Sample, Sides};
@@ -93,7 +93,10 @@ fn is_rough(
         // A slow column jumps from one held reading to the next, so a run counts once.
         rows.retain(|&row| row == 0 || column[row] != column[row - 1]);
     }
-    if 2 * levels.len() > rows.len() {
+    // Continuous values beside an atom would each be alone in a stratum.
+    let singletons = levels.counts().iter().filter(|&&count| count == 1).count();
+    let is_continuous = 2 * singletons > levels.len() && !step::are_whole(levels.values());
+    if is_continuous || 2 * levels.len() > rows.len() {
         return false;
     }
     let pick =
