@@ -1,5 +1,6 @@
 site_name: infostream
 site_description: Mutual information, entropy, divergence and transfer entropy, at once or from a stream
+use_directory_urls: false  # so that the site opens from its files
 
 theme:
   name: material
