@@ -111,7 +111,7 @@ def _(rng, spread):
 
 @sweep("counts, divergence: the step", [0.003, 0.01, 0.02, 0.03, 0.05, 0.1])
 def _(rng, step):
-    sample, reference = np.round((rng.standard_normal((2, ROWS)) + [[1], [0]]) / step)
+    sample, reference = np.round((rng.standard_normal((2, ROWS)) + np.c_[[1, 0]]) / step)
     return ist.divergence(sample, reference), 0.5
 
 
