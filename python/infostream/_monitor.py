@@ -33,7 +33,7 @@ class Monitor(Stateful):
         names: The channels' names, or their positions as text if the reference had none.
         report: What the fit found, and what is watched.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor
         >>> rows = np.random.default_rng(0).standard_normal((4000, 3))
@@ -94,7 +94,7 @@ class Monitor(Stateful):
             ShortReferenceWarning: If there are too few rows to support the rate.
             UnsteadyReferenceWarning: If far more of its held-out rows are in alarm than was asked.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> rng = np.random.default_rng(0)
@@ -131,7 +131,7 @@ class Monitor(Stateful):
             time: Each row's time, as datetimes or seconds. It is needed if any channel is
                 ``seasonal``.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> flow, heat = np.random.default_rng(0).standard_normal((2, 1000))
@@ -145,7 +145,7 @@ class Monitor(Stateful):
     def status(self) -> Status:
         """How things stand after the latest row.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> Monitor.fit(np.random.default_rng(0).standard_normal((1000, 2))).status().events
@@ -159,7 +159,7 @@ class Monitor(Stateful):
         Their events close, and the next scan shows them. Fixed limits still hold, and a dead
         sensor's event stays open.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> rows = np.random.default_rng(0).standard_normal((3100, 2))
@@ -179,7 +179,7 @@ class Monitor(Stateful):
         Args:
             channels: Their names, or their positions if the reference had no names.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> monitor = Monitor.fit(np.random.default_rng(0).standard_normal((1000, 2)))
@@ -209,7 +209,7 @@ class Monitor(Stateful):
             healthy: As for `fit`, with the same channels.
             time: As for `fit`.
 
-        Example:
+        Examples:
             >>> import numpy as np
             >>> from infostream import Monitor
             >>> rows = np.random.default_rng(0).standard_normal((2000, 2))

@@ -71,7 +71,7 @@ class FitReport:
             nats.
         delays: For each of those, the rows by which the target follows the source.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor
         >>> heat = np.random.default_rng(0).normal(70, 2, 2000)

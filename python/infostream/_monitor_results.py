@@ -28,7 +28,7 @@ Symptom: TypeAlias = Literal[
 class State(StrEnum):
     """The verdict on one row. Where several apply, it is the last of them here.
 
-    Example:
+    Examples:
         >>> from infostream import State
         >>> State.CHANGED == "changed"
         True
@@ -76,7 +76,7 @@ class Finding:
             ``missing``, and otherwise the mean size of a prediction's miss.
         observed: The same quantity at the highest score.
 
-    Example:
+    Examples:
         >>> from infostream import Finding
         >>> print(Finding("heat", None, "level", score=4, expected=70, observed=74))
         heat: level (mean 74, expected 70)
@@ -119,7 +119,7 @@ class Event:
         pairs: The links that broke, worst first, and at most ten.
         settled: The row from which it was a standing change, or None.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor
         >>> rows = np.random.default_rng(0).standard_normal((2200, 2))
@@ -164,7 +164,7 @@ class Scan:
         expected: Rows by channels: the reading that the context, the time and the other channels
             imply. NaN for a column that is not a sensor.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor
         >>> rows = np.random.default_rng(0).standard_normal((2100, 3))
@@ -184,7 +184,7 @@ class Scan:
     @cached_property
     def alarm(self) -> NDArray[np.bool_]:
         """Whether each row is in alarm."""
-        is_alarm: NDArray[np.bool_] = State.ALARM.value == _STATES
+        is_alarm: NDArray[np.bool_] = np.equal(_STATES, State.ALARM.value)
         return is_alarm[self._states]
 
     @cached_property
@@ -217,7 +217,7 @@ class Status:
         open_events: All of them, by number.
         muted: The muted channels.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor
         >>> rows = np.random.default_rng(0).standard_normal((1010, 2))
@@ -270,12 +270,14 @@ def decode_status(plain: dict[str, Any], names: tuple[str, ...]) -> Status:
 def _decode_events(events: list[dict[str, Any]], names: tuple[str, ...]) -> tuple[Event, ...]:
     def finding(plain: dict[str, Any]) -> Finding:
         source = None if plain["source"] is None else names[plain["source"]]
-        return Finding(**plain | {"channel": names[plain["channel"]], "source": source})
+        named: dict[str, Any] = {"channel": names[plain["channel"]], "source": source}
+        return Finding(**plain | named)
 
     def event(plain: dict[str, Any]) -> Event:
         times = {key: _time(plain[key]) for key in ("start_time", "peak_time", "end_time")}
         blamed = {key: tuple(map(finding, plain[key])) for key in ("channels", "pairs")}
-        return Event(**plain | times | blamed)
+        fields: dict[str, Any] = {**plain, **times, **blamed}
+        return Event(**fields)
 
     return tuple(map(event, events))
 

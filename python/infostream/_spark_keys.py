@@ -74,6 +74,7 @@ def visit(
     if state.snapshot is None:
         return state, step(None, _arrange(state, frame, channels))
 
+    held = from_bytes(state.snapshot)
     order = frame["order"].to_numpy()
     heard = np.unique(order[order > NO_ORDER])
     witnesses = np.append(np.frombuffer(state.witnesses, "<i8"), heard)
@@ -84,7 +85,6 @@ def visit(
         state = state._replace(clock=_NO_CLOCK)
 
     arrivals = _arrange(state, frame, channels)
-    held = from_bytes(state.snapshot)
     emitted = step(held, arrivals)
     following = KeyState(
         snapshot=held.to_bytes(),

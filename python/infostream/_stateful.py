@@ -47,7 +47,7 @@ class Stateful:
         Raises:
             OSError: If the file cannot be written. It is then as it was.
 
-        Example:
+        Examples:
             >>> import tempfile
             >>> import infostream as ist
             >>> with tempfile.TemporaryDirectory() as folder:

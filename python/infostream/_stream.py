@@ -74,7 +74,7 @@ class MeasureStream(Stream):
             interval: With ``recompute``, a confidence level for the result's ``interval``.
             local: With ``recompute``, whether to give a value for each retained row.
 
-        Example:
+        Examples:
             >>> import infostream as ist
             >>> stream = ist.Entropy()
             >>> stream.update(["heads", "tails"] * 500)
@@ -96,7 +96,7 @@ def merge(*streams: _Kind) -> _Kind:
     Args:
         streams: Of one class, with the same options. A window or half-life in rows is refused.
 
-    Example:
+    Examples:
         >>> import infostream as ist
         >>> monday, tuesday = ist.Entropy(), ist.Entropy()
         >>> monday.update([0.5, 1.5])

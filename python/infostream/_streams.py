@@ -30,7 +30,7 @@ class MutualInformation(MeasureStream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
@@ -104,7 +104,7 @@ class TransferEntropy(MeasureStream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
@@ -196,7 +196,7 @@ class Entropy(MeasureStream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> stream = ist.Entropy(half_life=1000)
@@ -259,7 +259,7 @@ class Divergence(MeasureStream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> healthy, later = np.random.default_rng(0).standard_normal((2, 5000))
@@ -320,7 +320,7 @@ class TotalCorrelation(MeasureStream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> bits = np.random.default_rng(0).integers(0, 2, 1000)
@@ -379,7 +379,7 @@ class Pairwise(Stream):
             ``timedelta``.
         max_bytes: The memory that it may hold, or None for every row. A row window ignores it.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> import infostream as ist
         >>> a, b, noise = np.random.default_rng(0).standard_normal((3, 1000))

@@ -42,7 +42,7 @@ def accumulate(
         time: Each row's time, as another, if the stream forgets by time.
         groups: Each row's label, as another. No lag crosses a change of label.
 
-    Example:
+    Examples:
         >>> import dask.array as da
         >>> import infostream as ist
         >>> digits = da.arange(1000, chunks=250) % 10

@@ -85,7 +85,7 @@ def trace(
         too few rows, and a matrix for `Pairwise`), and ``late`` and ``infinite``, which count the
         key's rows so far that were late or held an infinite value.
 
-    Example:
+    Examples:
         >>> import infostream as ist
         >>> def values(rows):
         ...     stream = ist.MutualInformation(window=500)
@@ -141,7 +141,7 @@ def scan(
         ``channels`` that the event blames by the end of the micro-batch, likeliest first.
         ``infinite`` marks a row with an infinite value, which is its channel's fault.
 
-    Example:
+    Examples:
         >>> def alarms(rows, monitor):
         ...     return scan(rows, monitor, ["x", "y"], key="sensor", order_by="time").where("alarm")
     """

@@ -28,7 +28,7 @@ pub use file::read_snapshot;
 /// State that can be stored and carried on later, on any platform.
 pub trait Snapshot: Sized {
     /// The snapshot, in the current format.
-    fn to_bytes(&mut self) -> Vec<u8>;
+    fn to_bytes(&self) -> Vec<u8>;
 
     /// The state that a snapshot of this or an earlier format holds.
     fn from_bytes(bytes: &[u8]) -> Result<Self>;
@@ -38,7 +38,7 @@ pub trait Snapshot: Sized {
 
     /// Writes the snapshot and syncs it to disk. After a crash the file holds the old snapshot or
     /// the new, whole. A symbolic link stays, and the file that it names is replaced.
-    fn save(&mut self, path: &Path) -> Result<()> {
+    fn save(&self, path: &Path) -> Result<()> {
         file::write_snapshot(path, &self.to_bytes())
     }
 

@@ -16,7 +16,7 @@ use crate::stream::state::{MAX_SEEN, State};
 use crate::stream::{Retention, Stream, Window};
 
 impl Snapshot for Stream {
-    fn to_bytes(&mut self) -> Vec<u8> {
+    fn to_bytes(&self) -> Vec<u8> {
         let retention = self.retention();
         let stored = v2::Stream {
             query: self.query().into(),

@@ -35,7 +35,7 @@ def scores(scan: Scan, *, time: ArrayLike | None = None, ax: Axes | None = None)
         time: A time for each row, in place of its number.
         ax: The axes to draw on. By default, a new figure's.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor, plot
         >>> rows = np.random.default_rng(0).standard_normal((1500, 2))
@@ -90,7 +90,7 @@ def event(
         time: A time for each row, in place of its number.
         ax: The axes whose place the panels fill. They are its ``child_axes``.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from infostream import Monitor, plot
         >>> rows = np.random.default_rng(0).standard_normal((2500, 50))

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::monitor::Monitor;
 
 impl Snapshot for Monitor {
-    fn to_bytes(&mut self) -> Vec<u8> {
+    fn to_bytes(&self) -> Vec<u8> {
         let stored: v2::monitor::Monitor = self.convert();
         envelope::seal(Kind::Monitor, &stored)
     }
