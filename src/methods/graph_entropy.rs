@@ -171,9 +171,7 @@ impl Computation for GraphEntropy<'_> {
     /// The transform, made to apply to rows as they come: with their ties, and labels as hashes.
     fn tracking(&self) -> Option<NeighborPlan> {
         let rows = self.thinning.first(&self.leveled.sample);
-        let Some((mut transform, _)) = isotropic_transform(&self.unrounded(&rows)) else {
-            return None;
-        };
+        let (mut transform, _) = isotropic_transform(&self.unrounded(&rows))?;
 
         for (axis, column) in rows.columns.iter().enumerate() {
             let step = self.steps[axis].filter(|_| !self.leveled.labels[axis]);

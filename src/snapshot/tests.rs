@@ -12,7 +12,7 @@ fn version(kind: Kind, bytes: &[u8]) -> Version {
 
 #[test]
 fn an_old_stream_is_saved_in_the_current_format() {
-    let mut stream = Stream::from_bytes(STREAM).unwrap();
+    let stream = Stream::from_bytes(STREAM).unwrap();
     assert_eq!((stream.seen(), stream.retained()), (110, 108));
 
     let saved = stream.to_bytes();

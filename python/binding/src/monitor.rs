@@ -161,7 +161,7 @@ impl Monitor {
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         // A copy is cheap, since it shares the model, and updates need not wait for the disk.
-        let mut copy = self.core.peek(py, Core::clone)?;
+        let copy = self.core.peek(py, Core::clone)?;
         detached(py, || copy.save(&path))
     }
 }
