@@ -134,7 +134,7 @@ def test_the_result_carries_on_as_a_stream(table):
 
 def test_bad_input_names_its_cause(table):
     frame, empty = dd.from_pandas(table, npartitions=3), ist.MutualInformation()
-    with pytest.raises(ist.InputError, match="row windows cannot be merged"):
+    with pytest.raises(ist.InputError, match="row windows and half-lives cannot be merged"):
         accumulate(ist.MutualInformation(window=100), frame.x, frame.y)
     with pytest.raises(ist.InputError, match="has seen 1500 rows"):
         accumulate(on_one_machine(empty, table.x, table.y), frame.x, frame.y)

@@ -52,6 +52,15 @@ def test_sparse_whole_numbers(rng):
     assert ist.entropy(np.c_[50 * counts, np.ones(3000)]).value == expected
 
 
+@pytest.mark.parametrize("levels", [100, 1000, 30_000])
+def test_labels_too_many_for_their_rows_show_only_what_they_share(rng, levels):
+    x, y, z = rng.integers([[levels], [levels], [3]], size=(3, 2000))
+    assert ist.mutual_information(text(x), text(y)).value == near(0, 0.15)
+    assert ist.mutual_information(text(x), text(z)).value == near(0, 0.15)
+    assert ist.mutual_information(text(3 * x + z), text(y + z), given=z).value == near(0, 0.2)
+    assert ist.mutual_information(text(x), text(x % 2)).value == near(math.log(2), 0.03)
+
+
 # Twins
 
 

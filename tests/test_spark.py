@@ -310,7 +310,8 @@ def test_the_documented_queries_run(spark, tmp_path, fleet):
         query.processAllAvailable()
         query.stop()
     assert spark.read.parquet(str(tmp_path / "values")).count() == len(fleet) // 100
-    assert spark.read.parquet(str(tmp_path / "alarms")).where("sensor = 'c'").count() > 0.9 * ROWS
+    # The shift alarms until it has been steady for 16 windows.
+    assert spark.read.parquet(str(tmp_path / "alarms")).where("sensor = 'c'").count() == 16 * 20
 
 
 def test_a_wrong_table_of_monitors_stops_the_query_and_names_the_key(spark, tmp_path, fleet):

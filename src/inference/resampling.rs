@@ -9,6 +9,7 @@ use super::prewhiten::Order;
 use super::residuals::Residuals;
 use super::tuning::{DECISIVE, EXCHANGED_TRIALS, STRATUM_ROWS};
 use crate::numeric::random::Random;
+use crate::numeric::shuffle::Shuffler;
 use crate::plan::Problem;
 use crate::prepare::basis::Ranked;
 use crate::prepare::least_squares::select;
@@ -139,8 +140,7 @@ impl Null {
     /// For each of so many rows, the row that takes its place.
     fn order(&self, rows: usize, random: Random) -> Vec<usize> {
         let mut order = vec![0; rows];
-        let mut draws = (0..).map(|draw| random.bits(draw));
-        let mut below = |bound: usize| (draws.next().unwrap_or(0) % bound as u64) as usize;
+        let mut shuffler = Shuffler::new(random);
         let mut assign = |places: &[usize], moved: &[usize]| {
             for (&place, &row) in places.iter().zip(moved) {
                 order[place] = row;
@@ -148,14 +148,10 @@ impl Null {
         };
 
         match self {
-            Self::Shuffle(cells) => {
-                for cell in cells {
-                    assign(cell, &shuffled(cell, &mut below));
-                }
-            }
+            Self::Shuffle(cells) => return shuffler.within(cells, rows),
             Self::Shift(cells) => {
                 for cell in cells {
-                    let (early, late) = cell.split_at(below(cell.len()));
+                    let (early, late) = cell.split_at(shuffler.below(cell.len()));
                     assign(cell, &[late, early].concat());
                 }
             }
@@ -163,7 +159,7 @@ impl Null {
                 for trials in by_length {
                     let rows =
                         |trials: Vec<Range<usize>>| Vec::from_iter(trials.into_iter().flatten());
-                    assign(&rows(trials.clone()), &rows(shuffled(trials, &mut below)));
+                    assign(&rows(trials.clone()), &rows(shuffler.shuffled(trials)));
                 }
             }
         }
@@ -178,15 +174,6 @@ fn gather<K: Ord, T>(keyed: impl Iterator<Item = (K, T)>) -> Vec<Vec<T>> {
         gathered.entry(key).or_default().push(item);
     }
     gathered.into_values().collect()
-}
-
-/// Fisher and Yates's shuffle.
-fn shuffled<T: Clone>(items: &[T], below: &mut impl FnMut(usize) -> usize) -> Vec<T> {
-    let mut items = items.to_vec();
-    for last in 1..items.len() {
-        items.swap(last, below(last + 1));
-    }
-    items
 }
 
 #[cfg(test)]

@@ -11,5 +11,6 @@ pub(crate) mod random;
 pub(crate) mod runs;
 pub(crate) mod search;
 pub(crate) mod select;
+pub(crate) mod shuffle;
 pub(crate) mod sort;
 pub(crate) mod special;

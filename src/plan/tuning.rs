@@ -76,6 +76,12 @@ pub(crate) fn most_singletons(rows: usize) -> f64 {
     SINGLETON_SHARE + 1.0 / (rows as f64).sqrt()
 }
 
+/// The singletons that so many rows may have before their bias is measured by a shuffle. With fewer,
+/// it is below a thousandth of a nat or the shuffle's own noise.
+pub(crate) fn harmless_singletons(rows: usize) -> usize {
+    rows / 500 + rows.isqrt().min(16)
+}
+
 /// One sample's own counts serve up to this share, where Grassberger's bias reaches 0.05 nats.
 pub(crate) const SPARSE_SINGLETON_SHARE: f64 = 0.35;
 /// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.

@@ -72,6 +72,15 @@ impl DistinctRows {
         sets
     }
 
+    /// The rows of each set.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.counts.len()];
+        for (row, &set) in self.sets.iter().enumerate() {
+            members[set as usize].push(row);
+        }
+        members
+    }
+
     /// For each row, how many of its twins come before it.
     pub fn occurrences(&self) -> Vec<usize> {
         let mut seen = vec![0; self.counts.len()];

@@ -14,6 +14,8 @@ const LEAST_CELLS: usize = 8;
 const MOST_CELLS: usize = 1 << 8;
 /// Rows that drift move the value far between refreshes, so they repay more.
 const MOST_DRIFTING_CELLS: usize = 1 << 10;
+/// Each combination of a few numeric levels gets a cell only if there are so many rows for each.
+const ROWS_A_COMBINATION: usize = 4;
 /// The rows of a reference that are enough to weigh the cells.
 const REFERENCE_ROWS: usize = 1 << 15;
 /// Dispersion is measured on this many stretches of so many consecutive rows.
@@ -193,7 +195,8 @@ impl Counter {
 /// What cells are cut from.
 pub(super) struct Cutter<'a> {
     pub problem: &'a Problem,
-    /// Some rows of the sample.
+    /// How many rows the sample has, and some of them.
+    pub rows: usize,
     pub probes: &'a Sample<'a>,
     pub supports: &'a [Support],
     pub max_cells: usize,
@@ -264,7 +267,11 @@ impl Cutter<'_> {
         let sides = &self.problem.sides;
         let parts = if sides.given == 0 { 2.0 } else { 3.0 };
         let each = (cells as f64).powf(1.0 / parts).round() as usize;
-        let most = (self.max_cells as f64).powf(1.0 / parts).round() as usize;
+        let most_cells = match self.problem.labels.contains(&true) {
+            true => self.max_cells,
+            false => self.max_cells.min(self.rows / ROWS_A_COMBINATION).max(cells),
+        };
+        let most = (most_cells as f64).powf(1.0 / parts).round() as usize;
 
         let cuts = SideGrid::parts(sides).map(|axes| {
             let axes = Vec::from_iter(axes);

@@ -103,6 +103,7 @@ impl Tracker {
             _ => {
                 let cutter = Cutter {
                     problem,
+                    rows: sample.len(),
                     probes: &probes,
                     supports: &supports,
                     max_cells,
