@@ -3,7 +3,7 @@
 //! A node has up to 64 children, and one vector comparison reads the digits of 64 points, so three
 //! or four levels are enough.
 
-use fearless_simd::u8x64;
+use fearless_simd::i8x64;
 
 use crate::numeric::lanes::*;
 
@@ -33,16 +33,17 @@ struct Level {
     lesser: Vec<u32>,
 }
 
+/// They are signed, since AVX2 compares only signed bytes in one instruction.
 #[derive(Clone)]
 #[repr(align(64))]
-struct Digits([u8; BLOCK]);
+struct Digits([i8; BLOCK]);
 
 impl Digits {
     fn of(ranks: &[u32], bits: u32, shift: u32) -> Vec<Self> {
         let mut blocks = vec![Self([0; BLOCK]); ranks.len() / BLOCK + 1];
         vectorized!(_ => for (block, ranks) in blocks.iter_mut().zip(ranks.chunks(BLOCK)) {
             for (digit, rank) in block.0.iter_mut().zip(ranks) {
-                *digit = (rank >> shift & ((1 << bits) - 1)) as u8;
+                *digit = (rank >> shift & ((1 << bits) - 1)) as i8;
             }
         });
         blocks
@@ -51,8 +52,8 @@ impl Digits {
     /// How many of the first `count` are less than `digit`.
     #[inline(always)]
     fn count_lesser<S: Simd>(&self, simd: S, digit: usize, count: usize) -> usize {
-        let lesser = u8x64::load_array_ref(simd, &self.0)
-            .simd_lt(digit as u8)
+        let lesser = i8x64::load_array_ref(simd, &self.0)
+            .simd_lt(digit as i8)
             .to_bitmask();
         (lesser & !u64::MAX.unbounded_shl(count as u32)).count_ones() as usize
     }
@@ -75,7 +76,7 @@ impl Level {
             block
                 .0
                 .iter()
-                .for_each(|&digit| counts[usize::from(digit)] += 1);
+                .for_each(|&digit| counts[usize::from(digit as u8)] += 1);
         }
         // The ranks are distinct, so each child's points start at the least rank that it holds.
         let mut places: Vec<usize> = (0..=ranks.len()).step_by(1 << shift).collect();

@@ -3,6 +3,7 @@
 pub(crate) mod block;
 pub(crate) mod columns;
 pub(crate) mod exact;
+mod guide;
 pub(crate) mod lanes;
 pub(crate) mod network;
 pub(crate) mod pack;

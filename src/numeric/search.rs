@@ -1,46 +1,57 @@
 //! Searching sorted values eight at a time.
 
+use super::guide::Guide;
 use super::lanes::*;
 use super::runs::Runs;
 use super::sort::sort;
 use crate::runtime::parallel;
 
-/// Sorted values under a static B-tree. A step compares a whole node at once and has no branch, and
-/// several searches advance together so that their loads overlap.
+/// Searches that advance together, so that their loads overlap.
+pub(crate) const TOGETHER: usize = 64;
+
+/// Sorted values, with two ways to search them. A [`Guide`] points at eight values that nearly
+/// always hold the answer. Where they do not, a static B-tree finds it. Each step compares eight
+/// values at once, and has no branch.
 #[derive(Clone)]
 pub(crate) struct Sorted {
-    /// The levels, each of which ends in infinity. Each value of a level is the greatest of a node
-    /// in the next.
+    /// The levels of the tree from the leaves up, each of which ends in infinity. Each value of a
+    /// level is the greatest of a node in the one below.
     nodes: Runs,
     /// The node at which each level starts, from the root down.
     starts: Vec<usize>,
+    guide: Guide,
     len: usize,
 }
 
 impl Sorted {
     /// Sorts the values, of which none may be NaN.
     pub fn new(values: &[f64]) -> Self {
-        let lens = || {
-            std::iter::successors(Some(values.len()), |len| {
-                Some(len / LANES).filter(|&len| len > 0)
-            })
-        };
-        let mut nodes = Runs::filled(lens().map(|len| len / LANES + 1).sum(), 0.0);
-        let (flat, mut starts, mut start) = (nodes.as_flattened_mut(), Vec::new(), 0);
-        flat[..values.len()].copy_from_slice(values);
-        sort(&mut flat[..values.len()]);
-        for len in lens() {
+        let len = values.len();
+        let next_len = |len: &usize| Some(len / LANES).filter(|&len| len > 0);
+        let level_lens = Vec::from_iter(std::iter::successors(Some(len), next_len));
+        let mut nodes = Runs::filled(level_lens.iter().map(|len| len / LANES + 1).sum(), 0.0);
+
+        let flat = nodes.as_flattened_mut();
+        flat[..len].copy_from_slice(values);
+        sort(&mut flat[..len]);
+
+        let mut starts = Vec::new();
+        let mut start = 0;
+        for len in level_lens {
             let end = start + (len / LANES + 1) * LANES;
             flat[start + len..end].fill(f64::INFINITY);
-            (0..len / LANES)
-                .for_each(|node| flat[end + node] = flat[start + (node + 1) * LANES - 1]);
+            for node in 0..len / LANES {
+                flat[end + node] = flat[start + (node + 1) * LANES - 1];
+            }
             starts.insert(0, start / LANES);
             start = end;
         }
+
         Self {
+            guide: Guide::new(&flat[..len]),
             nodes,
             starts,
-            len: values.len(),
+            len,
         }
     }
 
@@ -49,23 +60,49 @@ impl Sorted {
     }
 
     pub fn nbytes(&self) -> usize {
-        size_of_val(&self.nodes[..])
+        size_of_val(&self.nodes[..]) + self.guide.nbytes()
     }
 
-    /// For each search, how many leading values satisfy `before(search, values)`. Infinity must
-    /// not. `places` must start as zeros.
+    /// For each of up to [`TOGETHER`] searches, how many leading values satisfy
+    /// `before(search, values)`. Infinity must not. `near` is about where they stop.
     #[inline(always)]
     pub fn partition_points<S: Simd, T>(
         &self,
         simd: S,
         searches: &[T],
         places: &mut [u32],
+        near: impl Fn(&T) -> f64,
         before: impl Fn(&T, f64x8<S>) -> mask64x8<S>,
     ) {
+        let places = &mut places[..searches.len()];
+        for (search, place) in searches.iter().zip(&mut *places) {
+            *place = self.guide.bucket(near(search));
+        }
+
+        // The answer is among the eight if the first of them passes and the last does not.
+        let values = self.nodes.as_flattened();
+        let mut missed = [0; TOGETHER];
+        let mut misses = 0;
+        for (index, (search, place)) in searches.iter().zip(&mut *places).enumerate() {
+            let start = self.guide.start(*place);
+            let eight = f64x8::from_slice(simd, &values[start as usize..][..LANES]);
+            let passed = before(search, eight).to_bitmask().count_ones();
+            *place = start + passed;
+
+            missed[misses % TOGETHER] = index as u8;
+            misses += usize::from(passed == LANES as u32) | usize::from(passed == 0 && start > 0);
+        }
+
+        let missed = &missed[..misses];
+        for &index in missed {
+            places[usize::from(index)] = 0;
+        }
         for &start in &self.starts {
             let level = &self.nodes[start..];
-            for (search, place) in searches.iter().zip(&mut *places) {
-                let passed = before(search, f64x8::load_array_ref(simd, &level[*place as usize]));
+            for &index in missed {
+                let place = &mut places[usize::from(index)];
+                let node = f64x8::load_array_ref(simd, &level[*place as usize]);
+                let passed = before(&searches[usize::from(index)], node);
                 *place = *place * LANES as u32 + passed.to_bitmask().count_ones();
             }
         }
@@ -79,6 +116,7 @@ impl Sorted {
             simd,
             probes,
             &mut places,
+            |&probe| probe,
             #[inline(always)]
             |&probe, node| node.simd_lt(probe),
         );
@@ -87,7 +125,6 @@ impl Sorted {
 
     /// Calls `visit`, for each probe in order, with how many of the values are below it.
     pub fn visit_places(&self, probes: &[f64], mut visit: impl FnMut(usize)) {
-        const TOGETHER: usize = 64;
         vectorized!(simd => for probes in probes.chunks(TOGETHER) {
             for &place in &self.places_of::<_, TOGETHER>(simd, probes)[..probes.len()] {
                 visit(place as usize);
@@ -131,16 +168,18 @@ mod tests {
     #[test]
     fn places_match_a_binary_search() {
         for len in [0, 1, 7, 8, 9, 63, 64, 65, 512, 700] {
-            let values: Vec<f64> = (0..len).map(|i| f64::from(i / 3)).collect();
-            let probes: Vec<f64> = (-2..len).map(|i| f64::from(i) / 2.0).collect();
-            let expected: Vec<usize> = probes
-                .iter()
-                .map(|probe| values.partition_point(|value| value < probe))
-                .collect();
-            assert_eq!(
-                Sorted::new(&values).map_places(&probes, |place| place),
-                expected
-            );
+            // Even values suit the guide, and the others need the tree.
+            let bends: [fn(f64) -> f64; 4] =
+                [|x| x, |x| x.exp(), |x| (x / 20.0).floor(), |x| x * 4e305];
+            for bend in bends {
+                let values = Vec::from_iter((0..len).map(|i| bend(f64::from(i / 3))));
+                let probes = Vec::from_iter((-2..len).map(|i| bend(f64::from(i) / 2.0)));
+                let place = |probe| values.partition_point(|value| value < probe);
+                assert_eq!(
+                    Sorted::new(&values).map_places(&probes, |place| place),
+                    Vec::from_iter(probes.iter().map(place))
+                );
+            }
         }
     }
 }
