@@ -12,44 +12,50 @@ use crate::numeric::lanes::LANES;
 use crate::numeric::runs::Runs;
 use crate::numeric::search::Sorted;
 
-pub(crate) struct Points(Index);
+/// Distances from them are Euclidean, and come squared.
+pub(crate) struct Points(PointIndex);
 
-enum Index {
+enum PointIndex {
     Line(Sorted),
-    /// The second index is made at the first lone query.
-    Space(BoxTree, OnceLock<Option<Box<dyn SingleSearch>>>),
+    Space {
+        tree: BoxTree,
+        /// Made at the first single query. It holds `None` if there are too many axes.
+        single: OnceLock<Option<Box<dyn SingleSearch>>>,
+    },
 }
 
 impl Points {
     pub fn new(columns: &[&[f64]]) -> Self {
         Self(match columns {
-            [column] => Index::Line(Sorted::new(column)),
-            _ => Index::Space(BoxTree::new(columns), OnceLock::new()),
+            [column] => PointIndex::Line(Sorted::new(column)),
+            _ => PointIndex::Space {
+                tree: BoxTree::new(columns),
+                single: OnceLock::new(),
+            },
         })
     }
 
     pub fn len(&self) -> usize {
         match &self.0 {
-            Index::Line(sorted) => sorted.values().len(),
-            Index::Space(tree, _) => tree.len(),
+            PointIndex::Line(sorted) => sorted.values().len(),
+            PointIndex::Space { tree, .. } => tree.len(),
         }
     }
 
     pub fn nbytes(&self) -> usize {
         match &self.0 {
-            Index::Line(sorted) => sorted.nbytes(),
-            Index::Space(tree, single) => {
-                tree.nbytes() * if single.get().is_some() { 2 } else { 1 }
-            }
+            PointIndex::Line(sorted) => sorted.nbytes(),
+            // The second index is taken to be as large as the first.
+            PointIndex::Space { tree, single } if single.get().is_some() => 2 * tree.nbytes(),
+            PointIndex::Space { tree, .. } => tree.nbytes(),
         }
     }
 
-    /// Packet after packet of nearby queries, their least squared distances: so many `ranks` of
-    /// them.
+    /// For each packet of eight nearby queries, the `ranks` least squared distances from each.
     pub fn nearest_to_packets(&self, queries: &[[f64; LANES]], ranks: usize) -> Runs {
         match &self.0 {
-            Index::Line(sorted) => line::nearest(sorted, queries, ranks),
-            Index::Space(tree, _) => {
+            PointIndex::Line(sorted) => line::nearest(sorted, queries, ranks),
+            PointIndex::Space { tree, .. } => {
                 Search::foreign(queries).nearest::<SquaredEuclidean>(tree, ranks)
             }
         }
@@ -57,16 +63,17 @@ impl Points {
 
     /// The `count` least squared distances from one query.
     pub fn nearest(&self, query: &[f64], count: usize) -> Vec<f64> {
-        if let Index::Space(tree, single) = &self.0
+        if let PointIndex::Space { tree, single } = &self.0
             && let Some(index) = single.get_or_init(|| single::index(tree))
-            && let Some(count) = NonZero::new(count).filter(|count| count.get() <= tree.len())
+            && let Some(count) = NonZero::new(count)
+            && count.get() <= tree.len()
         {
             return index.nearest(query, count);
         }
+
+        // Otherwise the query fills every lane of a packet.
         let packet: Vec<_> = query.iter().map(|&value| [value; LANES]).collect();
-        self.nearest_to_packets(&packet, count)
-            .iter()
-            .map(|rank| rank[0])
-            .collect()
+        let nearest = self.nearest_to_packets(&packet, count);
+        nearest.iter().map(|rank| rank[0]).collect()
     }
 }

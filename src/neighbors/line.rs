@@ -6,8 +6,8 @@ use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
 use crate::numeric::search::Sorted;
 
-/// For each eight of the values at some `places`, their least squared distances to the others: so
-/// many `ranks`.
+/// For each packet of eight of the values at `places`, the `ranks` least squared distances from
+/// each to the others.
 pub(super) fn nearest_others(ascending: &[f64], places: Range<usize>, ranks: usize) -> Runs {
     let mut nearest = Runs::filled(places.len().div_ceil(LANES) * ranks, 0.0);
     vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
@@ -25,25 +25,33 @@ pub(super) fn nearest_others(ascending: &[f64], places: Range<usize>, ranks: usi
     nearest
 }
 
-/// The same for packets of any queries.
+/// The same for packets of queries that are not among the values.
 pub(super) fn nearest(sorted: &Sorted, queries: &[[f64; LANES]], ranks: usize) -> Runs {
-    let (ascending, mut nearest) = (sorted.values(), Runs::filled(queries.len() * ranks, 0.0));
+    let ascending = sorted.values();
+    let mut nearest = Runs::filled(queries.len() * ranks, 0.0);
     vectorized!(simd => for (queries, nearest) in queries.iter().zip(nearest.chunks_mut(ranks)) {
-        let (places, queries) = (sorted.places_of::<_, LANES>(simd, queries).map(|place| place as usize), f64x8::load_array_ref(simd, queries));
+        let places = sorted.places_of::<_, LANES>(simd, queries).map(|place| place as usize);
+        let queries = f64x8::load_array_ref(simd, queries);
         merge(
             simd,
             nearest,
             #[inline(always)]
-            |step| queries - gather(simd, ascending, places.map(|place| place.wrapping_sub(step + 1))),
+            |step| {
+                let below = places.map(|place| place.wrapping_sub(step + 1));
+                queries - gather(simd, ascending, below)
+            },
             #[inline(always)]
-            |step| queries - gather(simd, ascending, places.map(|place| place + step)),
+            |step| {
+                let above = places.map(|place| place + step);
+                queries - gather(simd, ascending, above)
+            },
         );
     });
     nearest
 }
 
-/// `below` and `above` give the differences to the values that are so many steps beyond the nearest
-/// on their side.
+/// Merges the neighbors on both sides into `nearest`. `below(i)` and `above(i)` are the differences
+/// to the i-th value on that side, counted from 0.
 #[inline(always)]
 fn merge<S: Simd>(
     simd: S,
@@ -55,8 +63,8 @@ fn merge<S: Simd>(
         let difference = below(step);
         (difference * difference).store_array(rank);
     }
-    // A value that is so many steps above has as many nearer ones, so its insertion starts at that
-    // rank.
+
+    // The i-th value above has i nearer ones, so its insertion starts at rank i.
     for step in 0..nearest.len() {
         let difference = above(step);
         let mut distance = difference * difference;
@@ -68,7 +76,7 @@ fn merge<S: Simd>(
     }
 }
 
-/// The values at eight places, and infinity where there is none.
+/// The values at eight places. A place past either end, which wraps around below 0, gives infinity.
 #[inline(always)]
 fn gather<S: Simd>(simd: S, values: &[f64], places: [usize; LANES]) -> f64x8<S> {
     let mut gathered = [0.0; LANES];
@@ -78,14 +86,14 @@ fn gather<S: Simd>(simd: S, values: &[f64], places: [usize; LANES]) -> f64x8<S> 
     f64x8::load_array(simd, gathered)
 }
 
+/// The same for eight consecutive places.
 #[inline(always)]
 fn run_from<S: Simd>(simd: S, values: &[f64], first: usize) -> f64x8<S> {
     match values.get(first..).and_then(<[f64]>::first_chunk) {
         Some(run) => f64x8::load_array_ref(simd, run),
-        None => gather(
-            simd,
-            values,
-            std::array::from_fn(|lane| first.wrapping_add(lane)),
-        ),
+        None => {
+            let places = std::array::from_fn(|lane| first.wrapping_add(lane));
+            gather(simd, values, places)
+        }
     }
 }

@@ -2,22 +2,23 @@
 
 use crate::numeric::lanes::*;
 
-/// Axes between two looks at whether a leaf is already out of reach.
+/// After each so many axes, a leaf that is already out of reach is given up.
 const AXES_AT_ONCE: usize = 6;
 
 /// A way to add up the differences on each axis. Every distance in this crate is made by one of
 /// these, axis by axis in order, so that a stream's incremental distances equal the one-shot ones
 /// to the bit.
 pub(crate) trait Metric: Copy + Send + Sync {
+    /// Adds one more axis to a distance.
     fn extend<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V;
 
-    /// The same with any rounding, if that is quicker.
+    /// The same, but it may round differently if that is quicker.
     #[inline(always)]
     fn extend_roughly<S: Simd, V: SimdFloat<S>>(distance: V, difference: V) -> V {
         Self::extend(distance, difference)
     }
 
-    /// The difference on one axis that makes a distance.
+    /// The difference that would make this distance on one axis alone.
     fn length<S: Simd>(distance: f64x8<S>) -> f64x8<S>;
 }
 
@@ -56,7 +57,7 @@ impl Metric for SquaredEuclidean {
     }
 }
 
-/// From each query to the nearest corner of a box.
+/// From each query to the nearest point of a box.
 #[inline(always)]
 pub(super) fn gap<S: Simd, M: Metric>(
     simd: S,
@@ -66,7 +67,8 @@ pub(super) fn gap<S: Simd, M: Metric>(
     let mut gap = f64x8::splat(simd, 0.0);
     for (query, &[low, high]) in queries.iter().zip(bounds) {
         let query = f64x8::load_array_ref(simd, query);
-        gap = M::extend(gap, query - query.max(low).min(high));
+        let closest = query.max(low).min(high);
+        gap = M::extend(gap, query - closest);
     }
     gap
 }
@@ -85,14 +87,13 @@ pub(super) fn distances<S: Simd, M: Metric>(
         for point in 0..LANES {
             distances[point] = M::extend(distances[point], query - run[point]);
         }
+
         if axis + 1 == queries.len() || axis % AXES_AT_ONCE == AXES_AT_ONCE - 1 {
+            // Taken in pairs, so that the minima do not wait on each other.
             let [a, b, c, d, e, f, g, h] = distances;
-            if a.min(b)
-                .min(c.min(d))
-                .min(e.min(f).min(g.min(h)))
-                .simd_lt(radius)
-                .all_false()
-            {
+            let first_half = a.min(b).min(c.min(d));
+            let second_half = e.min(f).min(g.min(h));
+            if first_half.min(second_half).simd_lt(radius).all_false() {
                 return None;
             }
         }

@@ -54,18 +54,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Packet after packet, each query's least distances in ascending order: so many `ranks` of
-    /// them.
+    /// Packet after packet, the `ranks` least distances from each query, ascending.
     pub fn nearest<M: Metric>(self, tree: &BoxTree, ranks: usize) -> Runs {
-        let (width, packets) = (tree.width(), self.queries.len() / tree.width());
+        let width = tree.width();
+        let packets = self.queries.len() / width;
         let mut nearest = Runs::filled(packets * ranks, f64::INFINITY);
-        if let Some(prefilter) = tree
-            .prefilter()
-            .filter(|_| (2..=BLOCK_LEAVES).contains(&packets))
+
+        if let Some(prefilter) = tree.prefilter()
+            && (2..=BLOCK_LEAVES).contains(&packets)
         {
             vectorized!(simd => prefilter.search::<_, M>(simd, tree, self, &mut nearest));
             return nearest;
         }
+
         vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
             match width {
                 // With a constant width the queries stay in registers, and the loops over axes are
@@ -93,9 +94,9 @@ impl<'a> Search<'a> {
     /// Makes infinite the distances from one packet to those points of a leaf that do not count.
     #[inline(always)]
     pub(super) fn exclude<S: Simd>(self, simd: S, leaf: usize, distances: &mut [f64x8<S>; LANES]) {
-        let (Some(own), infinity) = (self.own_leaf, f64x8::splat(simd, f64::INFINITY)) else {
-            return;
-        };
+        let Some(own) = self.own_leaf else { return };
+        let infinity = f64x8::splat(simd, f64::INFINITY);
+
         if let Some(Theiler { numbers, window }) = self.theiler {
             for (distance, &number) in distances.iter_mut().zip(&numbers[leaf]) {
                 let apart = (f64x8::load_array_ref(simd, &numbers[own]) - number).abs();
@@ -103,19 +104,20 @@ impl<'a> Search<'a> {
             }
         } else if own == leaf {
             for (point, distance) in distances.iter_mut().enumerate() {
-                *distance = mask64x8::from_bitmask(simd, 1 << point).select(infinity, *distance);
+                let is_itself = mask64x8::from_bitmask(simd, 1 << point);
+                *distance = is_itself.select(infinity, *distance);
             }
         }
     }
 
-    /// The same for one query and one point.
+    /// Whether one point of a leaf does not count for the query in `lane`.
     #[inline(always)]
     pub(super) fn excludes(self, lane: usize, leaf: usize, point: usize) -> bool {
         self.own_leaf.is_some_and(|own| match self.theiler {
             Some(Theiler { numbers, window }) => {
                 (numbers[own][lane] - numbers[leaf][point]).abs() <= *window
             }
-            None => (own, lane) == (leaf, point),
+            None => own == leaf && lane == point,
         })
     }
 }
@@ -126,7 +128,8 @@ fn walk<S: Simd, M: Metric>(simd: S, tree: &BoxTree, search: Search, nearest: &m
     let width = search.queries.len();
     // Boxes prune less as the dimension grows, so more of the tree is scanned without testing them.
     let scanned_leaves = 1 << (width / 2).min(4);
-    let (mut radius, mut pending) = (f64x8::splat(simd, f64::INFINITY), tree.walk());
+    let mut pending = tree.walk();
+
     // Nothing can be pruned yet, so go straight to the queries' own neighborhood.
     while let Some(node) = pending.pop() {
         if node.leaves().len() <= scanned_leaves {
@@ -137,13 +140,14 @@ fn walk<S: Simd, M: Metric>(simd: S, tree: &BoxTree, search: Search, nearest: &m
         pending.push(far);
         pending.push(near);
     }
+
+    let mut radius = f64x8::splat(simd, f64::INFINITY);
     while let Some(node) = pending.pop() {
-        if gap::<S, M>(simd, search.queries, &tree.bounds(node)[..width])
-            .simd_lt(radius)
-            .all_false()
-        {
+        let gap = gap::<S, M>(simd, search.queries, &tree.bounds(node)[..width]);
+        if gap.simd_lt(radius).all_false() {
             continue;
         }
+
         if node.leaves().len() > scanned_leaves {
             let (near, far) = tree.near_and_far(node, search.queries);
             pending.push(far);

@@ -10,7 +10,7 @@ use crate::numeric::search::Sorted;
 pub(crate) const PACKETS: usize = 8;
 pub(crate) const RANGES: usize = PACKETS * LANES;
 
-/// For each range, the ranks that it holds on one axis: from its start, and short of its end.
+/// For each range, the ranks `start..end` that it holds on one axis.
 #[derive(Clone)]
 #[repr(align(64))]
 pub(crate) struct Spans {
@@ -33,6 +33,7 @@ impl Spans {
     #[inline(always)]
     pub fn set_around<S: Simd>(&mut self, simd: S, sorted: &Sorted, intervals: &[[f64; 2]]) {
         *self = Self::default();
+
         sorted.partition_points(
             simd,
             intervals,
@@ -47,6 +48,7 @@ impl Spans {
             #[inline(always)]
             |&[center, radius], values| (f64x8::splat(simd, center) - values).simd_ge(radius),
         );
+
         // An interval of no radius is empty.
         for (start, &end) in self.starts.iter_mut().zip(&self.ends) {
             *start = end.min(*start);
@@ -56,10 +58,8 @@ impl Spans {
     /// The starts of one packet, and then its ends.
     #[inline(always)]
     pub fn packet(&self, packet: usize) -> [usize; 2 * LANES] {
-        let (starts, ends) = (
-            &self.starts.as_chunks::<LANES>().0[packet],
-            &self.ends.as_chunks::<LANES>().0[packet],
-        );
+        let starts = &self.starts.as_chunks::<LANES>().0[packet];
+        let ends = &self.ends.as_chunks::<LANES>().0[packet];
         std::array::from_fn(|i| if i < LANES { starts[i] } else { ends[i - LANES] } as usize)
     }
 }

@@ -7,6 +7,8 @@ use crate::runtime::parallel;
 
 /// Smaller blocks are not worth handing to another thread.
 const PARALLEL_VALUES: usize = 1 << 11;
+/// From this size, even one copy of a block is worth two threads.
+const PARALLEL_COPY_VALUES: usize = 1 << 17;
 
 /// The memory that a [`Block`] and all its descendants live in.
 pub(crate) struct Arena {
@@ -26,18 +28,24 @@ impl Arena {
     }
 
     fn with(columns: &[&[f64]], numbered: bool) -> Self {
-        let (len, width) = (columns[0].len(), columns.len() + usize::from(numbered));
+        let len = columns[0].len();
+        let width = columns.len() + usize::from(numbered);
+        let size = len * width;
+
         let fill = || {
-            let mut values = Vec::with_capacity(len * width);
-            columns
-                .iter()
-                .for_each(|column| values.extend_from_slice(column));
-            values.extend((0..len * width - values.len()).map(|row| row as i64 as f64));
+            let mut values = Vec::with_capacity(size);
+            for column in columns {
+                values.extend_from_slice(column);
+            }
+            if numbered {
+                // A signed conversion is one instruction on every processor.
+                values.extend((0..len).map(|row| row as i64 as f64));
+            }
             values
         };
-        let (values, spare) = parallel::join(len * width >= PARALLEL_VALUES << 6, fill, || {
-            vec![0.0; len * width]
-        });
+        let is_large = size >= PARALLEL_COPY_VALUES;
+        let (values, spare) = parallel::join(is_large, fill, || vec![0.0; size]);
+
         Self {
             values,
             spare,
@@ -73,6 +81,7 @@ impl<'a> Block<'a> {
         self.width
     }
 
+    /// Whether its two halves are worth a thread each.
     pub fn is_large(&self) -> bool {
         self.values.len() >= PARALLEL_VALUES
     }
@@ -81,12 +90,10 @@ impl<'a> Block<'a> {
         &self.values[axis * self.len..][..self.len]
     }
 
+    /// The value at 0-based `rank` on an axis.
     pub fn order_statistic(&mut self, axis: usize, rank: usize) -> Pivot {
-        order_statistic(
-            &self.values[axis * self.len..][..self.len],
-            rank,
-            self.spare,
-        )
+        let column = &self.values[axis * self.len..][..self.len];
+        order_statistic(column, rank, self.spare)
     }
 
     /// Splits into the rows that are at most `cut` on `axis`, and the rest.
@@ -95,63 +102,78 @@ impl<'a> Block<'a> {
         self.split_marked(marks)
     }
 
-    /// Splits into the `count` rows with the least `keys`, or else the least values on `axis`, and
-    /// the rest. `pivot` is the order statistic of those at `count`.
-    pub fn split_least(
-        self,
-        keys: Option<&[f64]>,
-        axis: usize,
-        pivot: Pivot,
-        count: usize,
-    ) -> (Block<'a>, Block<'a>) {
-        let marks = vectorized!(simd => mark(simd, keys.unwrap_or(self.column(axis)), pivot.value, count - pivot.below));
+    /// Splits into the `count` rows that are least on `axis`, and the rest. `pivot` is the axis's
+    /// order statistic at `count`.
+    pub fn split_least(self, axis: usize, pivot: Pivot, count: usize) -> (Block<'a>, Block<'a>) {
+        let marks = mark_least(self.column(axis), pivot, count);
         self.split_marked(marks)
     }
 
-    fn split_marked(self, (masks, left_len): (Vec<u8>, usize)) -> (Block<'a>, Block<'a>) {
+    /// The same by a key for each row, in place of an axis.
+    pub fn split_by_keys(self, keys: &[f64], pivot: Pivot, count: usize) -> (Block<'a>, Block<'a>) {
+        self.split_marked(mark_least(keys, pivot, count))
+    }
+
+    fn split_marked(self, marks: Marks) -> (Block<'a>, Block<'a>) {
         let Block {
             values,
             spare,
             width,
             len,
         } = self;
+        let masks = &marks.masks;
+        let left_len = marks.count;
+        let right_len = len - left_len;
+
         let (left, right) = spare.split_at_mut(left_len * width);
-        if values.len() >= PARALLEL_VALUES << 6 && width > 1 {
-            let (first, second) = values.split_at(width / 2 * len);
-            let (left, right) = (
-                left.split_at_mut(width / 2 * left_len),
-                right.split_at_mut(width / 2 * (len - left_len)),
-            );
+        if values.len() >= PARALLEL_COPY_VALUES && width > 1 {
+            // Each thread takes half of the columns.
+            let columns = width / 2;
+            let (front, back) = values.split_at(columns * len);
+            let (left_front, left_back) = left.split_at_mut(columns * left_len);
+            let (right_front, right_back) = right.split_at_mut(columns * right_len);
             parallel::join(
                 true,
-                || vectorized!(simd => scatter(simd, first, len, &masks, left.0, right.0)),
-                || vectorized!(simd => scatter(simd, second, len, &masks, left.1, right.1)),
+                || vectorized!(simd => scatter(simd, front, len, masks, left_front, right_front)),
+                || vectorized!(simd => scatter(simd, back, len, masks, left_back, right_back)),
             );
         } else {
-            vectorized!(simd => scatter(simd, values, len, &masks, left, right));
+            vectorized!(simd => scatter(simd, values, len, masks, left, right));
         }
+
         let (left_spare, right_spare) = values.split_at_mut(left.len());
-        (
-            Block {
-                values: left,
-                spare: left_spare,
-                width,
-                len: left_len,
-            },
-            Block {
-                values: right,
-                spare: right_spare,
-                width,
-                len: len - left_len,
-            },
-        )
+        let left = Block {
+            values: left,
+            spare: left_spare,
+            width,
+            len: left_len,
+        };
+        let right = Block {
+            values: right,
+            spare: right_spare,
+            width,
+            len: right_len,
+        };
+        (left, right)
     }
 }
 
-/// One bit a row, set for the rows below `cut` and the first `ties` that equal it, and their
-/// number.
+/// The rows that go to the left of a split.
+struct Marks {
+    /// One bit a row.
+    masks: Vec<u8>,
+    count: usize,
+}
+
+/// Marks the `count` least keys, given their order statistic at `count`.
+fn mark_least(keys: &[f64], pivot: Pivot, count: usize) -> Marks {
+    let ties = count - pivot.below;
+    vectorized!(simd => mark(simd, keys, pivot.value, ties))
+}
+
+/// Marks the keys below `cut`, and the first `ties` that equal it.
 #[simd]
-fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usize) {
+fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> Marks {
     let mut masks = vec![0; keys.len().div_ceil(LANES)];
     let (chunks, tail) = keys.as_chunks::<LANES>();
     for (mask, chunk) in masks.iter_mut().zip(chunks) {
@@ -160,14 +182,16 @@ fn mark<S: Simd>(simd: S, keys: &[f64], cut: f64, ties: usize) -> (Vec<u8>, usiz
     if !tail.is_empty() {
         masks[chunks.len()] = load(simd, tail, f64::NAN).simd_lt(cut).to_bitmask() as u8;
     }
+
     for row in (0..keys.len()).filter(|&row| keys[row] == cut).take(ties) {
         masks[row / LANES] |= 1 << (row % LANES);
     }
+
     let mut count = 0;
     for mask in &masks {
         count += mask.count_ones() as usize;
     }
-    (masks, count)
+    Marks { masks, count }
 }
 
 /// Copies the marked rows to `left` and the others to `right`, column after column.

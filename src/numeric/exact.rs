@@ -4,9 +4,17 @@
 use super::lanes::*;
 use super::powers::exp2_parts;
 
-/// Adding this leaves a value's multiples of 2^-40 in the low bits of the sum.
+/// Fixed point is in units of 2^-40.
+const FRACTION_BITS: u32 = 40;
+/// Floats near this are one unit apart. So adding it leaves a value, in units, in the low bits.
 const ALIGNER: f64 = 1.5 * 4096.0;
-const UNIT: f64 = 1.0 / (1u64 << 40) as f64;
+const UNIT: f64 = 1.0 / (1u64 << FRACTION_BITS) as f64;
+
+/// Each bin of a [`PowerSum`] spans 2^5 = 32 powers of two.
+const BIN_SHIFT: u32 = 5;
+const BIN_SPAN: i64 = 1 << BIN_SHIFT;
+/// The bits that a term of a [`PowerSum`] keeps after the point.
+const TERM_BITS: i64 = 51;
 
 /// A value of magnitude under 2048, in units of 2^-40.
 #[inline(always)]
@@ -17,8 +25,8 @@ pub(crate) fn to_fixed(value: f64) -> i64 {
 /// The sum of eight such values and eight whole numbers under 2^19, in the same units.
 #[inline(always)]
 pub(crate) fn fixed_sum<S: Simd>(values: f64x8<S>, wholes: i64x8<S>) -> i64 {
-    ((values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64 + (wholes << 40))
-        .reduce_sum()
+    let fixed = (values + ALIGNER).bitcast::<i64x8<S>>() - ALIGNER.to_bits() as i64;
+    (fixed + (wholes << FRACTION_BITS)).reduce_sum()
 }
 
 pub(crate) fn from_fixed(sum: i128) -> f64 {
@@ -39,20 +47,22 @@ impl PowerSum {
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, exponents: f64x8<S>, lanes: u64, sign: i64) {
         let (factors, wholes) = exp2_parts(simd, exponents);
-        // A sum from 2 to 4 has the multiples of 2^-51 in its low bits.
+        // Floats from 2 to 4 are 2^-51 apart, so adding 2 leaves a factor in those units.
         let mantissas = ((factors + 2.0).bitcast::<i64x8<S>>() - 2f64.to_bits() as i64).to_array();
+
         for (lane, whole) in wholes.to_array().into_iter().enumerate() {
-            if lanes >> lane & 1 == 1 {
-                *self.bin(whole >> 5) +=
-                    i128::from(sign * mantissas[lane]) * i128::from(1i64 << (whole & 31));
+            if (lanes >> lane) & 1 == 1 {
+                let scale_in_bin = 1i64 << (whole & (BIN_SPAN - 1));
+                let term = i128::from(sign * mantissas[lane]) * i128::from(scale_in_bin);
+                *self.bin(whole >> BIN_SHIFT) += term;
             }
         }
     }
 
     pub fn absorb(&mut self, other: &PowerSum) {
-        (other.first..)
-            .zip(&other.bins)
-            .for_each(|(index, sum)| *self.bin(index) += sum);
+        for (index, sum) in (other.first..).zip(&other.bins) {
+            *self.bin(index) += sum;
+        }
     }
 
     /// The natural logarithm of the sum.
@@ -60,31 +70,37 @@ impl PowerSum {
         let Some(top) = self.bins.iter().rposition(|&sum| sum != 0) else {
             return f64::NEG_INFINITY;
         };
-        let scaled = self.bins[..=top]
-            .iter()
-            .fold(0.0, |lower, &sum| lower / (1u64 << 32) as f64 + sum as f64);
-        scaled.ln() + (32 * (self.first + top as i64) - 51) as f64 * std::f64::consts::LN_2
+
+        // Horner's rule gives the sum in the units of the top bin.
+        let mut scaled = 0.0;
+        for &sum in &self.bins[..=top] {
+            scaled = scaled / (1u64 << BIN_SPAN) as f64 + sum as f64;
+        }
+        let unit_exponent = BIN_SPAN * (self.first + top as i64) - TERM_BITS;
+        scaled.ln() + unit_exponent as f64 * std::f64::consts::LN_2
     }
 
     #[inline(always)]
     fn bin(&mut self, index: i64) -> &mut i128 {
+        // An index before the first wraps around, so one comparison tests both ends.
         if (index - self.first) as usize >= self.bins.len() {
-            self.reach(index);
+            self.grow_to(index);
         }
         &mut self.bins[(index - self.first) as usize]
     }
 
     #[cold]
-    fn reach(&mut self, index: i64) {
+    fn grow_to(&mut self, index: i64) {
         if self.bins.is_empty() {
             self.first = index;
         } else if index < self.first {
-            self.bins
-                .splice(..0, std::iter::repeat_n(0, (self.first - index) as usize));
+            let missing = (self.first - index) as usize;
+            self.bins.splice(..0, std::iter::repeat_n(0, missing));
             self.first = index;
         }
-        self.bins
-            .resize(self.bins.len().max((index - self.first) as usize + 1), 0);
+
+        let needed = (index - self.first) as usize + 1;
+        self.bins.resize(self.bins.len().max(needed), 0);
     }
 }
 
@@ -95,14 +111,18 @@ mod tests {
     #[test]
     fn a_huge_term_leaves_no_trace() {
         let add = |sum: &mut PowerSum, exponents: &[f64], sign| {
-            vectorized!(simd => sum.add(simd, load(simd, exponents, 0.0), (1 << exponents.len()) - 1, sign));
+            let lanes = (1 << exponents.len()) - 1;
+            vectorized!(simd => sum.add(simd, load(simd, exponents, 0.0), lanes, sign));
         };
+
         let mut sum = PowerSum::default();
         add(&mut sum, &[0.0, 1.0, -3.0, 40.5], 1);
         let before = sum.log();
         assert!((before - (3.125 + 40.5f64.exp2()).ln()).abs() < 1e-13);
+
         add(&mut sum, &[5000.25], 1);
         assert!((sum.log() - 5000.25 * std::f64::consts::LN_2).abs() < 1e-9);
+
         add(&mut sum, &[5000.25], -1);
         assert_eq!(sum.log(), before);
     }

@@ -9,16 +9,16 @@ const MANTISSA_BITS: u32 = 52;
 /// Adding this leaves the nearest integer in the low bits of the sum.
 const ROUNDER: f64 = 1.5 * (1u64 << MANTISSA_BITS) as f64;
 
-/// Finite values above zero, each as a factor within root two of 1 and a whole exponent of two.
+/// Each finite value above zero as factor 2^exponent, with a factor from 1 / √2 to √2.
 #[inline(always)]
 pub(crate) fn parts<S: Simd>(values: f64x8<S>) -> (f64x8<S>, i64x8<S>) {
+    // Subnormal values are first scaled up by 2^64.
     let is_tiny = values.simd_lt(f64::MIN_POSITIVE);
     let bits: i64x8<S> = is_tiny.select(values * 64f64.exp2(), values).bitcast();
+
     let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i64) >> MANTISSA_BITS;
-    (
-        (bits - (exponent << MANTISSA_BITS)).bitcast(),
-        is_tiny.select(exponent - 64, exponent),
-    )
+    let factor = (bits - (exponent << MANTISSA_BITS)).bitcast();
+    (factor, is_tiny.select(exponent - 64, exponent))
 }
 
 /// The logarithms of finite values above zero.
@@ -26,44 +26,46 @@ pub(crate) fn parts<S: Simd>(values: f64x8<S>) -> (f64x8<S>, i64x8<S>) {
 pub(crate) fn log2<S: Simd>(simd: S, values: f64x8<S>) -> f64x8<S> {
     let (factor, exponent) = parts(values);
     let whole = (exponent + ROUNDER.to_bits() as i64).bitcast::<f64x8<S>>() - ROUNDER;
-    // The logarithm is 2 artanh of this ratio.
+
+    // ln(factor) = 2 artanh(r) = 2 (r + r^3 / 3 + r^5 / 5 + ...), where r is this ratio.
     let ratio = (factor - 1.0) / (factor + 1.0);
-    let (square, weight) = (ratio * ratio, |term: i32| {
-        2.0 * LOG2_E / f64::from(2 * term + 1)
-    });
+    let square = ratio * ratio;
+    let fourth = square * square;
+    let weight = |term: i32| 2.0 * LOG2_E / f64::from(2 * term + 1);
+
     // Two terms at a time, which halves the chain of operations that wait on each other.
-    let (fourth, mut series) = (square * square, f64x8::splat(simd, weight(8)));
+    let mut series = f64x8::splat(simd, weight(8));
     for term in [6, 4, 2, 0] {
         series = series * fourth + (square * weight(term + 1) + weight(term));
     }
     whole + ratio * series
 }
 
-/// Two to each exponent of magnitude under 2^51, as a factor within root two of 1 and a whole
-/// exponent.
+/// Two to each exponent of magnitude under 2^51, in the form that [`parts`] gives.
 #[inline(always)]
 pub(crate) fn exp2_parts<S: Simd>(simd: S, exponents: f64x8<S>) -> (f64x8<S>, i64x8<S>) {
+    // 2^x is the sum of (x ln 2)^i / i!.
     const TERMS: usize = 13;
     const TAYLOR: [f64; TERMS] = {
-        let (mut terms, mut term) = ([1.0; TERMS], 1);
+        let mut terms = [1.0; TERMS];
+        let mut term = 1;
         while term < TERMS {
             terms[term] = terms[term - 1] * LN_2 / term as f64;
             term += 1;
         }
         terms
     };
+
     let rounded = exponents + ROUNDER;
-    let (fraction, mut factor) = (
-        exponents - (rounded - ROUNDER),
-        f64x8::splat(simd, TAYLOR[TERMS - 1]),
-    );
+    let whole = rounded.bitcast::<i64x8<S>>() - ROUNDER.to_bits() as i64;
+    let fraction = exponents - (rounded - ROUNDER);
+
+    let square = fraction * fraction;
+    let mut factor = f64x8::splat(simd, TAYLOR[TERMS - 1]);
     for term in [10, 8, 6, 4, 2, 0] {
-        factor = factor * (fraction * fraction) + (fraction * TAYLOR[term + 1] + TAYLOR[term]);
+        factor = factor * square + (fraction * TAYLOR[term + 1] + TAYLOR[term]);
     }
-    (
-        factor,
-        rounded.bitcast::<i64x8<S>>() - ROUNDER.to_bits() as i64,
-    )
+    (factor, whole)
 }
 
 /// Two to each exponent that is at most 0. The least result is 2^-500, so that a product of two is
@@ -93,15 +95,15 @@ mod tests {
                     (-0.9 * exponent).exp2()
                 }
             });
-            let (logs, powers) = vectorized!(simd => (
-                log2(simd, f64x8::load_array(simd, values)).to_array(),
-                decay(simd, f64x8::load_array(simd, exponents)).to_array(),
-            ));
+
+            let logs = vectorized!(simd => log2(simd, load(simd, &values, 0.0)).to_array());
+            let powers = vectorized!(simd => decay(simd, load(simd, &exponents, 0.0)).to_array());
             for lane in 0..LANES {
-                assert!(
-                    (logs[lane] - values[lane].log2()).abs() <= 1e-15 * logs[lane].abs().max(1.0)
-                );
-                assert!((powers[lane] / exponents[lane].max(-500.0).exp2() - 1.0).abs() < 1e-15);
+                let log_error = (logs[lane] - values[lane].log2()).abs();
+                assert!(log_error <= 1e-15 * logs[lane].abs().max(1.0));
+
+                let power = exponents[lane].max(-500.0).exp2();
+                assert!((powers[lane] / power - 1.0).abs() < 1e-15);
             }
         }
     }

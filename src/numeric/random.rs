@@ -1,5 +1,8 @@
 //! Random numbers addressed by position, so that neither threads nor batch cuts can change them.
 
+/// SplitMix64's step: 2^64 over the golden ratio.
+const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// The SplitMix64 finalizer: every input bit affects every output bit.
 #[inline(always)]
 pub(crate) fn mix(bits: u64) -> u64 {
@@ -25,21 +28,24 @@ impl Random {
 
     #[inline(always)]
     pub fn bits(self, position: u64) -> u64 {
-        mix(self
-            .0
-            .wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+        let offset = position.wrapping_add(1).wrapping_mul(GOLDEN_STEP);
+        mix(self.0.wrapping_add(offset))
     }
 
     /// Uniform on the open unit interval.
     #[inline(always)]
     pub fn uniform(self, position: u64) -> f64 {
-        ((self.bits(position) >> 12) as i64 as f64 + 0.5) / (1u64 << 52) as f64
+        // The middle of one of 2^52 equal intervals.
+        let interval = (self.bits(position) >> 12) as i64;
+        (interval as f64 + 0.5) / (1u64 << 52) as f64
     }
 }
 
 /// Folds one value into each row's hash. Equal values, and all missing ones, have the same effect.
 pub(crate) fn absorb(keys: &mut [u64], values: &[f64]) {
     super::lanes::vectorized!(_ => for (key, value) in keys.iter_mut().zip(values) {
-        *key = mix(key.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ if value.is_nan() { 1 } else { (value + 0.0).to_bits() });
+        // Adding 0 turns -0 into 0.
+        let bits = if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
+        *key = mix(key.wrapping_add(GOLDEN_STEP) ^ bits);
     });
 }

@@ -7,11 +7,14 @@ use super::lanes::LANES;
 
 pub(crate) struct Runs {
     values: Vec<f64>,
+    /// The place of the first value that starts a cache line.
     first: usize,
 }
 
 impl Runs {
+    /// `len` runs of one value.
     pub fn filled(len: usize, value: f64) -> Self {
+        // One run more leaves room to skip to the start of a line.
         let mut values = vec![value; (len + 1) * LANES];
         let first = values.as_ptr().align_offset(size_of::<[f64; LANES]>()) % LANES;
         values.truncate(first + len * LANES);

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 const TABULATED: usize = 1 << 14;
 
-/// A function of counts that equals the logarithm less a short series beyond its table.
+/// A function of counts. Beyond its table it is ln n - a / n - b / n^2.
 pub(crate) struct CountTable {
     values: Vec<f64>,
+    /// a and b.
     series: [f64; 2],
 }
 
@@ -15,7 +16,8 @@ impl CountTable {
     pub fn at(&self, count: usize) -> f64 {
         self.values.get(count).copied().unwrap_or_else(|| {
             let count = count as f64;
-            count.ln() - (self.series[0] + self.series[1] / count) / count
+            let [a, b] = self.series;
+            count.ln() - (a + b / count) / count
         })
     }
 }
@@ -38,10 +40,12 @@ pub(crate) fn digamma(count: usize) -> f64 {
     DIGAMMA.at(count)
 }
 
+/// The standard normal distribution function.
 pub(crate) fn normal_cdf(score: f64) -> f64 {
     0.5 * statrs::function::erf::erfc(-score / std::f64::consts::SQRT_2)
 }
 
+/// The inverse of [`normal_cdf`].
 pub(crate) fn normal_quantile(share: f64) -> f64 {
     -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(2.0 * share)
 }

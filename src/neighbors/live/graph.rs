@@ -1,9 +1,13 @@
 //! A neighbor graph's sum, kept up to date.
+//!
+//! Each row keeps the lengths of its edges, so that a repair can take them out of the sum before it
+//! puts the new ones in. The reference never changes, so it is searched only once for each row.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Joint, Live};
+use super::Live;
+use super::joint::JointSpace;
 use crate::neighbors::graph::{Graph, LengthSum, Reference};
 use crate::neighbors::metric::SquaredEuclidean;
 use crate::sample::Sample;
@@ -12,53 +16,59 @@ use crate::sample::Sample;
 pub(crate) struct LiveGraph {
     graph: Graph,
     reference: Option<Arc<Reference>>,
-    joint: Joint<SquaredEuclidean>,
+    joint: JointSpace<SquaredEuclidean>,
     /// Row after row, its squared distances to its own neighbors and then to any in the reference.
     edges: VecDeque<f64>,
     sum: LengthSum,
 }
 
+/// What one task of the first search finds.
+#[derive(Default)]
+struct Searched {
+    sum: LengthSum,
+    /// Row after row, its place in the sample and then its edges.
+    packed: Vec<f64>,
+}
+
 impl LiveGraph {
     pub fn new(graph: &Graph, sample: &Sample, reference: Option<Arc<Reference>>) -> Self {
-        let (columns, farthest) = (sample.views(), graph.farthest());
-        let kept = farthest * (1 + usize::from(reference.is_some()));
-        let parts = graph.scan(
-            &columns,
-            reference.as_deref(),
-            |(sum, found): &mut (LengthSum, Vec<f64>), row, own, foreign| {
-                graph.add_edges(sum, own, foreign, 1);
-                found.extend(
-                    [row as f64]
-                        .iter()
-                        .chain(own)
-                        .chain(foreign.iter().take(farthest)),
-                );
-            },
-        );
-        let (mut edges, mut sum) = (vec![0.0; sample.len() * kept], LengthSum::default());
-        for (part, found) in parts {
-            found.chunks(1 + kept).for_each(|record| {
-                edges[record[0] as usize * kept..][..kept].copy_from_slice(&record[1..])
-            });
-            sum = sum.absorb(part);
+        let columns = sample.views();
+        let farthest = graph.farthest();
+        let stride = edges_per_row(graph, reference.is_some());
+
+        let record = |part: &mut Searched, row: usize, own: &[f64], foreign: &[f64]| {
+            graph.add_edges(&mut part.sum, own, foreign, 1);
+            part.packed.push(row as f64);
+            part.packed.extend(own);
+            part.packed.extend(foreign.iter().take(farthest));
+        };
+        let parts = graph.scan(&columns, reference.as_deref(), record);
+
+        let mut edges = vec![0.0; sample.len() * stride];
+        let mut sum = LengthSum::default();
+        for part in parts {
+            for fields in part.packed.chunks(1 + stride) {
+                let row = fields[0] as usize;
+                edges[row * stride..][..stride].copy_from_slice(&fields[1..]);
+            }
+            sum = sum.absorb(part.sum);
         }
-        let radii: Vec<f64> = edges
-            .chunks(kept)
-            .map(|edges| edges[farthest - 1])
-            .collect();
+
+        let radii: Vec<f64> = edges.chunks(stride).map(|row| row[farthest - 1]).collect();
         Self {
             graph: graph.clone(),
             reference,
-            joint: Joint::new(&columns, &sample.numbers, &radii, 0),
+            joint: JointSpace::new(&columns, &sample.numbers, &radii, 0),
             edges: edges.into(),
             sum,
         }
     }
 
-    fn kept(&self) -> usize {
-        self.graph.farthest() * (1 + usize::from(self.reference.is_some()))
+    fn stride(&self) -> usize {
+        edges_per_row(&self.graph, self.reference.is_some())
     }
 
+    /// Adds `sign` times one row's edges to the sum.
     fn add_edges(&mut self, edges: &[f64], sign: i64) {
         let (own, foreign) = edges.split_at(self.graph.farthest());
         self.graph.add_edges(&mut self.sum, own, foreign, sign);
@@ -69,27 +79,24 @@ impl Live for LiveGraph {
     fn insert(&mut self, point: &[f64], number: u64) {
         let farthest = self.graph.farthest();
         self.joint.insert(point, number);
-        // Any lengths will do until the row is repaired.
+
+        // Any lengths will do for its own edges until the row is repaired.
         let mut edges = vec![1.0; farthest];
         if let Some(reference) = &self.reference {
-            edges.extend(
-                &reference.without_twin(&reference.points.nearest(point, farthest + 1))[..farthest],
-            );
+            let nearest = reference.points.nearest(point, farthest + 1);
+            edges.extend(&reference.without_twin(&nearest)[..farthest]);
         }
+
         self.add_edges(&edges, 1);
         self.edges.extend(edges);
     }
 
     fn remove_oldest(&mut self) {
-        let edges: Vec<f64> = self.edges.drain(..self.kept()).collect();
+        let edges: Vec<f64> = self.edges.drain(..self.stride()).collect();
         self.add_edges(&edges, -1);
-        self.joint.remove_oldest(
-            &self
-                .joint
-                .buckets
-                .point(self.joint.buckets.ids().start)
-                .collect::<Vec<_>>(),
-        );
+
+        let point: Vec<f64> = self.joint.buckets.point(self.joint.oldest()).collect();
+        self.joint.remove_oldest(&point);
     }
 
     fn numbers(&self) -> &VecDeque<u64> {
@@ -97,34 +104,31 @@ impl Live for LiveGraph {
     }
 
     fn value(&mut self) -> Option<f64> {
-        let (kept, first, mut point, mut edges) = (
-            self.kept(),
-            self.joint.buckets.ids().start,
-            Vec::new(),
-            Vec::new(),
-        );
+        let stride = self.stride();
+        let farthest = self.graph.farthest();
+        let oldest = self.joint.oldest();
+
+        let mut point = Vec::new();
+        let mut edges = Vec::new();
         for id in self.joint.take_touched()? {
-            let stored = (id - first) * kept..(id - first + 1) * kept;
-            point.splice(.., self.joint.buckets.point(id));
-            edges.splice(.., self.edges.range(stored.clone()).copied());
+            let start = (id - oldest) * stride;
+            point.clear();
+            point.extend(self.joint.buckets.point(id));
+            edges.clear();
+            edges.extend(self.edges.range(start..start + stride));
+
             self.add_edges(&edges, -1);
-            self.joint
-                .search(id, &point, &mut edges[..self.graph.farthest()]);
+            self.joint.search(id, &point, &mut edges[..farthest]);
             self.add_edges(&edges, 1);
-            self.edges
-                .range_mut(stored)
-                .zip(&edges)
-                .for_each(|(stored, &edge)| *stored = edge);
+
+            for (stored, &edge) in self.edges.range_mut(start..start + stride).zip(&edges) {
+                *stored = edge;
+            }
         }
-        Some(
-            self.graph.value(
-                &self.sum,
-                self.joint.numbers.len(),
-                self.reference
-                    .as_ref()
-                    .map(|reference| reference.points.len()),
-            ),
-        )
+
+        let rows = self.joint.numbers.len();
+        let reference_rows = self.reference.as_deref().map(Reference::rows);
+        Some(self.graph.value(&self.sum, rows, reference_rows))
     }
 
     fn nbytes(&self) -> usize {
@@ -134,4 +138,9 @@ impl Live for LiveGraph {
     fn duplicate(&self) -> Box<dyn Live> {
         Box::new(self.clone())
     }
+}
+
+/// A row keeps a distance for every rank up to the farthest, and as many again to a reference.
+fn edges_per_row(graph: &Graph, has_reference: bool) -> usize {
+    graph.farthest() * (1 + usize::from(has_reference))
 }

@@ -1,84 +1,82 @@
 //! KSG's sum, kept up to date.
+//!
+//! The sum has a term for each row in each margin, which depends on how many other rows are within
+//! the row's reach there. A row that arrives or leaves changes it in two ways:
+//!
+//! 1. In each margin, the rows that reach it count one more or one fewer. This is done at once.
+//! 2. In the joint space, the rows that reach it have other neighbors, and so another reach. These
+//!    are repaired when the value is next asked for.
 
 use std::collections::VecDeque;
 
-use super::buckets::Buckets;
-use super::{Joint, Live};
+use super::Live;
+use super::buckets::{Buckets, Entry};
+use super::joint::JointSpace;
 use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::neighbors::metric::MaxNorm;
 use crate::runtime::parallel;
-use crate::sample::Sample;
+use crate::sample::{Margin, Sample};
 
 #[derive(Clone)]
 pub(crate) struct LiveKsg {
     formula: Formula,
     k: usize,
-    joint: Joint<MaxNorm>,
-    /// In each margin a row reaches as far as it counts, and keeps its count.
+    joint: JointSpace<MaxNorm>,
+    /// For each margin, the rows with their longest reach on its axes, and their counts.
     margins: Vec<Buckets<MaxNorm>>,
-    /// Row after row, its reach on each axis; kept only where those differ within a margin.
+    /// Row after row, its reach on each axis. Empty unless [`has_uneven_reach`].
     reaches: VecDeque<f64>,
+    /// The sum of the terms, in fixed point.
     terms: i128,
-    /// Room to work in: a point on a margin's axes, and a repair's point, reaches and distances.
-    shadow: Vec<f64>,
-    scratch: [Vec<f64>; 3],
+    /// A buffer for a point on one margin's axes.
+    projected: Vec<f64>,
+    scratch: Scratch,
+}
+
+/// Buffers for the row under repair.
+#[derive(Clone, Default)]
+struct Scratch {
+    point: Vec<f64>,
+    /// On each axis, the open radius that it counts within.
+    reach: Vec<f64>,
+    /// To its k nearest neighbors.
+    distances: Vec<f64>,
 }
 
 impl LiveKsg {
     pub fn new(formula: &Formula, k: usize, sample: &Sample) -> Self {
-        let (columns, rows, width) = (sample.views(), sample.len(), sample.width());
-        let parts = KsgIndex::new(formula, sample).scan(&[k], Vec::new, |part, found| {
-            for (lane, &row) in found.rows.iter().enumerate() {
-                part.extend([row.into(), found.radius[lane]]);
-                part.extend(
-                    found
-                        .reach
-                        .iter()
-                        .map(|reach| reach[lane])
-                        .chain(found.others.iter().map(|others| others[lane] as f64)),
-                );
-            }
-        });
-        // For each row: its number in the sample, radius, reach on each axis, and count in each
-        // margin.
-        let mut records: Vec<&[f64]> = vec![&[]; rows];
-        parts
-            .iter()
-            .flat_map(|part| part.chunks(2 + width + formula.margins.len()))
-            .for_each(|record| records[record[0] as usize] = record);
-        let index = |(place, margin): (usize, &crate::sample::Margin)| {
-            let start = |row: usize| {
-                (
-                    longest(&records[row][2..], &margin.axes),
-                    records[row][2 + width + place] as u32,
-                )
-            };
-            Buckets::new(&sample.project(&margin.axes).views(), start)
+        let width = sample.width();
+        let packed = Record::search(formula, k, sample);
+        let records = Record::unpack(&packed, formula, sample);
+
+        let index_joint = || {
+            let radii: Vec<f64> = records.iter().map(|record| record.radius).collect();
+            JointSpace::new(&sample.views(), &sample.numbers, &radii, formula.theiler)
         };
-        let (joint, margins) = parallel::join(
-            true,
-            || {
-                Joint::new(
-                    &columns,
-                    &sample.numbers,
-                    &records.iter().map(|record| record[1]).collect::<Vec<_>>(),
-                    formula.theiler,
-                )
-            },
-            || parallel::map(formula.margins.iter().enumerate(), index),
-        );
-        let terms = records
-            .iter()
-            .flat_map(|record| formula.margins.iter().zip(&record[2 + width..]));
-        let terms = terms
-            .map(|(margin, &others)| i128::from(formula.term(margin.weight, others as usize)))
-            .sum();
-        let kept = if Self::is_uneven(formula) { width } else { 0 };
-        let reaches = records
-            .iter()
-            .flat_map(|record| &record[2..2 + kept])
-            .copied()
-            .collect();
+        let index_margin = |(place, margin): (usize, &Margin)| {
+            let entry = |row: usize| Entry {
+                reach: longest(records[row].reach, &margin.axes),
+                count: records[row].counts[place] as u32,
+            };
+            Buckets::new(&sample.project(&margin.axes).views(), entry)
+        };
+        let index_margins = || parallel::map(formula.margins.iter().enumerate(), index_margin);
+        let (joint, margins) = parallel::join(true, index_joint, index_margins);
+
+        let mut terms = 0;
+        for record in &records {
+            for (margin, &count) in formula.margins.iter().zip(record.counts) {
+                terms += i128::from(formula.term(margin.weight, count as usize));
+            }
+        }
+
+        let reaches = if has_uneven_reach(formula) {
+            let each = records.iter().flat_map(|record| record.reach);
+            each.copied().collect()
+        } else {
+            VecDeque::new()
+        };
+
         Self {
             formula: formula.clone(),
             k,
@@ -86,44 +84,49 @@ impl LiveKsg {
             margins,
             reaches,
             terms,
-            shadow: Vec::new(),
-            scratch: [width, width, k].map(|len| vec![0.0; len]),
+            projected: Vec::new(),
+            scratch: Scratch {
+                point: vec![0.0; width],
+                reach: vec![0.0; width],
+                distances: vec![0.0; k],
+            },
         }
-    }
-
-    fn is_uneven(formula: &Formula) -> bool {
-        formula.boxes && formula.sides.given > 0
     }
 
     /// Adds `step` to the count of every other row that reaches row `id` in a margin.
     fn recount_around(&mut self, id: usize, point: &[f64], step: i32) {
-        let (formula, window, first) = (
-            &self.formula,
-            self.joint.window(id),
-            self.joint.buckets.ids().start,
-        );
+        let formula = &self.formula;
+        let window = self.joint.window(id);
+        let oldest = self.joint.oldest();
+
         for (margin, buckets) in formula.margins.iter().zip(&mut self.margins) {
-            project(point, &margin.axes, &mut self.shadow);
+            project(point, &margin.axes, &mut self.projected);
+
             let mut change = 0;
-            if Self::is_uneven(formula) {
-                buckets.visit(&self.shadow, None, window.clone(), |other, count| {
-                    let reach = |axis: usize| self.reaches[(other - first) * point.len() + axis];
+            if has_uneven_reach(formula) {
+                // The index knows only a row's longest reach, so each axis is tested again.
+                buckets.visit(&self.projected, None, window.clone(), |other, count| {
+                    let reach = |axis: usize| self.reaches[(other - oldest) * point.len() + axis];
                     if is_within(self.joint.buckets.point(other), point, &margin.axes, reach) {
-                        let before = std::mem::replace(count, count.wrapping_add_signed(step));
-                        change += formula.term(margin.weight, *count as usize)
-                            - formula.term(margin.weight, before as usize);
+                        let before = *count as usize;
+                        *count = count.wrapping_add_signed(step);
+                        let after = *count as usize;
+                        change += formula.term(margin.weight, after)
+                            - formula.term(margin.weight, before);
                     }
                 });
             } else {
+                // Here a term is the weight times the log count, so the weight is applied once.
                 buckets.visit(
-                    &self.shadow,
+                    &self.projected,
                     None,
                     window.clone(),
                     #[inline(always)]
                     |_, count| {
-                        let before = std::mem::replace(count, count.wrapping_add_signed(step));
-                        change +=
-                            formula.log_count(*count as usize) - formula.log_count(before as usize);
+                        let before = *count as usize;
+                        *count = count.wrapping_add_signed(step);
+                        let after = *count as usize;
+                        change += formula.log_count(after) - formula.log_count(before);
                     },
                 );
                 change *= margin.weight;
@@ -132,61 +135,77 @@ impl LiveKsg {
         }
     }
 
-    fn repair(&mut self, id: usize, [point, reach, distances]: &mut [Vec<f64>; 3]) {
-        let window = self.joint.window(id);
+    /// Finds a row's neighbors again, and from those its reach and its counts.
+    fn repair(&mut self, id: usize, scratch: &mut Scratch) {
+        let Scratch {
+            point,
+            reach,
+            distances,
+        } = scratch;
         point.clear();
         point.extend(self.joint.buckets.point(id));
+
         self.joint.search(id, point, distances);
         let radius = distances[self.k - 1];
-        reach.fill(if self.formula.boxes { 0.0 } else { radius });
         if self.formula.boxes {
-            let mut neighbors = Vec::new();
-            self.joint
-                .buckets
-                .visit(point, Some(radius.next_up()), window.clone(), |other, _| {
-                    neighbors.push(other)
-                });
-            for other in neighbors {
-                let differences = self
-                    .joint
-                    .buckets
-                    .point(other)
-                    .zip(&*point)
-                    .map(|(other, own)| (other - own).abs());
-                reach
-                    .iter_mut()
-                    .zip(differences)
-                    .for_each(|(extent, difference)| *extent = extent.max(difference));
+            self.find_box(id, point, radius, reach);
+        } else {
+            reach.fill(radius);
+        }
+
+        if has_uneven_reach(&self.formula) {
+            let start = (id - self.joint.oldest()) * point.len();
+            for (stored, &reach) in self.reaches.range_mut(start..).zip(&*reach) {
+                *stored = reach;
             }
-            self.formula.widen_to_sides(reach.as_chunks_mut::<1>().0);
         }
-        let is_uneven = Self::is_uneven(&self.formula);
-        if is_uneven {
-            let start = (id - self.joint.buckets.ids().start) * point.len();
-            self.reaches
-                .range_mut(start..)
-                .zip(&*reach)
-                .for_each(|(kept, &reach)| *kept = reach);
+        self.recount(id, point, reach);
+    }
+
+    /// Algorithm 2's reach: on each side, just past the farthest of the neighbors within `radius`.
+    fn find_box(&mut self, id: usize, point: &[f64], radius: f64, reach: &mut [f64]) {
+        let window = self.joint.window(id);
+        let buckets = &mut self.joint.buckets;
+        let mut neighbors = Vec::new();
+        buckets.visit(point, Some(radius.next_up()), window, |other, _| {
+            neighbors.push(other);
+        });
+
+        reach.fill(0.0);
+        for neighbor in neighbors {
+            for ((extent, other), own) in reach.iter_mut().zip(buckets.point(neighbor)).zip(point) {
+                *extent = extent.max((other - own).abs());
+            }
         }
-        for (margin, buckets) in self.formula.margins.iter().zip(&mut self.margins) {
-            let shadow = &mut self.shadow;
-            project(point, &margin.axes, shadow);
-            let (radius, mut count) = (longest(reach, &margin.axes), 0);
-            if is_uneven {
-                buckets.visit(shadow, Some(radius), window.clone(), |other, _| {
-                    count += usize::from(is_within(
-                        self.joint.buckets.point(other),
-                        point,
-                        &margin.axes,
-                        |axis| reach[axis],
-                    ));
+        self.formula.widen_to_sides(reach.as_chunks_mut::<1>().0);
+    }
+
+    /// Counts the rows within a row's new reach in each margin, and replaces its terms.
+    fn recount(&mut self, id: usize, point: &[f64], reach: &[f64]) {
+        let formula = &self.formula;
+        let window = self.joint.window(id);
+
+        for (margin, buckets) in formula.margins.iter().zip(&mut self.margins) {
+            project(point, &margin.axes, &mut self.projected);
+            let radius = longest(reach, &margin.axes);
+
+            let mut count = 0;
+            if has_uneven_reach(formula) {
+                buckets.visit(&self.projected, Some(radius), window.clone(), |other, _| {
+                    let other = self.joint.buckets.point(other);
+                    count += usize::from(is_within(other, point, &margin.axes, |axis| reach[axis]));
                 });
             } else {
-                count = buckets.count(shadow, radius, window.clone());
+                count = buckets.count(&self.projected, radius, window.clone());
             }
-            let term = |count: usize| i128::from(self.formula.term(margin.weight, count));
+
+            let term = |count: usize| i128::from(formula.term(margin.weight, count));
             self.terms += term(count) - term(buckets.count_of(id) as usize);
-            buckets.set(id, radius, count as u32);
+            let entry = Entry {
+                reach: radius,
+                count: count as u32,
+            };
+            buckets.set(id, entry);
         }
     }
 }
@@ -194,28 +213,30 @@ impl LiveKsg {
 impl Live for LiveKsg {
     fn insert(&mut self, point: &[f64], number: u64) {
         let id = self.joint.insert(point, number);
-        if Self::is_uneven(&self.formula) {
-            self.reaches.extend(point.iter().map(|_| 0.0));
+        if has_uneven_reach(&self.formula) {
+            self.reaches.extend(std::iter::repeat_n(0.0, point.len()));
         }
         self.recount_around(id, point, 1);
+
+        // Until it is repaired, the new row has no reach and counts nothing.
         for (margin, buckets) in self.formula.margins.iter().zip(&mut self.margins) {
-            project(point, &margin.axes, &mut self.shadow);
-            buckets.insert(&self.shadow);
+            project(point, &margin.axes, &mut self.projected);
+            buckets.insert(&self.projected);
             self.terms += i128::from(self.formula.term(margin.weight, 0));
         }
     }
 
     fn remove_oldest(&mut self) {
-        let id = self.joint.buckets.ids().start;
+        let id = self.joint.oldest();
         let point: Vec<f64> = self.joint.buckets.point(id).collect();
         self.recount_around(id, &point, -1);
+
         for (margin, buckets) in self.formula.margins.iter().zip(&mut self.margins) {
-            self.terms -= i128::from(
-                self.formula
-                    .term(margin.weight, buckets.count_of(id) as usize),
-            );
+            let count = buckets.count_of(id) as usize;
+            self.terms -= i128::from(self.formula.term(margin.weight, count));
             buckets.remove_oldest();
         }
+
         self.joint.remove_oldest(&point);
         self.reaches.drain(..point.len().min(self.reaches.len()));
     }
@@ -225,22 +246,20 @@ impl Live for LiveKsg {
     }
 
     fn value(&mut self) -> Option<f64> {
-        let (touched, mut scratch) = (
-            self.joint.take_touched()?,
-            std::mem::take(&mut self.scratch),
-        );
-        touched
-            .into_iter()
-            .for_each(|id| self.repair(id, &mut scratch));
+        let touched = self.joint.take_touched()?;
+        let mut scratch = std::mem::take(&mut self.scratch);
+        for id in touched {
+            self.repair(id, &mut scratch);
+        }
         self.scratch = scratch;
+
         let rows = self.joint.numbers.len();
         Some(self.formula.value(self.k, rows, self.terms, rows))
     }
 
     fn nbytes(&self) -> usize {
-        self.joint.nbytes()
-            + self.margins.iter().map(Buckets::nbytes).sum::<usize>()
-            + self.reaches.capacity() * size_of::<f64>()
+        let margins: usize = self.margins.iter().map(Buckets::nbytes).sum();
+        self.joint.nbytes() + margins + self.reaches.capacity() * size_of::<f64>()
     }
 
     fn duplicate(&self) -> Box<dyn Live> {
@@ -248,23 +267,72 @@ impl Live for LiveKsg {
     }
 }
 
-fn project(point: &[f64], axes: &[usize], shadow: &mut Vec<f64>) {
-    shadow.clear();
-    shadow.extend(axes.iter().map(|&axis| point[axis]));
+/// What the one-shot search finds for a row.
+#[derive(Clone, Copy, Default)]
+struct Record<'a> {
+    /// The distance to the k-th neighbor.
+    radius: f64,
+    /// On each axis, the open radius that it counts within.
+    reach: &'a [f64],
+    /// In each margin, the other rows within reach.
+    counts: &'a [f64],
 }
 
+impl<'a> Record<'a> {
+    /// Searches every row. Each task packs its rows end to end, as the row's place in the sample
+    /// and then the fields of its record, so that no row needs an allocation.
+    fn search(formula: &Formula, k: usize, sample: &Sample) -> Vec<Vec<f64>> {
+        KsgIndex::new(formula, sample).scan(&[k], Vec::new, |packed, found| {
+            for (lane, &row) in found.rows.iter().enumerate() {
+                packed.extend([f64::from(row), found.radius[lane]]);
+                packed.extend(found.reach.iter().map(|reach| reach[lane]));
+                packed.extend(found.others.iter().map(|others| others[lane] as f64));
+            }
+        })
+    }
+
+    /// The records that [`Record::search`] packed, in the order of the rows.
+    fn unpack(packed: &'a [Vec<f64>], formula: &Formula, sample: &Sample) -> Vec<Self> {
+        let width = sample.width();
+        let stride = 2 + width + formula.margins.len();
+
+        let mut records = vec![Self::default(); sample.len()];
+        for fields in packed.iter().flat_map(|part| part.chunks(stride)) {
+            let row = fields[0] as usize;
+            let (reach, counts) = fields[2..].split_at(width);
+            records[row] = Self {
+                radius: fields[1],
+                reach,
+                counts,
+            };
+        }
+        records
+    }
+}
+
+/// Whether a row's reach can differ between the axes of one margin. Algorithm 2 has a reach for
+/// each side and one for the conditions, and a margin then holds both.
+fn has_uneven_reach(formula: &Formula) -> bool {
+    formula.boxes && formula.sides.given > 0
+}
+
+fn project(point: &[f64], axes: &[usize], projected: &mut Vec<f64>) {
+    projected.clear();
+    projected.extend(axes.iter().map(|&axis| point[axis]));
+}
+
+/// The longest reach on any of `axes`.
 fn longest(reach: &[f64], axes: &[usize]) -> f64 {
     axes.iter().map(|&axis| reach[axis]).fold(0.0, f64::max)
 }
 
+/// Whether two points of the joint space are less than `reach` apart on each of `axes`.
 fn is_within(
     other: impl Iterator<Item = f64>,
     point: &[f64],
     axes: &[usize],
     reach: impl Fn(usize) -> f64,
 ) -> bool {
-    other
-        .zip(point)
-        .enumerate()
-        .all(|(axis, (other, own))| !axes.contains(&axis) || (other - own).abs() < reach(axis))
+    let mut differences = other.zip(point).map(|(other, own)| other - own).enumerate();
+    differences.all(|(axis, difference)| !axes.contains(&axis) || difference.abs() < reach(axis))
 }

@@ -5,269 +5,224 @@
 //! also answers the reverse question of which rows reach a point. Two flat levels need no
 //! balancing, and a vector scan of them is quicker than a descent at the sizes that a stream holds.
 
+mod layout;
 mod queries;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
+
+use layout::{Boxes, Bucket, CAPACITY};
 
 use crate::neighbors::metric::Metric;
 use crate::neighbors::split::{extents, split};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 
-const CAPACITY: usize = 64;
 /// The most rows in a bucket at first, which leaves it room to grow.
-const FILLED: usize = 56;
-
-type Run = [f64; LANES];
+const INITIAL_ROWS: usize = 56;
 
 /// Rows have consecutive ids, in the order of their arrival.
 #[derive(Clone)]
 pub(super) struct Buckets<M> {
     width: usize,
-    /// Eight make a group.
+    /// Each eight make a group.
     buckets: Vec<Bucket>,
     bucket_boxes: Boxes,
     group_boxes: Boxes,
-    /// For each group, the one that takes its overflow, or itself.
-    annexes: Vec<usize>,
-    /// For each row from the oldest, its bucket times the capacity plus its place there.
-    homes: VecDeque<u32>,
-    first: usize,
-    found: Vec<usize>,
+    /// For each group, the one that takes its overflow, or itself if there is none.
+    overflows: Vec<usize>,
+    /// Where each row is, oldest first.
+    slots: VecDeque<Slot>,
+    /// The id of the oldest row.
+    oldest: usize,
+    /// A buffer for the buckets that a query must scan.
+    nearby: Vec<usize>,
     metric: PhantomData<M>,
 }
 
-#[derive(Clone, Default)]
-struct Bucket {
-    /// For each eight rows, a run for each axis, one of reaches and one of ids.
-    runs: Vec<Run>,
-    /// A number that the owner keeps with each row.
-    counts: Vec<u32>,
+/// What is kept with each row.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub reach: f64,
+    /// The index only stores this.
+    pub count: u32,
 }
 
-/// For each eight boxes, the runs of least and greatest values on each axis, and then one of
-/// reaches.
-#[derive(Clone, Default)]
-struct Boxes(Vec<Run>);
+/// A bucket and a place in it.
+#[derive(Clone, Copy, Default)]
+struct Slot(u32);
 
-impl Boxes {
-    fn pack(&self, width: usize, pack: usize) -> &[Run] {
-        &self.0[pack * (2 * width + 1)..][..2 * width + 1]
+impl Slot {
+    fn new(bucket: usize, place: usize) -> Self {
+        Self((bucket * CAPACITY + place) as u32)
     }
 
-    fn add_pack(&mut self, width: usize) {
-        self.0
-            .extend((0..2 * width + 1).map(|field| [Self::nothing(width, field); LANES]));
+    fn bucket(self) -> usize {
+        self.0 as usize / CAPACITY
     }
 
-    fn is_least(width: usize, field: usize) -> bool {
-        field.is_multiple_of(2) && field < 2 * width
+    fn place(self) -> usize {
+        self.0 as usize % CAPACITY
     }
-
-    fn nothing(width: usize, field: usize) -> f64 {
-        if Self::is_least(width, field) {
-            f64::INFINITY
-        } else {
-            f64::NEG_INFINITY
-        }
-    }
-
-    #[inline(always)]
-    fn set(&mut self, width: usize, index: usize, field: usize, value: f64) {
-        self.0[index / LANES * (2 * width + 1) + field][index % LANES] = value;
-    }
-}
-
-/// Runs, so many at a time. `chunks_exact` would start with a division, which costs more than a
-/// short scan.
-struct Packs<'a>(&'a [Run], usize);
-
-impl<'a> Iterator for Packs<'a> {
-    type Item = &'a [Run];
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<&'a [Run]> {
-        self.0.split_off(..self.1)
-    }
-}
-
-/// Numbered rows, halved again and again into blocks of at most `most` nearby ones.
-fn halved(block: Block, most: usize) -> Vec<Block> {
-    if block.len() <= most {
-        return vec![block];
-    }
-    let (extents, half) = (extents(&block, block.width() - 1), block.len() / 2);
-    let (_, left, right) = split(block, &extents, half);
-    [left, right]
-        .into_iter()
-        .flat_map(|block| halved(block, most))
-        .collect()
 }
 
 impl<M: Metric> Buckets<M> {
-    /// `start` gives each row's reach and count.
-    pub fn new(columns: &[&[f64]], start: impl Fn(usize) -> (f64, u32)) -> Self {
-        let (mut arena, width) = (Arena::numbered(columns), columns.len());
+    /// Indexes some rows, whose ids are then their places in `columns`.
+    pub fn new(columns: &[&[f64]], entry_of: impl Fn(usize) -> Entry) -> Self {
+        let width = columns.len();
         let mut index = Self {
             width,
             buckets: Vec::new(),
             bucket_boxes: Boxes::default(),
             group_boxes: Boxes::default(),
-            annexes: Vec::new(),
-            homes: vec![0; columns[0].len()].into(),
-            first: 0,
-            found: Vec::new(),
+            overflows: Vec::new(),
+            slots: vec![Slot::default(); columns[0].len()].into(),
+            oldest: 0,
+            nearby: Vec::new(),
             metric: PhantomData,
         };
-        for group in halved(arena.block(), FILLED * LANES) {
-            for (bucket, block) in (index.add_group() * LANES..).zip(halved(group, FILLED)) {
-                for (place, &row) in block.column(width).iter().enumerate() {
-                    let (reach, count) = start(row as usize);
-                    index.place(
-                        bucket,
-                        (0..width)
-                            .map(|axis| block.column(axis)[place])
-                            .chain([reach, row]),
-                        count,
-                    );
+
+        let mut arena = Arena::numbered(columns);
+        for group in subdivide(arena.block(), INITIAL_ROWS * LANES) {
+            let first_bucket = index.add_group() * LANES;
+            for (bucket, block) in (first_bucket..).zip(subdivide(group, INITIAL_ROWS)) {
+                for (place, &id) in block.column(width).iter().enumerate() {
+                    let Entry { reach, count } = entry_of(id as usize);
+                    let point = (0..width).map(|axis| block.column(axis)[place]);
+                    index.push(bucket, point.chain([reach, id]), count);
                 }
-                index.summarize(bucket, 0);
+                index.refit_boxes(bucket);
             }
         }
         index
     }
 
     pub fn ids(&self) -> Range<usize> {
-        self.first..self.first + self.homes.len()
+        self.oldest..self.oldest + self.slots.len()
     }
 
     pub fn nbytes(&self) -> usize {
-        let bucket = |bucket: &Bucket| {
-            size_of::<Bucket>()
-                + bucket.runs.capacity() * size_of::<Run>()
-                + 4 * bucket.counts.capacity()
-        };
-        let boxes = self.bucket_boxes.0.capacity() + self.group_boxes.0.capacity();
-        self.buckets.iter().map(bucket).sum::<usize>()
-            + boxes * size_of::<Run>()
-            + 4 * self.homes.capacity()
+        let buckets: usize = self.buckets.iter().map(Bucket::nbytes).sum();
+        let boxes = self.bucket_boxes.nbytes() + self.group_boxes.nbytes();
+        buckets + boxes + self.slots.capacity() * size_of::<Slot>()
     }
 
-    fn home(&self, id: usize) -> (usize, usize) {
-        let home = self.homes[id - self.first] as usize;
-        (home / CAPACITY, home % CAPACITY)
+    fn slot(&self, id: usize) -> Slot {
+        self.slots[id - self.oldest]
     }
 
-    /// A row's coordinates, reach and id.
-    fn fields(&self, bucket: usize, place: usize) -> impl Iterator<Item = f64> {
-        self.buckets[bucket].runs[place / LANES * (self.width + 2)..][..self.width + 2]
-            .iter()
-            .map(move |run| run[place % LANES])
-    }
-
+    /// A row's coordinates.
     pub fn point(&self, id: usize) -> impl Iterator<Item = f64> {
-        let (bucket, place) = self.home(id);
-        self.fields(bucket, place).take(self.width)
+        let slot = self.slot(id);
+        let fields = self.buckets[slot.bucket()].row(self.width, slot.place());
+        fields.take(self.width)
     }
 
     pub fn count_of(&self, id: usize) -> u32 {
-        let (bucket, place) = self.home(id);
-        self.buckets[bucket].counts[place]
+        let slot = self.slot(id);
+        self.buckets[slot.bucket()].counts[slot.place()]
     }
 
-    pub fn set(&mut self, id: usize, reach: f64, count: u32) {
-        let (bucket, place) = self.home(id);
-        self.buckets[bucket].counts[place] = count;
-        let stored = &mut self.buckets[bucket].runs[place / LANES * (self.width + 2) + self.width]
-            [place % LANES];
-        let longest =
-            self.bucket_boxes.pack(self.width, bucket / LANES)[2 * self.width][bucket % LANES];
-        if std::mem::replace(stored, reach).max(reach) >= longest {
-            self.summarize(bucket, self.width);
+    pub fn set(&mut self, id: usize, Entry { reach, count }: Entry) {
+        let width = self.width;
+        let reach_field = width;
+        let slot = self.slot(id);
+
+        let bucket = &mut self.buckets[slot.bucket()];
+        bucket.counts[slot.place()] = count;
+        let before = std::mem::replace(bucket.field_mut(width, slot.place(), reach_field), reach);
+
+        // The boxes change only if this row had the longest reach, or has it now.
+        if before.max(reach) >= self.bucket_boxes.longest_reach(width, slot.bucket()) {
+            self.refit_boxes_from(slot.bucket(), reach_field);
         }
     }
 
-    /// Adds a row with no reach, and returns its id.
+    /// Adds a row with no reach and a count of 0, and returns its id.
     pub fn insert(&mut self, point: &[f64]) -> usize {
         let mut bucket = self.closest_bucket(point);
-        if self.buckets[bucket].counts.len() == CAPACITY {
-            self.split(bucket);
-            bucket = Some(self.closest_bucket(point))
-                .filter(|&closest| self.buckets[closest].counts.len() < CAPACITY)
-                .unwrap_or(bucket);
+        if self.buckets[bucket].len() == CAPACITY {
+            self.split_bucket(bucket);
+            let closest = self.closest_bucket(point);
+            if self.buckets[closest].len() < CAPACITY {
+                bucket = closest;
+            }
         }
+
         let id = self.ids().end;
-        self.homes.push_back(0);
-        self.place(bucket, point.iter().copied().chain([0.0, id as f64]), 0);
-        self.summarize(bucket, 0);
+        self.slots.push_back(Slot::default());
+        self.push(bucket, point.iter().copied().chain([0.0, id as f64]), 0);
+        self.refit_boxes(bucket);
         id
     }
 
     pub fn remove_oldest(&mut self) {
-        let ((index, place), fields) = (self.home(self.first), self.width + 2);
-        let bucket = &mut self.buckets[index];
-        let last = bucket.counts.len() - 1;
-        let moved = bucket.runs[last / LANES * fields + fields - 1][last % LANES] as usize;
-        for field in 0..fields {
-            let from = &mut bucket.runs[last / LANES * fields + field][last % LANES];
-            let value = std::mem::replace(from, Self::padding(self.width, field));
-            if place != last {
-                bucket.runs[place / LANES * fields + field][place % LANES] = value;
-            }
-        }
-        bucket.counts.swap_remove(place);
-        bucket.runs.truncate(last.div_ceil(LANES) * fields);
-        self.homes[moved - self.first] = (index * CAPACITY + place) as u32;
-        self.homes.pop_front();
-        self.first += 1;
-        self.summarize(index, 0);
+        let slot = self.slot(self.oldest);
+        let bucket = &mut self.buckets[slot.bucket()];
+        let moved = bucket.id(self.width, bucket.len() - 1);
+        bucket.swap_remove(self.width, slot.place());
+        self.slots[moved - self.oldest] = slot;
+
+        self.slots.pop_front();
+        self.oldest += 1;
+        self.refit_boxes(slot.bucket());
     }
 
-    /// Moves the upper half of a bucket, along its widest axis, to an empty one nearby.
-    fn split(&mut self, bucket: usize) {
-        let bounds = self.bucket_boxes.pack(self.width, bucket / LANES);
-        let spread =
-            |axis: &usize| bounds[2 * axis + 1][bucket % LANES] - bounds[2 * axis][bucket % LANES];
-        let axis = (0..self.width)
-            .max_by(|a, b| spread(a).total_cmp(&spread(b)))
+    /// Moves the upper half of a full bucket, along its widest axis, to an empty one nearby.
+    fn split_bucket(&mut self, bucket: usize) {
+        struct Moved {
+            fields: Vec<f64>,
+            count: u32,
+        }
+
+        let side = |axis: &usize| self.bucket_boxes.side(self.width, bucket, *axis);
+        let widest = (0..self.width)
+            .max_by(|a, b| side(a).total_cmp(&side(b)))
             .unwrap_or(0);
-        let row = |place| {
-            (
-                self.fields(bucket, place).collect::<Vec<_>>(),
-                self.buckets[bucket].counts[place],
-            )
+
+        let full = &self.buckets[bucket];
+        let row = |place| Moved {
+            fields: full.row(self.width, place).collect(),
+            count: full.counts[place],
         };
-        let mut rows: Vec<_> = (0..CAPACITY).map(row).collect();
-        rows.sort_unstable_by(|a, b| a.0[axis].total_cmp(&b.0[axis]));
+        let mut rows: Vec<Moved> = (0..CAPACITY).map(row).collect();
+        rows.sort_unstable_by(|a, b| a.fields[widest].total_cmp(&b.fields[widest]));
+
         let halves = [bucket, self.empty_bucket(bucket / LANES)];
         self.buckets[bucket] = Bucket::default();
         for (half, rows) in halves.into_iter().zip(rows.chunks(CAPACITY / 2)) {
-            rows.iter()
-                .for_each(|(fields, count)| self.place(half, fields.iter().copied(), *count));
-            self.summarize(half, 0);
+            for row in rows {
+                self.push(half, row.fields.iter().copied(), row.count);
+            }
+            self.refit_boxes(half);
         }
     }
 
+    /// An empty bucket in this group or in those that take its overflow, which may be a new one.
     fn empty_bucket(&mut self, mut group: usize) -> usize {
         loop {
-            if let Some(empty) = (group * LANES..(group + 1) * LANES)
-                .find(|&bucket| self.buckets[bucket].counts.is_empty())
-            {
-                return empty;
+            for bucket in buckets_of(group) {
+                if self.buckets[bucket].len() == 0 {
+                    return bucket;
+                }
             }
-            if self.annexes[group] == group {
-                self.annexes[group] = self.add_group();
+
+            if self.overflows[group] == group {
+                self.overflows[group] = self.add_group();
             }
-            group = self.annexes[group];
+            group = self.overflows[group];
         }
     }
 
+    /// Appends a group of empty buckets, and returns its number.
     fn add_group(&mut self) -> usize {
-        let group = self.annexes.len();
-        self.annexes.push(group);
+        let group = self.overflows.len();
+        self.overflows.push(group);
         self.buckets.resize((group + 1) * LANES, Bucket::default());
+
         self.bucket_boxes.add_pack(self.width);
         if group.is_multiple_of(LANES) {
             self.group_boxes.add_pack(self.width);
@@ -275,51 +230,63 @@ impl<M: Metric> Buckets<M> {
         group
     }
 
-    /// What stands in the lanes of a bucket that hold no row: infinitely far, with no reach and no
-    /// id.
-    fn padding(width: usize, field: usize) -> f64 {
-        if field < width {
-            f64::INFINITY
-        } else {
-            f64::NEG_INFINITY
-        }
+    /// Appends a row to a bucket, given its coordinates, reach and id. The boxes are left stale.
+    fn push(&mut self, bucket: usize, fields: impl Iterator<Item = f64>, count: u32) {
+        let rows = &mut self.buckets[bucket];
+        let place = rows.push(self.width, fields, count);
+        let id = rows.id(self.width, place);
+        self.slots[id - self.oldest] = Slot::new(bucket, place);
     }
 
-    /// Appends a row, given as its coordinates, reach and id.
-    fn place(&mut self, index: usize, fields: impl Iterator<Item = f64>, count: u32) {
-        let (bucket, width) = (&mut self.buckets[index], self.width);
-        let place = bucket.counts.len();
-        if place % LANES == 0 {
-            bucket.runs.reserve_exact(width + 2);
-            bucket.counts.reserve_exact(LANES);
-            bucket
-                .runs
-                .extend((0..width + 2).map(|field| [Self::padding(width, field); LANES]));
-        }
-        let runs = &mut bucket.runs[place / LANES * (width + 2)..];
-        runs.iter_mut()
-            .zip(fields)
-            .for_each(|(run, value)| run[place % LANES] = value);
-        bucket.counts.push(count);
-        self.homes[runs[width + 1][place % LANES] as usize - self.first] =
-            (index * CAPACITY + place) as u32;
+    /// Brings the boxes of a bucket and of its group up to date.
+    fn refit_boxes(&mut self, bucket: usize) {
+        self.refit_boxes_from(bucket, 0);
     }
 
-    /// Brings the boxes of a bucket and of its group up to date, on the axes from `first` and in
-    /// their reach.
-    fn summarize(&mut self, bucket: usize, first: usize) {
-        let (width, group) = (self.width, bucket / LANES);
-        vectorized!(simd => for field in 2 * first..2 * width + 1 {
-            let is_least = Boxes::is_least(width, field);
-            let mut bound = f64x8::splat(simd, Boxes::nothing(width, field));
-            for rows in Packs(&self.buckets[bucket].runs, width + 2) {
+    /// The same when only the rows' fields from `first_field` on have changed.
+    fn refit_boxes_from(&mut self, bucket: usize, first_field: usize) {
+        let width = self.width;
+        let group = bucket / LANES;
+
+        vectorized!(simd => for field in 2 * first_field..2 * width + 1 {
+            let is_lower = Boxes::is_lower_bound(width, field);
+
+            // The bucket's box bounds its rows.
+            let mut bounds = f64x8::splat(simd, Boxes::empty_bound(width, field));
+            for rows in self.buckets[bucket].packs(width) {
                 let values = f64x8::load_array_ref(simd, &rows[field / 2]);
-                let is_row = f64x8::load_array_ref(simd, &rows[width + 1]).simd_ge(0.0);
-                bound = is_row.select(if is_least { bound.min(values) } else { bound.max(values) }, bound);
+                let ids = f64x8::load_array_ref(simd, &rows[width + 1]);
+                let widened = if is_lower { bounds.min(values) } else { bounds.max(values) };
+                bounds = ids.simd_ge(0.0).select(widened, bounds);
             }
-            self.bucket_boxes.set(width, bucket, field, if is_least { bound.reduce_min() } else { bound.reduce_max() });
+            let bound = if is_lower { bounds.reduce_min() } else { bounds.reduce_max() };
+            self.bucket_boxes.set(width, bucket, field, bound);
+
+            // The group's box bounds those of its buckets.
             let bounds = f64x8::load_array_ref(simd, &self.bucket_boxes.pack(width, group)[field]);
-            self.group_boxes.set(width, group, field, if is_least { bounds.reduce_min() } else { bounds.reduce_max() });
+            let bound = if is_lower { bounds.reduce_min() } else { bounds.reduce_max() };
+            self.group_boxes.set(width, group, field, bound);
         });
     }
+}
+
+#[inline(always)]
+fn buckets_of(group: usize) -> Range<usize> {
+    group * LANES..(group + 1) * LANES
+}
+
+/// Halves a block again and again, into blocks of at most `most` nearby rows. Its last column holds
+/// the ids.
+fn subdivide(block: Block, most: usize) -> Vec<Block> {
+    if block.len() <= most {
+        return vec![block];
+    }
+
+    let extents = extents(&block, block.width() - 1);
+    let half = block.len() / 2;
+    let halves = split(block, &extents, half);
+
+    let mut blocks = subdivide(halves.left, most);
+    blocks.extend(subdivide(halves.right, most));
+    blocks
 }

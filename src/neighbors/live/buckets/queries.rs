@@ -1,16 +1,19 @@
 //! Finding rows in the index: those in reach, how many are in a ball, and the nearest.
+//!
+//! Every radius is open, and the rows whose ids are `excluded` count as infinitely far away.
 
 use std::ops::Range;
 
-use super::{Bucket, Buckets, CAPACITY, Packs, Run};
+use super::layout::{CAPACITY, Lanes};
+use super::{Buckets, buckets_of};
 use crate::neighbors::metric::Metric;
 use crate::numeric::lanes::*;
 use crate::numeric::pack::store_selected;
 use crate::numeric::select::by_counting;
 
 impl<M: Metric> Buckets<M> {
-    /// Calls `visit` with the id and count of each row that is nearer to the point than `radius`,
-    /// or else than its own reach.
+    /// Calls `visit` with the id and count of each row that is nearer to the point than `radius`.
+    /// With no radius, each row's own reach takes its place.
     #[inline]
     pub fn visit(
         &mut self,
@@ -21,16 +24,24 @@ impl<M: Metric> Buckets<M> {
     ) {
         let width = self.width;
         vectorized!(simd => {
-            self.find_buckets(simd, point, radius);
-            for &bucket in &self.found {
-                let (Bucket { runs, counts }, mut near) = (&mut self.buckets[bucket], 0);
-                for chunk in 0..counts.len().div_ceil(LANES) {
-                    let rows = &runs[chunk * (width + 2)..][..width + 2];
-                    let limit = radius.map_or(f64x8::load_array_ref(simd, &rows[width]), #[inline(always)] |radius| f64x8::splat(simd, radius));
-                    near |= distances::<_, M>(simd, rows, point, &excluded).simd_lt(limit).to_bitmask() << (LANES * chunk);
+            self.find_nearby(simd, point, radius);
+            for &bucket in &self.nearby {
+                let bucket = &mut self.buckets[bucket];
+
+                let mut within = 0;
+                for pack in 0..bucket.len().div_ceil(LANES) {
+                    let rows = bucket.pack(width, pack);
+                    let reaches = f64x8::load_array_ref(simd, &rows[width]);
+                    let limits = match radius {
+                        Some(radius) => f64x8::splat(simd, radius),
+                        None => reaches,
+                    };
+                    let distances = distances::<_, M>(simd, rows, point, &excluded);
+                    within |= distances.simd_lt(limits).to_bitmask() << (LANES * pack);
                 }
-                for place in Bits(near) {
-                    visit(runs[place / LANES * (width + 2) + width + 1][place % LANES] as i64 as usize, &mut counts[place]);
+
+                for place in SetBits(within) {
+                    visit(bucket.id(width, place), &mut bucket.counts[place]);
                 }
             }
         });
@@ -39,11 +50,13 @@ impl<M: Metric> Buckets<M> {
     /// How many rows are nearer to the point than `radius`.
     pub fn count(&mut self, point: &[f64], radius: f64, excluded: Range<usize>) -> usize {
         vectorized!(simd => {
-            self.find_buckets(simd, point, Some(radius));
+            self.find_nearby(simd, point, Some(radius));
+
             let mut counts = i64x8::splat(simd, 0);
-            for &bucket in &self.found {
-                for rows in Packs(&self.buckets[bucket].runs, self.width + 2) {
-                    counts = tally(counts, distances::<_, M>(simd, rows, point, &excluded).simd_lt(radius));
+            for &bucket in &self.nearby {
+                for rows in self.buckets[bucket].packs(self.width) {
+                    let distances = distances::<_, M>(simd, rows, point, &excluded);
+                    counts = tally(counts, distances.simd_lt(radius));
                 }
             }
             counts.reduce_sum() as usize
@@ -58,24 +71,27 @@ impl<M: Metric> Buckets<M> {
         excluded: Range<usize>,
         nearest: &mut [f64],
     ) {
-        let own = self.home(id).0;
+        let own = self.slot(id).bucket();
         nearest.fill(f64::INFINITY);
+
         vectorized!(simd => {
             // The row's own bucket gives a first radius, or failing that its whole group does.
             let mut scanned = own..own + 1;
             self.scan(simd, own, point, &excluded, nearest);
             if nearest[nearest.len() - 1] == f64::INFINITY {
-                scanned = own / LANES * LANES..(own / LANES + 1) * LANES;
+                scanned = buckets_of(own / LANES);
                 for bucket in scanned.clone() {
                     if bucket != own {
                         self.scan(simd, bucket, point, &excluded, nearest);
                     }
                 }
             }
-            self.find_buckets(simd, point, Some(nearest[nearest.len() - 1]));
-            for place in 0..self.found.len() {
-                if !scanned.contains(&self.found[place]) {
-                    self.scan(simd, self.found[place], point, &excluded, nearest);
+
+            // Any nearer row is in a bucket within that radius.
+            self.find_nearby(simd, point, Some(nearest[nearest.len() - 1]));
+            for &bucket in &self.nearby {
+                if !scanned.contains(&bucket) {
+                    self.scan(simd, bucket, point, &excluded, nearest);
                 }
             }
         });
@@ -84,70 +100,52 @@ impl<M: Metric> Buckets<M> {
     /// Merges a bucket's distances into `nearest`.
     #[inline(always)]
     fn scan<S: Simd>(
-        &mut self,
+        &self,
         simd: S,
         bucket: usize,
         point: &[f64],
         excluded: &Range<usize>,
         nearest: &mut [f64],
     ) {
+        let bucket = &self.buckets[bucket];
         let mut radius = nearest[nearest.len() - 1];
         if radius == f64::INFINITY && nearest.len() <= LANES {
             // The nearest row of each lane gives a radius that few others are within.
             let mut least = f64x8::splat(simd, f64::INFINITY);
-            for rows in Packs(&self.buckets[bucket].runs, self.width + 2) {
+            for rows in bucket.packs(self.width) {
                 least = least.min(distances::<_, M>(simd, rows, point, excluded));
             }
             radius = by_counting(simd, &least.to_array(), nearest.len() - 1).next_up();
         }
-        let (mut candidates, mut count) = ([0.0; CAPACITY + LANES], 0);
-        for rows in Packs(&self.buckets[bucket].runs, self.width + 2) {
+
+        let mut candidates = [0.0; CAPACITY + LANES];
+        let mut count = 0;
+        for rows in bucket.packs(self.width) {
             let distances = distances::<_, M>(simd, rows, point, excluded);
             count = store_selected(distances, distances.simd_lt(radius), &mut candidates, count);
         }
+
+        // An insertion with no branch: each rank keeps the lesser, and passes the greater on.
         for mut distance in candidates[..count].iter().copied() {
             for rank in nearest.iter_mut() {
-                let (less, greater) = (
-                    if distance < *rank { distance } else { *rank },
-                    if distance > *rank { distance } else { *rank },
-                );
-                (*rank, distance) = (less, greater);
+                let held = *rank;
+                *rank = if distance < held { distance } else { held };
+                distance = if distance > held { distance } else { held };
             }
         }
     }
 
-    /// Lists in `found` the buckets that are nearer to the point than `radius`, or else than their
-    /// own reach.
+    /// Lists in `nearby` the buckets that are nearer to the point than `radius`, or with no radius
+    /// than their own longest reach.
     #[inline(always)]
-    fn find_buckets<S: Simd>(&mut self, simd: S, point: &[f64], radius: Option<f64>) {
-        #[inline(always)]
-        fn near<S: Simd, M: Metric>(
-            simd: S,
-            pack: &[Run],
-            point: &[f64],
-            radius: Option<f64>,
-        ) -> Bits {
-            let (gap, reach) = gaps::<S, M>(simd, pack, point);
-            Bits(
-                if let Some(radius) = radius {
-                    gap.simd_lt(radius)
-                } else {
-                    gap.simd_lt(reach)
-                }
-                .to_bitmask(),
-            )
-        }
-        self.found.clear();
-        for (pack, boxes) in Packs(&self.group_boxes.0, 2 * self.width + 1).enumerate() {
-            for lane in near::<S, M>(simd, boxes, point, radius) {
+    fn find_nearby<S: Simd>(&mut self, simd: S, point: &[f64], radius: Option<f64>) {
+        self.nearby.clear();
+        for (pack, groups) in self.group_boxes.packs(self.width).enumerate() {
+            for lane in boxes_within::<S, M>(simd, groups, point, radius) {
                 let group = pack * LANES + lane;
-                for lane in near::<S, M>(
-                    simd,
-                    self.bucket_boxes.pack(self.width, group),
-                    point,
-                    radius,
-                ) {
-                    self.found.push(group * LANES + lane);
+                let buckets = self.bucket_boxes.pack(self.width, group);
+                for lane in boxes_within::<S, M>(simd, buckets, point, radius) {
+                    self.nearby.push(group * LANES + lane);
                 }
             }
         }
@@ -156,69 +154,94 @@ impl<M: Metric> Buckets<M> {
     /// The closest bucket of the closest group.
     pub(super) fn closest_bucket(&self, point: &[f64]) -> usize {
         vectorized!(simd => {
-            let (mut least, mut group) = (f64::INFINITY, 0);
-            for (pack, boxes) in Packs(&self.group_boxes.0, 2 * self.width + 1).enumerate() {
-                let gaps = gaps::<_, M>(simd, boxes, point).0;
+            let mut least = f64::INFINITY;
+            let mut group = 0;
+            for (pack, groups) in self.group_boxes.packs(self.width).enumerate() {
+                let gaps = gaps::<_, M>(simd, groups, point);
                 if gaps.simd_lt(least).any_true() {
                     least = gaps.reduce_min();
-                    group = pack * LANES + gaps.simd_eq(least).to_bitmask().trailing_zeros() as usize;
+                    group = pack * LANES + first_lane_of(gaps, least);
                 }
             }
-            // An annex overlaps the group that it came from, so the two are searched as one.
-            let (mut least, mut bucket) = (f64::INFINITY, group * LANES);
+
+            // A group overlaps those that take its overflow, so they are searched as one.
+            let mut least = f64::INFINITY;
+            let mut bucket = group * LANES;
             loop {
-                let gaps = gaps::<_, M>(simd, self.bucket_boxes.pack(self.width, group), point).0;
+                let gaps = gaps::<_, M>(simd, self.bucket_boxes.pack(self.width, group), point);
                 if gaps.simd_lt(least).any_true() {
                     least = gaps.reduce_min();
-                    bucket = group * LANES + gaps.simd_eq(least).to_bitmask().trailing_zeros() as usize;
+                    bucket = group * LANES + first_lane_of(gaps, least);
                 }
-                if self.annexes[group] == group {
+                if self.overflows[group] == group {
                     break bucket;
                 }
-                group = self.annexes[group];
+                group = self.overflows[group];
             }
         })
     }
 }
 
-/// From a point to each of eight boxes, and their reaches.
+/// Which of eight boxes are nearer to a point than `radius`, or with no radius than their own
+/// longest reach.
 #[inline(always)]
-fn gaps<S: Simd, M: Metric>(simd: S, pack: &[Run], point: &[f64]) -> (f64x8<S>, f64x8<S>) {
-    let mut gap = f64x8::splat(simd, 0.0);
-    for ([low, high], &value) in pack.as_chunks().0.iter().zip(point) {
-        gap = M::extend(
-            gap,
-            f64x8::load_array_ref(simd, low)
-                .max(value)
-                .min(f64x8::load_array_ref(simd, high))
-                - value,
-        );
-    }
-    (gap, f64x8::load_array_ref(simd, &pack[pack.len() - 1]))
+fn boxes_within<S: Simd, M: Metric>(
+    simd: S,
+    boxes: &[Lanes],
+    point: &[f64],
+    radius: Option<f64>,
+) -> SetBits {
+    let gaps = gaps::<S, M>(simd, boxes, point);
+    let reaches = f64x8::load_array_ref(simd, &boxes[boxes.len() - 1]);
+    let is_within = match radius {
+        Some(radius) => gaps.simd_lt(radius),
+        None => gaps.simd_lt(reaches),
+    };
+    SetBits(is_within.to_bitmask())
 }
 
-/// From a point to each of eight rows; infinite for the `excluded` ids.
+/// The distance from a point to each of eight boxes.
+#[inline(always)]
+fn gaps<S: Simd, M: Metric>(simd: S, boxes: &[Lanes], point: &[f64]) -> f64x8<S> {
+    let mut gaps = f64x8::splat(simd, 0.0);
+    for ([low, high], &value) in boxes.as_chunks().0.iter().zip(point) {
+        let low = f64x8::load_array_ref(simd, low);
+        let high = f64x8::load_array_ref(simd, high);
+        let closest = low.max(value).min(high);
+        gaps = M::extend(gaps, closest - value);
+    }
+    gaps
+}
+
+/// The distance from a point to each of eight rows.
 #[inline(always)]
 fn distances<S: Simd, M: Metric>(
     simd: S,
-    rows: &[Run],
+    rows: &[Lanes],
     point: &[f64],
     excluded: &Range<usize>,
 ) -> f64x8<S> {
-    let mut distance = f64x8::splat(simd, 0.0);
-    for (run, &value) in rows.iter().zip(point) {
-        distance = M::extend(distance, f64x8::load_array_ref(simd, run) - value);
+    let mut distances = f64x8::splat(simd, 0.0);
+    for (coordinates, &value) in rows.iter().zip(point) {
+        distances = M::extend(distances, f64x8::load_array_ref(simd, coordinates) - value);
     }
+
     let ids = f64x8::load_array_ref(simd, &rows[rows.len() - 1]);
-    let is_excluded =
-        ids.simd_ge(excluded.start as i64 as f64) & ids.simd_lt(excluded.end as i64 as f64);
-    is_excluded.select(f64x8::splat(simd, f64::INFINITY), distance)
+    let start = excluded.start as i64 as f64;
+    let end = excluded.end as i64 as f64;
+    let is_excluded = ids.simd_ge(start) & ids.simd_lt(end);
+    is_excluded.select(f64x8::splat(simd, f64::INFINITY), distances)
 }
 
-/// The places of the set bits.
-struct Bits(u64);
+#[inline(always)]
+fn first_lane_of<S: Simd>(values: f64x8<S>, value: f64) -> usize {
+    values.simd_eq(value).to_bitmask().trailing_zeros() as usize
+}
 
-impl Iterator for Bits {
+/// The places of the set bits, lowest first.
+struct SetBits(u64);
+
+impl Iterator for SetBits {
     type Item = usize;
 
     #[inline(always)]

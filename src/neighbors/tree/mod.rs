@@ -3,20 +3,26 @@
 //! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector
 //! register.
 
+mod node;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(super) use node::{BLOCK_LEAVES, left_leaves};
+pub(crate) use node::{Node, Pending};
+
 use super::prefilter::F32Prefilter;
-use super::split::split;
+use super::split::{Halves, split};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
 use crate::runtime::parallel;
 
-/// The leaves in a block of a prefilter. Each block is a subtree.
-pub(super) const BLOCK_LEAVES: usize = 8;
-/// The axes and the points from which a prefilter is quicker.
-const PREFILTERED: (usize, usize) = (4, 512);
+/// A prefilter is quicker from so many axes, and so many points.
+const PREFILTER_MIN_AXES: usize = 4;
+const PREFILTER_MIN_POINTS: usize = 512;
+/// The leaves in one task, where there is no prefilter.
+const TASK_LEAVES: usize = 32;
 
 pub(crate) struct BoxTree {
     width: usize,
@@ -31,104 +37,21 @@ pub(crate) struct BoxTree {
     prefilter: Option<F32Prefilter>,
 }
 
-/// A node, and the leaves below it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Node {
-    index: u32,
-    first: u32,
-    end: u32,
-}
-
-impl Node {
-    #[inline(always)]
-    pub fn root(leaves: usize) -> Self {
-        Self {
-            index: 0,
-            first: 0,
-            end: leaves as u32,
-        }
-    }
-
-    /// Its place in preorder.
-    #[inline(always)]
-    pub fn index(self) -> usize {
-        self.index as usize
-    }
-
-    #[inline(always)]
-    pub fn leaves(self) -> Range<usize> {
-        self.first as usize..self.end as usize
-    }
-
-    #[inline(always)]
-    pub fn children(self) -> (Node, Node) {
-        let half = left_leaves(self.leaves().len()) as u32;
-        (
-            Node {
-                index: self.index + 1,
-                end: self.first + half,
-                ..self
-            },
-            Node {
-                index: self.index + 2 * half,
-                first: self.first + half,
-                ..self
-            },
-        )
-    }
-}
-
-/// How many of a node's leaves are in its left child: about half, in whole blocks if there are
-/// several.
-#[inline(always)]
-pub(super) fn left_leaves(leaves: usize) -> usize {
-    if leaves > BLOCK_LEAVES {
-        (leaves + BLOCK_LEAVES - 1) / (2 * BLOCK_LEAVES) * BLOCK_LEAVES
-    } else {
-        leaves / 2
-    }
-}
-
-/// The nodes that a walk has yet to visit.
-pub(crate) struct Pending<T = Node> {
-    nodes: [T; 32],
-    len: usize,
-}
-
-impl<T: Copy> Pending<T> {
-    #[inline(always)]
-    pub fn of(root: T) -> Self {
-        Self {
-            nodes: [root; 32],
-            len: 1,
-        }
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, node: T) {
-        self.nodes[self.len] = node;
-        self.len += 1;
-    }
-
-    #[inline(always)]
-    pub fn pop(&mut self) -> Option<T> {
-        self.len = self.len.checked_sub(1)?;
-        Some(self.nodes[self.len])
-    }
-}
-
 impl BoxTree {
     pub fn new(columns: &[&[f64]]) -> Self {
-        let (width, len) = (columns.len(), columns[0].len());
+        let width = columns.len();
+        let len = columns[0].len();
         let leaves = len.div_ceil(LANES);
+        let nodes = 2 * leaves - 1;
         let mut tree = Self {
             width,
             points: Runs::filled(leaves * width, 0.0),
             rows: vec![0; len],
-            boxes: vec![[0.0; 2]; (2 * leaves - 1) * width],
-            axes: vec![0; 2 * leaves - 1],
+            boxes: vec![[0.0; 2]; nodes * width],
+            axes: vec![0; nodes],
             prefilter: None,
         };
+
         grow(
             Arena::numbered(columns).block(),
             &mut tree.points,
@@ -136,8 +59,10 @@ impl BoxTree {
             &mut tree.boxes,
             &mut tree.axes,
         );
-        tree.prefilter = (width >= PREFILTERED.0 && len >= PREFILTERED.1)
-            .then(|| F32Prefilter::new(&tree.points, width));
+
+        if width >= PREFILTER_MIN_AXES && len >= PREFILTER_MIN_POINTS {
+            tree.prefilter = Some(F32Prefilter::new(&tree.points, width));
+        }
         tree
     }
 
@@ -165,6 +90,7 @@ impl BoxTree {
         self.len().div_ceil(LANES)
     }
 
+    /// A leaf's points, as a run of eight values for each axis.
     #[inline(always)]
     pub fn leaf(&self, leaf: usize) -> &[[f64; LANES]] {
         &self.points[leaf * self.width..][..self.width]
@@ -172,8 +98,9 @@ impl BoxTree {
 
     /// The points of some leaves as queries. A short leaf repeats its last point.
     pub fn queries(&self, leaves: Range<usize>) -> Cow<'_, [[f64; LANES]]> {
-        let mut queries =
-            Cow::Borrowed(&self.points[leaves.start * self.width..leaves.end * self.width]);
+        let points = &self.points[leaves.start * self.width..leaves.end * self.width];
+        let mut queries = Cow::Borrowed(points);
+
         let used = self.rows(leaves.end - 1..leaves.end).len();
         if used < LANES {
             for run in queries.to_mut().iter_mut().rev().take(self.width) {
@@ -190,15 +117,11 @@ impl BoxTree {
 
     /// Shares out the leaves among tasks, each short enough to notice an interrupt.
     pub fn map_leaves<T: Send>(&self, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-        parallel::map_ranges(
-            self.leaves(),
-            if self.prefilter.is_some() {
-                BLOCK_LEAVES
-            } else {
-                32
-            },
-            task,
-        )
+        let leaves_each = match self.prefilter {
+            Some(_) => BLOCK_LEAVES,
+            None => TASK_LEAVES,
+        };
+        parallel::map_ranges(self.leaves(), leaves_each, task)
     }
 
     /// The input rows of the points in some leaves.
@@ -207,15 +130,17 @@ impl BoxTree {
         &self.rows[leaves.start * LANES..self.len().min(leaves.end * LANES)]
     }
 
+    /// The least and the greatest value of a node's points on each axis.
     #[inline(always)]
     pub fn bounds(&self, node: Node) -> &[[f64; 2]] {
-        &self.boxes[node.index as usize * self.width..][..self.width]
+        &self.boxes[node.index() * self.width..][..self.width]
     }
 
     /// A node's children, first the one on the side of the first query.
     #[inline(always)]
     pub fn near_and_far(&self, node: Node, queries: &[[f64; LANES]]) -> (Node, Node) {
-        let ((left, right), axis) = (node.children(), usize::from(self.axes[node.index as usize]));
+        let (left, right) = node.children();
+        let axis = usize::from(self.axes[node.index()]);
         let is_left = queries[axis][0] <= self.bounds(left)[axis][1];
         std::hint::select_unpredictable(is_left, (left, right), (right, left))
     }
@@ -240,40 +165,43 @@ fn grow(
     boxes: &mut [[f64; 2]],
     axes: &mut [u16],
 ) {
-    let (width, len, large) = (block.width() - 1, block.len(), block.is_large());
+    let width = block.width() - 1;
+    let len = block.len();
+    let is_large = block.is_large();
+
     let (bounds, boxes) = boxes.split_at_mut(width);
     vectorized!(simd => for (axis, bound) in bounds.iter_mut().enumerate() {
         *bound = extent_with(simd, block.column(axis)).into();
     });
     if len <= LANES {
-        for (axis, run) in points.iter_mut().enumerate() {
-            *run = std::array::from_fn(|lane| {
-                block
-                    .column(axis)
-                    .get(lane)
-                    .copied()
-                    .unwrap_or(f64::INFINITY)
-            });
-        }
-        rows.iter_mut()
-            .zip(block.column(width))
-            .for_each(|(row, &value)| *row = value as u32);
-        return;
+        return fill_leaf(&block, points, rows);
     }
-    let half = left_leaves(len.div_ceil(LANES));
-    let (axis, left, right) = split(block, bounds, half * LANES);
+
+    let leaves = left_leaves(len.div_ceil(LANES));
+    let Halves { axis, left, right } = split(block, bounds, leaves * LANES);
     axes[0] = axis as u16;
-    let (points, rows) = (
-        points.split_at_mut(half * width),
-        rows.split_at_mut(half * LANES),
-    );
-    let (boxes, axes) = (
-        boxes.split_at_mut((2 * half - 1) * width),
-        axes[1..].split_at_mut(2 * half - 1),
-    );
+
+    // In preorder the left subtree takes the front of each array, and the right one the rest.
+    let nodes = 2 * leaves - 1;
+    let (left_points, right_points) = points.split_at_mut(leaves * width);
+    let (left_rows, right_rows) = rows.split_at_mut(leaves * LANES);
+    let (left_boxes, right_boxes) = boxes.split_at_mut(nodes * width);
+    let (left_axes, right_axes) = axes[1..].split_at_mut(nodes);
     parallel::join(
-        large,
-        || grow(left, points.0, rows.0, boxes.0, axes.0),
-        || grow(right, points.1, rows.1, boxes.1, axes.1),
+        is_large,
+        || grow(left, left_points, left_rows, left_boxes, left_axes),
+        || grow(right, right_points, right_rows, right_boxes, right_axes),
     );
+}
+
+#[inline(always)]
+fn fill_leaf(block: &Block, points: &mut [[f64; LANES]], rows: &mut [u32]) {
+    for (axis, run) in points.iter_mut().enumerate() {
+        let column = block.column(axis);
+        *run = std::array::from_fn(|lane| column.get(lane).copied().unwrap_or(f64::INFINITY));
+    }
+
+    for (row, &input_row) in rows.iter_mut().zip(block.column(block.width() - 1)) {
+        *row = input_row as u32;
+    }
 }
