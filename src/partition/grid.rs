@@ -1,5 +1,7 @@
 //! Bins of equal width, counted in one pass.
 
+use std::ops::Range;
+
 use super::cuts::{Cut, Cuts};
 use crate::numeric::lanes::*;
 use crate::runtime::parallel;
@@ -8,9 +10,15 @@ use crate::sample::Margin;
 /// The rows in each cell of a grid. Cells are numbered by their bins, with the last axis changing
 /// fastest.
 pub(super) struct Histogram {
-    axes: Vec<Bins>,
-    /// The cells that have rows, ascending, and how many.
-    filled: Vec<(usize, usize)>,
+    axes: Vec<AxisBins>,
+    /// In ascending order of cell.
+    filled: Vec<FilledCell>,
+}
+
+/// A cell of the grid that has rows.
+struct FilledCell {
+    cell: usize,
+    count: usize,
 }
 
 /// A partition in which empty cells are joined.
@@ -22,39 +30,39 @@ pub(super) struct Pruned {
     firsts: Vec<usize>,
 }
 
-struct Bins {
+/// The bins of one axis. Values are halved before they are placed, so that no range overflows.
+struct AxisBins {
     /// Bin i holds the values above limit i, up to and including the next.
     limits: Vec<f64>,
     half_low: f64,
-    per_half_unit: f64,
+    bins_per_half_unit: f64,
     /// How far rounding can move a value or a limit, in bins.
-    doubt: f64,
+    tolerance: f64,
 }
 
-impl Bins {
+impl AxisBins {
     fn new(column: &[f64], count: usize) -> Self {
         let (low, high) = extent(column);
         let count = if low == high { 1 } else { count };
+
         // A bin holds its lower edge, as in numpy. Dividing first keeps the widest ranges finite.
-        let edge = |bin: usize| low + (high / count as f64 - low / count as f64) * bin as f64;
-        let inner = (1..count).map(|bin| edge(bin).next_down().clamp(low, high));
-        let limits = [f64::NEG_INFINITY]
-            .into_iter()
-            .chain(inner)
-            .chain([f64::INFINITY])
-            .collect();
-        let per_half_unit = count as f64 / (high / 2.0 - low / 2.0);
-        let rounding = 8.0
-            * f64::EPSILON
-            * low
-                .abs()
-                .max(high.abs())
-                .max(count as f64 * f64::MIN_POSITIVE);
+        let bin_width = high / count as f64 - low / count as f64;
+        let mut limits = Vec::with_capacity(count + 1);
+        limits.push(f64::NEG_INFINITY);
+        for bin in 1..count {
+            let edge = low + bin_width * bin as f64;
+            limits.push(edge.next_down().clamp(low, high));
+        }
+        limits.push(f64::INFINITY);
+
+        let bins_per_half_unit = count as f64 / (high / 2.0 - low / 2.0);
+        let magnitude = low.abs().max(high.abs());
+        let rounding = 8.0 * f64::EPSILON * magnitude.max(count as f64 * f64::MIN_POSITIVE);
         Self {
             limits,
             half_low: low / 2.0,
-            per_half_unit,
-            doubt: rounding * per_half_unit,
+            bins_per_half_unit,
+            tolerance: rounding * bins_per_half_unit,
         }
     }
 
@@ -62,19 +70,19 @@ impl Bins {
         self.limits.len() - 1
     }
 
+    /// The bin of each of eight values.
     #[inline(always)]
     fn find<S: Simd>(&self, simd: S, values: f64x8<S>) -> f64x8<S> {
-        let places = (values * 0.5 - self.half_low) * self.per_half_unit;
-        let (mut bins, is_sure) = (
-            places.floor().to_array(),
-            (places - places.round_ties_even())
-                .abs()
-                .simd_gt(self.doubt),
-        );
+        let places = (values * 0.5 - self.half_low) * self.bins_per_half_unit;
+        let mut bins = places.floor().to_array();
+
+        // Near an edge that could be one off, so such values are looked up among the limits.
+        let from_edge = (places - places.round_ties_even()).abs();
+        let is_sure = from_edge.simd_gt(self.tolerance);
         if !is_sure.all_true() {
             for lane in (0..LANES).filter(|&lane| !is_sure.test(lane)) {
-                bins[lane] =
-                    (self.limits.partition_point(|&limit| limit < values[lane]) - 1) as f64;
+                let limits_below = self.limits.partition_point(|&limit| limit < values[lane]);
+                bins[lane] = (limits_below - 1) as f64;
             }
         }
         f64x8::load_array(simd, bins)
@@ -83,99 +91,139 @@ impl Bins {
 
 impl Histogram {
     pub fn new(columns: &[&[f64]], bins: usize) -> Self {
-        let axes = parallel::map(columns, |column| Bins::new(column, bins));
-        let cells: usize = axes.iter().map(Bins::len).product();
-        let parts = parallel::map_ranges(columns[0].len(), (8 * cells).max(1 << 14), |rows| {
-            let mut counts = vec![0u32; cells];
-            vectorized!(simd => for start in rows.clone().step_by(LANES) {
-                let mut places = f64x8::splat(simd, 0.0);
-                for (bins, column) in axes.iter().zip(columns) {
-                    places = places * bins.len() as f64 + bins.find(simd, load(simd, &column[start..], column[0]));
-                }
-                for &place in &places.to_int::<i64x8<_>>().to_array()[..LANES.min(rows.end - start)] {
-                    counts[place as usize] += 1;
-                }
-            });
-            counts
-        });
-        let add = |mut counts: Vec<u32>, part: Vec<u32>| {
-            counts
-                .iter_mut()
-                .zip(part)
-                .for_each(|(count, more)| *count += more);
-            counts
-        };
-        let counts = parts
-            .into_iter()
-            .reduce(add)
-            .unwrap_or_default()
-            .into_iter()
-            .map(|count| count as usize);
-        Self {
-            axes,
-            filled: counts.enumerate().filter(|&(_, count)| count > 0).collect(),
+        let axes = parallel::map(columns, |column| AxisBins::new(column, bins));
+        let cells: usize = axes.iter().map(AxisBins::len).product();
+
+        // A task must have enough rows to pay for its own table of counts.
+        let rows_each = (8 * cells).max(1 << 14);
+        let count = |rows| count_rows(&axes, columns, rows, cells);
+        let mut parts = parallel::map_ranges(columns[0].len(), rows_each, count).into_iter();
+
+        let mut counts = parts.next().unwrap_or_default();
+        for part in parts {
+            for (count, more) in counts.iter_mut().zip(part) {
+                *count += more;
+            }
         }
+
+        let mut filled = Vec::new();
+        for (cell, count) in counts.into_iter().enumerate() {
+            if count > 0 {
+                let count = count as usize;
+                filled.push(FilledCell { cell, count });
+            }
+        }
+        Self { axes, filled }
     }
 
     /// The cells in a grid of only the axes from `axis` on.
     fn cells_from(&self, axis: usize) -> usize {
-        self.axes[axis..].iter().map(Bins::len).product()
+        self.axes[axis..].iter().map(AxisBins::len).product()
     }
 
+    /// The grid as a tree of cuts, which stops at any region with no rows.
     pub fn pruned(&self) -> Pruned {
         let mut pruned = Pruned::default();
-        self.halve(&self.filled, 0, (0, 0, self.axes[0].len()), &mut pruned);
+        self.halve(&self.filled, 0, 0, 0..self.axes[0].len(), &mut pruned);
         pruned
     }
 
-    /// Adds the cells of a range of bins on one axis, which start at number `first`.
+    /// Adds a region of the grid to `pruned`. It has one bin on each axis before `axis`, `bins` on
+    /// that one, and all on the rest. Its cells start at number `first`, and `filled` are those
+    /// with rows.
     fn halve(
         &self,
-        filled: &[(usize, usize)],
+        filled: &[FilledCell],
         first: usize,
-        (axis, start, end): (usize, usize, usize),
+        axis: usize,
+        bins: Range<usize>,
         pruned: &mut Pruned,
     ) {
-        if filled.is_empty() || (end - start == 1 && axis + 1 == self.axes.len()) {
+        let is_one_cell = bins.len() == 1 && axis + 1 == self.axes.len();
+        if filled.is_empty() || is_one_cell {
+            let count = filled.first().map_or(0, |only| only.count);
             pruned.cuts.0.push(None);
-            pruned
-                .counts
-                .push(filled.first().map_or(0, |&(_, count)| count));
-            return pruned.firsts.push(first);
+            pruned.counts.push(count);
+            pruned.firsts.push(first);
+            return;
         }
-        if end - start == 1 {
-            return self.halve(
-                filled,
-                first,
-                (axis + 1, 0, self.axes[axis + 1].len()),
-                pruned,
-            );
+        if bins.len() == 1 {
+            let next_bins = 0..self.axes[axis + 1].len();
+            return self.halve(filled, first, axis + 1, next_bins, pruned);
         }
-        let middle = start.midpoint(end);
+
+        let middle = bins.start.midpoint(bins.end);
         pruned.cuts.0.push(Some(Cut {
             axis: axis as u16,
             value: self.axes[axis].limits[middle],
         }));
-        let second = first + (middle - start) * self.cells_from(axis + 1);
-        let (left, right) = filled.split_at(filled.partition_point(|&(cell, _)| cell < second));
-        self.halve(left, first, (axis, start, middle), pruned);
-        self.halve(right, second, (axis, middle, end), pruned);
+
+        let first_right = first + (middle - bins.start) * self.cells_from(axis + 1);
+        let filled_left = filled.partition_point(|filled| filled.cell < first_right);
+        let (left, right) = filled.split_at(filled_left);
+        self.halve(left, first, axis, bins.start..middle, pruned);
+        self.halve(right, first_right, axis, middle..bins.end, pruned);
     }
 
     /// For each cell that has rows, how many are in its shadow on a margin of consecutive axes.
     pub fn masses(&self, pruned: &Pruned, margin: &Margin) -> Vec<usize> {
-        let (outer, inner) = (
-            self.cells_from(margin.axes[0]),
-            self.cells_from(margin.axes[0] + margin.axes.len()),
-        );
+        // A cell's number has a digit for each axis. These keep the margin's digits.
+        let outer = self.cells_from(margin.axes[0]);
+        let inner = self.cells_from(margin.axes[0] + margin.axes.len());
+        let shadow_of = |cell: usize| cell % outer / inner;
+
         let mut totals = vec![0; outer / inner];
-        self.filled
-            .iter()
-            .for_each(|&(cell, count)| totals[cell % outer / inner] += count);
-        pruned
-            .firsts
-            .iter()
-            .map(|cell| totals[cell % outer / inner])
-            .collect()
+        for filled in &self.filled {
+            totals[shadow_of(filled.cell)] += filled.count;
+        }
+        let mass = |&cell: &usize| totals[shadow_of(cell)];
+        pruned.firsts.iter().map(mass).collect()
+    }
+}
+
+/// How many of some rows are in each of a grid's `cells`.
+fn count_rows(axes: &[AxisBins], columns: &[&[f64]], rows: Range<usize>, cells: usize) -> Vec<u32> {
+    let mut counts = vec![0; cells];
+    vectorized!(simd => for start in rows.clone().step_by(LANES) {
+        let mut numbers = f64x8::splat(simd, 0.0);
+        for (bins, column) in axes.iter().zip(columns) {
+            let values = load(simd, &column[start..], column[0]);
+            numbers = numbers * bins.len() as f64 + bins.find(simd, values);
+        }
+
+        let numbers = numbers.to_int::<i64x8<_>>().to_array();
+        for &cell in &numbers[..LANES.min(rows.end - start)] {
+            counts[cell as usize] += 1;
+        }
+    });
+    counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bin_holds_its_lower_edge_and_the_last_holds_both() {
+        let column = [
+            0.0,
+            1f64.next_down(),
+            1.0,
+            1.5,
+            2f64.next_down(),
+            2.0,
+            3.0,
+            3.5,
+            4.0,
+        ];
+        let pruned = Histogram::new(&[&column], 4).pruned();
+        assert_eq!(pruned.counts, [2, 3, 1, 3]);
+    }
+
+    #[test]
+    fn the_widest_range_does_not_overflow() {
+        let column = [f64::MIN, -1e300, 1e300, 2e300, f64::MAX];
+        let pruned = Histogram::new(&[&column], 4).pruned();
+        assert_eq!(pruned.counts, [1, 1, 2, 1]);
     }
 }
