@@ -7,6 +7,8 @@ use crate::neighbors::ksg::Formula;
 use crate::partition::{Scheme, slabs};
 use crate::sample::Sides;
 
+/// Rows in one estimate are numbered with 32 bits.
+pub(crate) const MAX_ROWS: usize = u32::MAX as usize;
 const MAX_GRID_CELLS: usize = 1 << 22;
 const MAX_KERNEL_ROWS: usize = 100_000;
 const MAX_NEIGHBOR: usize = 256;
@@ -14,6 +16,7 @@ const MAX_THEILER: usize = 10_000;
 
 /// How to estimate. Each computes exactly what it states, and assumes independent rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Estimator {
     /// A tree of median cuts.
     Tree(CellSize),
@@ -62,17 +65,22 @@ impl Default for CellSize {
 }
 
 impl CellSize {
+    /// The least rows in a cell, for a sample of this size.
     pub(crate) fn min_cell(&self, rows: usize, width: usize) -> usize {
-        let (factor, least) = match self.corrected {
-            // A cell needs rows inside its bounding box, beyond the two on each axis that define
-            // it.
-            true => (0.006, (6 * width).min(rows / 4).max(2)),
-            false => (0.075, 2),
+        let default_factor = if self.corrected { 0.006 } else { 0.075 };
+        let factor = self.factor.unwrap_or(default_factor);
+        let scheduled = (factor * (rows as f64).powf(0.5 + self.tau / 2.0)).ceil() as usize;
+
+        // A corrected cell needs rows inside its bounding box, beyond the two on each axis that
+        // define it.
+        let least = if self.corrected {
+            (6 * width).min(rows / 4).max(2)
+        } else {
+            2
         };
-        let scheduled = self.factor.unwrap_or(factor) * (rows as f64).powf(0.5 + self.tau / 2.0);
-        self.min_cell
-            .unwrap_or((scheduled.ceil() as usize).max(least))
-            .min(rows.max(1))
+
+        let wanted = self.min_cell.unwrap_or(scheduled.max(least));
+        wanted.min(rows.max(1))
     }
 
     /// The tree that these options make of so many rows.
@@ -123,13 +131,32 @@ impl Default for NeighborGraph {
 }
 
 impl NeighborGraph {
+    /// The distinct neighbors, nearest first.
     pub(crate) fn ascending(&self) -> Vec<usize> {
-        self.neighbors
-            .iter()
-            .copied()
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let mut neighbors = self.neighbors.clone();
+        neighbors.sort_unstable();
+        neighbors.dedup();
+        neighbors
+    }
+
+    fn validate(&self) -> Result<()> {
+        let is_rank = |neighbor: &usize| (1..=MAX_NEIGHBOR).contains(neighbor);
+        ensure!(
+            !self.neighbors.is_empty() && self.neighbors.iter().all(is_rank),
+            "neighbors must be one or more ranks from 1 to {MAX_NEIGHBOR}"
+        );
+        Ok(())
+    }
+
+    fn least_rows(&self, width: usize) -> usize {
+        // A row, and all its neighbors up to the farthest.
+        let farthest = self.neighbors.iter().max();
+        let neighborhood = farthest.map_or(0, |farthest| farthest + 1);
+        if self.corrected {
+            neighborhood.max(2 * width) + 2
+        } else {
+            neighborhood
+        }
     }
 }
 
@@ -161,11 +188,34 @@ impl Ksg {
     pub(crate) fn formula(&self, sides: &Sides) -> Formula {
         Formula::new(sides, self.algorithm == 2, self.theiler as u64)
     }
+
+    fn validate(&self) -> Result<()> {
+        let Self {
+            k,
+            algorithm,
+            theiler,
+            ..
+        } = *self;
+        ensure!(
+            (1..=MAX_NEIGHBOR).contains(&k),
+            "k is {k}; it must be from 1 to {MAX_NEIGHBOR}"
+        );
+        ensure!(
+            (1..=2).contains(&algorithm),
+            "algorithm is {algorithm}; it must be 1 or 2"
+        );
+        ensure!(
+            theiler <= MAX_THEILER,
+            "theiler is {theiler}; it must be from 0 to {MAX_THEILER}"
+        );
+        Ok(())
+    }
 }
 
 /// How KSG scales a column.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Scale {
     /// To normal scores, linearly between about 30 quantiles.
     Robust,
@@ -180,36 +230,11 @@ impl Estimator {
     pub fn validate(&self) -> Result<()> {
         match self {
             Self::Tree(size) | Self::Gessaman(size) => size.validate(),
-            Self::NeighborGraph(graph) => {
-                let neighbors = graph.ascending();
-                ensure!(
-                    neighbors.first() >= Some(&1) && neighbors.last() <= Some(&MAX_NEIGHBOR),
-                    "neighbors must be one or more ranks from 1 to {MAX_NEIGHBOR}"
-                );
-                Ok(())
-            }
-            &Self::Ksg(Ksg {
-                k,
-                algorithm,
-                theiler,
-                ..
-            }) => {
-                ensure!(
-                    (1..=MAX_NEIGHBOR).contains(&k),
-                    "k is {k}; it must be from 1 to {MAX_NEIGHBOR}"
-                );
-                ensure!(
-                    (1..=2).contains(&algorithm),
-                    "algorithm is {algorithm}; it must be 1 or 2"
-                );
-                ensure!(
-                    theiler <= MAX_THEILER,
-                    "theiler is {theiler}; it must be from 0 to {MAX_THEILER}"
-                );
-                Ok(())
-            }
+            Self::NeighborGraph(graph) => graph.validate(),
+            Self::Ksg(ksg) => ksg.validate(),
             Self::Grid { bins } => {
-                let (bins, most) = (bins.unwrap_or(2), MAX_GRID_CELLS.isqrt());
+                let bins = bins.unwrap_or(2);
+                let most = MAX_GRID_CELLS.isqrt();
                 ensure!(
                     (2..=most).contains(&bins),
                     "bins is {bins}; it must be from 2 to {most}"
@@ -237,7 +262,8 @@ impl Estimator {
             let limit = 1.0 + graph.ascending()[0] as f64 / 2.0;
             ensure!(
                 alpha < limit,
-                "alpha is {alpha}; with these neighbors it must be above 0 and below {limit}, where the variance becomes infinite; raise the least neighbor"
+                "alpha is {alpha}; with these neighbors it must be above 0 and below {limit}, \
+                 where the variance becomes infinite; raise the least neighbor"
             );
         }
         Ok(())
@@ -248,15 +274,17 @@ impl Estimator {
         match *self {
             Self::Grid { bins } => {
                 let bins = bins.unwrap_or(2);
+                let cells = bins.checked_pow(width as u32);
                 ensure!(
-                    bins.checked_pow(width as u32)
-                        .is_some_and(|cells| cells <= MAX_GRID_CELLS),
-                    "{bins} bins on {width} columns pass the limit of {MAX_GRID_CELLS} cells; use fewer, or Tree"
+                    cells.is_some_and(|cells| cells <= MAX_GRID_CELLS),
+                    "{bins} bins on {width} columns pass the limit of {MAX_GRID_CELLS} cells; \
+                     use fewer, or Tree"
                 );
             }
             Self::Tree(size) | Self::Gessaman(size) if size.corrected && width > 2 => ensure!(
                 size.min_cell.is_none_or(|min_cell| min_cell >= width),
-                "min_cell must be at least the number of columns, {width}, unless corrected is false"
+                "min_cell must be at least the number of columns, {width}, \
+                 unless corrected is false"
             ),
             _ => {}
         }
@@ -267,21 +295,7 @@ impl Estimator {
     pub(crate) fn row_limits(&self, width: usize) -> (usize, usize) {
         match self {
             Self::Tree(size) | Self::Gessaman(size) if size.corrected => (4 * width, MAX_ROWS),
-            Self::NeighborGraph(graph) => {
-                let edges = graph
-                    .neighbors
-                    .iter()
-                    .max()
-                    .map_or(0, |farthest| farthest + 1);
-                (
-                    if graph.corrected {
-                        edges.max(2 * width) + 2
-                    } else {
-                        edges
-                    },
-                    MAX_ROWS,
-                )
-            }
+            Self::NeighborGraph(graph) => (graph.least_rows(width), MAX_ROWS),
             Self::Ksg(ksg) => (ksg.k + 2 * ksg.theiler + 1, MAX_ROWS),
             Self::Kernel { .. } => (2, MAX_KERNEL_ROWS),
             _ => (2, MAX_ROWS),
@@ -307,9 +321,7 @@ impl Estimator {
     }
 }
 
-/// Rows in one estimate are numbered with 32 bits.
-pub(crate) const MAX_ROWS: usize = u32::MAX as usize;
-
+/// Fails unless an option, if it is given, is finite and above 0.
 pub(crate) fn positive(name: &str, value: Option<f64>) -> Result<()> {
     let value = value.unwrap_or(1.0);
     ensure!(

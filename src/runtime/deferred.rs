@@ -31,15 +31,17 @@ pub(crate) trait Work: Send + Sync + 'static {
 /// Clones share the work, and dropping the last one cancels it.
 pub(crate) struct Deferred<W: Work>(Arc<Owner<W>>);
 
+/// What the clones share. The pool holds only what is inside, so it does not keep the work alive.
 struct Owner<W: Work>(Arc<Shared<W>>);
 
 struct Shared<W: Work> {
-    /// Let go once the output is there.
+    /// Dropped once the output is there.
     work: ArcSwapOption<W>,
     output: ArcSwapOption<W::Output>,
-    /// The process in which it was queued, and the one in which it is running. A forked child finds
-    /// its parent's id here, and so starts again.
+    /// The process in which it was queued. A forked child finds its parent's id here, and so starts
+    /// again.
     queued_in: AtomicU32,
+    /// Likewise, the process in which it is running.
     running_in: AtomicU32,
     token: Token,
 }
@@ -54,13 +56,14 @@ impl<W: Work> Deferred<W> {
     }
 
     fn of(work: Option<W>, output: Option<W::Output>) -> Self {
-        Self(Arc::new(Owner(Arc::new(Shared {
+        let shared = Shared {
             work: ArcSwapOption::from_pointee(work),
             output: ArcSwapOption::from_pointee(output),
             queued_in: AtomicU32::new(NOBODY),
             running_in: AtomicU32::new(NOBODY),
             token: Token::default(),
-        }))))
+        };
+        Self(Arc::new(Owner(Arc::new(shared))))
     }
 
     fn shared(&self) -> &Arc<Shared<W>> {
@@ -89,7 +92,8 @@ impl<W: Work> Deferred<W> {
                 let _under_way = UnderWay::new(pool);
                 interrupt::as_task(&shared.token, || work.run())
             };
-            // After a cancellation nobody waits. After a panic, whoever does meets it again.
+            // Nobody waits for cancelled work. After a panic, whoever waits runs the work again,
+            // and meets the panic there.
             let _ = catch_unwind(AssertUnwindSafe(|| shared.attempt(run)));
         });
     }

@@ -12,11 +12,12 @@ use std::time::{Duration, Instant};
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Shared by all the tasks of one job on the pool.
-pub(super) type Token = Arc<Job>;
+pub(super) type Token = Arc<JobState>;
 
 #[derive(Default)]
-pub(super) struct Job {
+pub(super) struct JobState {
     pub cancelled: AtomicBool,
+    /// The two counts of a [`Progress`].
     pub done: AtomicUsize,
     pub total: AtomicUsize,
 }
@@ -33,6 +34,7 @@ pub struct Progress {
 /// Says whether to stop.
 type Poll = fn(Progress) -> bool;
 
+/// What a cancelled job unwinds with.
 struct Cancelled;
 
 thread_local! {
@@ -50,6 +52,7 @@ pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() ->
     let outer = POLL.replace(Some(should_stop));
     let outcome = catch_unwind(AssertUnwindSafe(job));
     POLL.set(outer);
+
     match outcome {
         Ok(value) => Some(value),
         Err(cause) if cause.is::<Cancelled>() => None,
@@ -59,26 +62,24 @@ pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() ->
 
 /// Unwinds if the current job has been cancelled.
 pub(crate) fn checkpoint() {
-    if TOKEN.with_borrow(|token| {
-        token
-            .as_ref()
-            .is_some_and(|token| token.cancelled.load(Ordering::Relaxed))
-    }) {
+    let is_cancelled = TOKEN.with_borrow(|token| match token {
+        Some(token) => token.cancelled.load(Ordering::Relaxed),
+        None => false,
+    });
+    if is_cancelled {
         cancel();
     }
 }
 
 /// The same for long work on the thread that called [`interruptible`], which must ask for itself.
 pub(crate) fn poll() {
-    if POLL.get().is_none()
-        || LAST_POLL
-            .get()
-            .is_some_and(|last| last.elapsed() < POLL_INTERVAL)
-    {
+    let is_recent = |last: Instant| last.elapsed() < POLL_INTERVAL;
+    if POLL.get().is_none() || LAST_POLL.get().is_some_and(is_recent) {
         return;
     }
+
     LAST_POLL.set(Some(Instant::now()));
-    if should_stop(&Job::default()) {
+    if should_stop(&JobState::default()) {
         cancel();
     }
 }
@@ -87,17 +88,17 @@ pub(super) fn cancel() -> ! {
     resume_unwind(Box::new(Cancelled))
 }
 
-pub(super) fn should_stop(job: &Job) -> bool {
-    // Taken while it runs: it may call back into this crate, and that call must not be stopped by
-    // it.
-    let poll = POLL.take();
-    let stop = poll.is_some_and(|poll| {
-        poll(Progress {
-            done: job.done.load(Ordering::Relaxed),
-            total: job.total.load(Ordering::Relaxed),
-        })
+/// Asks the function that was given to [`interruptible`] on this thread, if there is one.
+pub(super) fn should_stop(job: &JobState) -> bool {
+    // It is taken out while it runs. It may call back into this crate, and must not stop that call.
+    let Some(poll) = POLL.take() else {
+        return false;
+    };
+    let stop = poll(Progress {
+        done: job.done.load(Ordering::Relaxed),
+        total: job.total.load(Ordering::Relaxed),
     });
-    POLL.set(poll);
+    POLL.set(Some(poll));
     stop
 }
 
@@ -114,6 +115,7 @@ pub(super) fn as_task<T>(token: &Token, task: impl FnOnce() -> T) -> T {
             TOKEN.set(self.0.take());
         }
     }
+
     let _restore = Restore(TOKEN.replace(Some(token.clone())));
     checkpoint();
     task()

@@ -15,8 +15,8 @@ use super::pool::{self, Pool};
 
 /// Shorter jobs stay on the calling thread: waking the pool would cost more than it saves.
 const WORTH_WAKING_NANOS: f64 = 250_000.0;
-/// So do these while the pool is in use: its threads would finish their own job first, however long
-/// that is.
+/// While the pool is in use, shorter jobs stay too. Its threads would first finish their own job,
+/// however long that is.
 const WORTH_WAITING_NANOS: f64 = 1e8;
 /// The values that one task takes, where each is cheap.
 const PIECE: usize = 1 << 15;
@@ -31,12 +31,15 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
     let Some(pool) = pool::current().filter(is_free) else {
         return job();
     };
+
     let _under_way = UnderWay::new(pool.clone());
     let token = Token::default();
     let (sender, receiver) = channel();
     let outcome = pool.threads.in_place_scope(|scope| {
         let token = &token;
         scope.spawn(move |_| drop(sender.send(interrupt::as_task(token, job))));
+
+        // Wait for the result, and ask now and then whether to stop.
         loop {
             match receiver.recv_timeout(POLL_INTERVAL) {
                 Err(RecvTimeoutError::Timeout) if interrupt::should_stop(token) => break,
@@ -44,6 +47,7 @@ pub(crate) fn run<T: Send>(nanos: f64, job: impl FnOnce() -> T + Send) -> T {
                 finished => return finished.ok(),
             }
         }
+
         token.cancelled.store(true, Ordering::Relaxed);
         None
     });
@@ -118,16 +122,21 @@ pub(crate) fn map_steps<I: Send, T: Send>(
     task: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
     let items: Vec<I> = items.into_iter().collect();
-    let counted = interrupt::token().filter(|job| {
+
+    // The first call to set the job's total is the one that counts.
+    let claims_total = |job: &Token| {
+        let order = Ordering::Relaxed;
         job.total
-            .compare_exchange(0, items.len(), Ordering::Relaxed, Ordering::Relaxed)
+            .compare_exchange(0, items.len(), order, order)
             .is_ok()
-    });
+    };
+    let counted = interrupt::token().filter(claims_total);
+
     map(items, |item| {
         let outcome = task(item);
-        counted
-            .iter()
-            .for_each(|job| _ = job.done.fetch_add(1, Ordering::Relaxed));
+        if let Some(job) = &counted {
+            job.done.fetch_add(1, Ordering::Relaxed);
+        }
         outcome
     })
 }
@@ -151,11 +160,9 @@ pub(crate) fn map_values<T: Send + Default + Clone>(
     fill: impl Fn(&[f64], &mut [T]) + Sync,
 ) -> Vec<T> {
     let mut output = vec![T::default(); values.len()];
-    map_if(
-        values.len() > PIECE,
-        values.chunks(PIECE).zip(output.chunks_mut(PIECE)),
-        |(values, output)| fill(values, output),
-    );
+    let is_large = values.len() > PIECE;
+    let pieces = values.chunks(PIECE).zip(output.chunks_mut(PIECE));
+    map_if(is_large, pieces, |(values, output)| fill(values, output));
     output
 }
 
@@ -168,4 +175,38 @@ pub(crate) fn map_ranges<T: Send>(
     map((0..len).step_by(size), |start| {
         task(start..len.min(start + size))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::runtime::{checkpoint, interruptible};
+
+    /// A job this long goes to the pool even while other tests are using it.
+    const LONG: f64 = WORTH_WAITING_NANOS;
+
+    #[test]
+    fn ranges_come_back_in_order_on_and_off_the_pool() {
+        for nanos in [0.0, LONG] {
+            let ranges = run(nanos, || map_ranges(10, 4, |range| range));
+            assert_eq!(ranges, [0..4, 4..8, 8..10]);
+        }
+    }
+
+    #[test]
+    fn a_job_is_stopped_on_seeing_the_progress_of_its_outermost_steps() {
+        let job = || {
+            map_steps(0..3, |_| map_steps(0..5, |_| ()));
+
+            let start = Instant::now();
+            while start.elapsed() < Duration::from_secs(20) {
+                checkpoint();
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        };
+        let is_through = |progress: interrupt::Progress| progress.done == 3 && progress.total == 3;
+        assert!(interruptible(is_through, || run(LONG, job)).is_none());
+    }
 }

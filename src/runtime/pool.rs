@@ -77,7 +77,8 @@ pub(crate) fn threads() -> usize {
 
 /// The pool of this process, or `None` if the system will not start threads.
 pub(super) fn current() -> Option<Arc<Pool>> {
-    let (process, requested) = (std::process::id(), REQUESTED.load(Ordering::Relaxed));
+    let process = std::process::id();
+    let requested = REQUESTED.load(Ordering::Relaxed);
     match CURRENT.load_full() {
         // Dropping an inherited pool would signal threads that do not exist here.
         Some(pool) if pool.process != process => std::mem::forget(pool),

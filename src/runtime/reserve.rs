@@ -10,11 +10,9 @@ const PIECE_BYTES: usize = 1 << 30;
 pub(super) fn can_reserve(bytes: usize) -> bool {
     let mut pieces = Vec::new();
     for start in (0..bytes).step_by(PIECE_BYTES) {
+        let size = PIECE_BYTES.min(bytes - start);
         let mut piece = Vec::<u8>::new();
-        if piece
-            .try_reserve_exact(PIECE_BYTES.min(bytes - start))
-            .is_err()
-        {
+        if piece.try_reserve_exact(size).is_err() {
             return false;
         }
         // The compiler may otherwise remove an allocation that nothing uses.

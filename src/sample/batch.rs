@@ -57,11 +57,9 @@ impl Batch {
 
     /// A batch whose arguments are each one column.
     pub fn scalars(columns: &[&[f64]]) -> Self {
+        let argument = |&column: &&[f64]| Argument::from_iter([column]);
         Self {
-            arguments: columns
-                .iter()
-                .map(|&column| Argument::from_iter([column]))
-                .collect(),
+            arguments: columns.iter().map(argument).collect(),
             ..Self::default()
         }
     }
@@ -76,11 +74,8 @@ impl Batch {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.arguments
-            .iter()
-            .flat_map(|argument| &argument.columns)
-            .next()
-            .map_or(0, Column::len)
+        let mut columns = self.arguments.iter().flat_map(|argument| &argument.columns);
+        columns.next().map_or(0, Column::len)
     }
 
     pub(crate) fn segments(&self) -> Result<Segments> {

@@ -34,8 +34,8 @@ impl From<&[f64]> for Column {
 }
 
 impl Column {
-    /// The columns of a table of any layout, copied on several threads if it is large. `copy` fills
-    /// in one column's values from some row on.
+    /// The columns of a table of any layout, copied on several threads if it is large.
+    /// `copy(axis, row, values)` fills in `values` from one column, starting at that row.
     pub fn gather(
         rows: usize,
         width: usize,
@@ -43,34 +43,43 @@ impl Column {
     ) -> Vec<Self> {
         /// Rows copied at a time, so that a table stored by rows is read from the cache.
         const PIECE: usize = 1 << 11;
-        const PIECES_A_TASK: usize = 32;
+        const TASK_ROWS: usize = 32 * PIECE;
+
+        // Each task has the same rows of every column.
         let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
-        let mut parts: Vec<_> = columns
+        let mut chunks: Vec<_> = columns
             .iter_mut()
-            .map(|column| column.chunks_mut(PIECE * PIECES_A_TASK))
+            .map(|column| column.chunks_mut(TASK_ROWS))
             .collect();
-        let tasks = (0..rows)
-            .step_by(PIECE * PIECES_A_TASK)
-            .map(|first| (first, parts.iter_mut().flat_map(Iterator::next).collect()));
+        let tasks = (0..rows).step_by(TASK_ROWS).map(|first| {
+            let parts = chunks.iter_mut().flat_map(Iterator::next);
+            (first, parts.collect())
+        });
+
         let task = |(first, mut parts): (usize, Vec<&mut [f64]>)| {
-            for start in (0..rows.min(first + PIECE * PIECES_A_TASK) - first).step_by(PIECE) {
+            let len = TASK_ROWS.min(rows - first);
+            for start in (0..len).step_by(PIECE) {
+                let end = len.min(start + PIECE);
                 for (axis, part) in parts.iter_mut().enumerate() {
-                    let end = part.len().min(start + PIECE);
                     copy(axis, first + start, &mut part[start..end]);
                 }
             }
         };
+
         // A caller may hold a lock meanwhile, so the copy never counts as long enough to wait for
         // the pool.
-        parallel::run(((rows * width) as f64 / 2.0).min(1e7), || {
-            parallel::map(tasks, task)
-        });
+        let nanos = ((rows * width) as f64 / 2.0).min(1e7);
+        parallel::run(nanos, || parallel::map(tasks, task));
         columns.into_iter().map(Self::from).collect()
     }
 
     /// A column of 64-bit integers, signed or not, that loses no digit. `None` marks a missing one.
     pub fn from_integers(integers: impl IntoIterator<Item = Option<i128>>) -> Self {
-        let split = |integer: i128| (integer as f64, (integer - integer as f64 as i128) as i16);
+        let split = |integer: i128| {
+            let rounded = integer as f64;
+            let residue = integer - rounded as i128;
+            (rounded, residue as i16)
+        };
         let (values, residues) = integers
             .into_iter()
             .map(|integer| integer.map_or((f64::NAN, 0), split))
@@ -84,22 +93,17 @@ impl Column {
 
     /// The value to subtract so that the differences between these rows survive as floats.
     pub(crate) fn origin(&self, rows: Range<usize>) -> f64 {
-        if self
-            .residues
-            .get(rows.clone())
-            .is_none_or(|residues| residues.iter().all(|&residue| residue == 0))
-        {
+        let residues = self.residues.get(rows.clone()).unwrap_or_default();
+        if residues.iter().all(|&residue| residue == 0) {
             return 0.0;
         }
-        median(
-            &self.values[rows]
-                .iter()
-                .copied()
-                .filter(|value| !value.is_nan())
-                .collect::<Vec<_>>(),
-        )
+
+        let mut present = self.values[rows].to_vec();
+        present.retain(|value| !value.is_nan());
+        median(&present)
     }
 
+    /// Some rows less `origin`, with their residues put back.
     pub(crate) fn centered(&self, rows: Range<usize>, origin: f64) -> Cow<'_, [f64]> {
         if origin == 0.0 && self.residues.is_empty() {
             return Cow::Borrowed(&self.values[rows]);
@@ -108,17 +112,24 @@ impl Column {
             .collect()
     }
 
+    #[inline]
+    pub(crate) fn has_value(&self, row: usize) -> bool {
+        !self.values[row].is_nan()
+    }
+
     fn residue(&self, row: usize) -> i16 {
         self.residues.get(row).copied().unwrap_or(0)
     }
 
     pub(crate) fn extend(&mut self, other: &Column, rows: impl Iterator<Item = usize> + Clone) {
-        if !(self.residues.is_empty() && other.residues.is_empty()) {
-            self.residues
-                .reserve_exact(self.values.capacity() - self.residues.len());
+        if !self.residues.is_empty() || !other.residues.is_empty() {
+            // The residues get the same capacity as the values.
+            let extra = self.values.capacity() - self.residues.len();
+            self.residues.reserve_exact(extra);
             self.residues.resize(self.len(), 0);
-            self.residues
-                .extend(rows.clone().map(|row| other.residue(row)));
+
+            let residues = rows.clone().map(|row| other.residue(row));
+            self.residues.extend(residues);
         }
         self.values.extend(rows.map(|row| other.values[row]));
     }
@@ -140,7 +151,7 @@ impl Column {
     /// Whether the values that are present in these rows are all equal.
     pub(crate) fn is_constant(&self, rows: Range<usize>) -> bool {
         let mut present = rows
-            .filter(|&row| !self.values[row].is_nan())
+            .filter(|&row| self.has_value(row))
             .map(|row| (self.values[row], self.residue(row)));
         present
             .next()
@@ -156,13 +167,48 @@ impl Column {
         self.values.capacity() * size_of::<f64>() + self.residues.capacity() * size_of::<i16>()
     }
 
+    /// Whether a column from a snapshot has `len` rows, and keeps this type's invariants.
     pub(crate) fn is_intact(&self, len: usize) -> bool {
-        self.len() == len
-            && [0, len].contains(&self.residues.len())
-            && (all_finite(&self.values)
-                || (0..len).all(|row| {
-                    self.values[row].is_finite()
-                        || (self.values[row].is_nan() && self.residue(row) == 0)
-                }))
+        if self.len() != len || ![0, len].contains(&self.residues.len()) {
+            return false;
+        }
+
+        let is_valid = |row: usize| {
+            let value = self.values[row];
+            value.is_finite() || (value.is_nan() && self.residue(row) == 0)
+        };
+        all_finite(&self.values) || (0..len).all(is_valid)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn huge_integers_keep_their_differences() {
+        let base = 1i128 << 62;
+        let column = Column::from_integers([Some(base + 1), None, Some(base + 4), Some(base - 2)]);
+        let values = column.centered(0..4, column.origin(0..4));
+
+        assert!(values[1].is_nan());
+        assert_eq!(values[2] - values[0], 3.0);
+        assert_eq!(values[3] - values[0], -3.0);
+        assert!(!column.is_constant(0..4));
+    }
+
+    #[test]
+    fn gathering_transposes_a_table_of_several_tasks() {
+        const ROWS: usize = 70_001;
+        let by_rows: Vec<f64> = (0..2 * ROWS).map(|place| place as f64).collect();
+        let columns = Column::gather(ROWS, 2, |axis, first, values| {
+            for (row, value) in (first..).zip(values) {
+                *value = by_rows[2 * row + axis];
+            }
+        });
+
+        for (axis, column) in columns.iter().enumerate() {
+            assert!(column.values.iter().eq(by_rows[axis..].iter().step_by(2)));
+        }
     }
 }

@@ -1,28 +1,44 @@
 //! Delay embedding: a series as rows that hold its own past.
 
+use std::ops::Range;
+
 use super::{Segments, Sides, Table};
 
 /// The lags of a transfer entropy, for a table of source, target and condition columns.
 #[derive(Clone, Debug)]
 pub(crate) struct Embedding {
-    /// For each embedded column, the column that it comes from and how many rows earlier.
-    taps: Vec<(usize, usize)>,
+    /// One for each embedded column.
+    taps: Vec<Tap>,
     pub sides: Sides,
+}
+
+/// A column of the series, so many rows earlier.
+#[derive(Clone, Copy, Debug)]
+struct Tap {
+    axis: usize,
+    lag: usize,
 }
 
 impl Embedding {
     /// The source's past, the target's present, and then the past of the target and of the
     /// conditions.
     pub fn new(widths: &[usize], delay: usize, history: usize, source_history: usize) -> Self {
-        let (sources, targets, width) = (widths[0], widths[1], widths.iter().sum());
-        let taps = |axes: std::ops::Range<usize>, lags: std::ops::Range<usize>| {
-            lags.flat_map(move |lag| axes.clone().map(move |axis| (axis, lag)))
+        let sources = widths[0];
+        let targets = widths[1];
+        let width: usize = widths.iter().sum();
+
+        let mut taps = Vec::new();
+        let mut add = |axes: Range<usize>, lags: Range<usize>| {
+            for lag in lags {
+                taps.extend(axes.clone().map(|axis| Tap { axis, lag }));
+            }
         };
+        add(0..sources, delay..delay + source_history);
+        add(sources..sources + targets, 0..1);
+        add(sources..width, 1..history + 1);
+
         Self {
-            taps: taps(0..sources, delay..delay + source_history)
-                .chain(taps(sources..sources + targets, 0..1))
-                .chain(taps(sources..width, 1..history + 1))
-                .collect(),
+            taps,
             sides: Sides {
                 widths: vec![sources * source_history, targets],
                 given: (width - sources) * history,
@@ -32,14 +48,14 @@ impl Embedding {
 
     /// How far back a row reaches.
     pub fn span(&self) -> usize {
-        self.taps.iter().map(|&(_, lag)| lag).max().unwrap_or(0)
+        self.taps.iter().map(|tap| tap.lag).max().unwrap_or(0)
     }
 
-    /// Something that is known of each column, for each embedded column.
+    /// Given a fact about each column of the series, that fact for each embedded column.
     pub fn spread<T: Clone>(&self, known: &[T]) -> Vec<T> {
         self.taps
             .iter()
-            .map(|&(axis, _)| known[axis].clone())
+            .map(|tap| known[tap.axis].clone())
             .collect()
     }
 
@@ -62,7 +78,7 @@ impl Embedding {
     /// value stays missing in every row that reaches it, so no gap is bridged.
     pub fn apply(&self, table: &Table) -> Table {
         let rows = self.span().min(table.len())..table.len();
-        let column = |&(axis, lag): &(usize, usize)| {
+        let column = |&Tap { axis, lag }: &Tap| {
             table.columns[axis].select(rows.clone().map(|row| row - lag))
         };
         Table {
@@ -70,5 +86,24 @@ impl Embedding {
             numbers: table.numbers[rows].to_vec(),
             times: Vec::new(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_holds_the_source_past_the_target_present_and_the_target_past() {
+        let source = vec![0.0, 1.0, 2.0, 3.0, 4.0];
+        let target = vec![10.0, 11.0, 12.0, 13.0, 14.0];
+        let table = Table::new(vec![source.into(), target.into()], 0);
+
+        let embedded = Embedding::new(&[1, 1], 2, 1, 2).apply(&table);
+        assert_eq!(embedded.numbers, [3, 4]);
+        assert_eq!(
+            embedded.sample().views(),
+            [[1.0, 2.0], [0.0, 1.0], [13.0, 14.0], [12.0, 13.0]]
+        );
     }
 }

@@ -3,7 +3,6 @@
 mod batch;
 mod column;
 mod embedding;
-
 mod schema;
 mod segments;
 mod sides;

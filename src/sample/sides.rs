@@ -8,11 +8,13 @@ use std::ops::Range;
 /// Mutual information has two sides, and total correlation one for each column.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Sides {
+    /// The columns in each side.
     pub widths: Vec<usize>,
+    /// The columns conditioned on.
     pub given: usize,
 }
 
-/// One term of: dependence = the sum of `weight` H(`axes`), less the joint entropy.
+/// Some axes whose entropy enters a dependence: I = the sum of `weight` H(`axes`), less H(all).
 #[derive(Clone, Debug)]
 pub(crate) struct Margin {
     pub axes: Vec<usize>,
@@ -31,22 +33,28 @@ impl Sides {
         self.widths.iter().sum::<usize>() + self.given
     }
 
+    /// The columns of each side.
     pub fn ranges(&self) -> Vec<Range<usize>> {
-        let next =
-            |end: &mut usize, &width: &usize| Some(std::mem::replace(end, *end + width)..*end);
-        self.widths.iter().scan(0, next).collect()
+        let mut ranges = Vec::with_capacity(self.widths.len());
+        let mut start = 0;
+        for width in &self.widths {
+            ranges.push(start..start + width);
+            start += width;
+        }
+        ranges
     }
 
     pub fn given_range(&self) -> Range<usize> {
         self.width() - self.given..self.width()
     }
 
-    /// Each group with the conditions, and then the conditions alone if there are any.
+    /// Each side with the conditions, and then the conditions alone if there are any.
     pub fn margins(&self) -> Vec<Margin> {
         let with_given = |range: Range<usize>, weight| Margin {
             axes: range.chain(self.given_range()).collect(),
             weight,
         };
+
         let mut margins: Vec<Margin> = self
             .ranges()
             .into_iter()
@@ -58,7 +66,7 @@ impl Sides {
         margins
     }
 
-    /// How many times the number of rows enters an estimate, in place of a margin of conditions.
+    /// The weight of ψ(n) in an estimate. With no conditions, all n rows stand in for their margin.
     pub fn total_weight(&self) -> f64 {
         if self.given == 0 {
             self.widths.len() as f64 - 1.0
@@ -67,23 +75,23 @@ impl Sides {
         }
     }
 
-    /// Every column once, taking one from each group in turn.
+    /// Every column once, taking one from each side in turn.
     pub fn interleaved(&self) -> Vec<usize> {
         let mut ranges = self.ranges();
         ranges.push(self.given_range());
         let longest = ranges.iter().map(Range::len).max().unwrap_or(0);
-        (0..longest)
-            .flat_map(|i| ranges.iter().filter_map(move |range| range.clone().nth(i)))
-            .collect()
+
+        let mut axes = Vec::with_capacity(self.width());
+        for turn in 0..longest {
+            axes.extend(ranges.iter().filter_map(|range| range.clone().nth(turn)));
+        }
+        axes
     }
 
-    /// Whether at most one group varies, so that the dependence is exactly zero.
+    /// Whether at most one side varies, so that the dependence is exactly zero.
     pub fn are_trivial(&self, is_constant: impl Fn(usize) -> bool) -> bool {
-        self.ranges()
-            .into_iter()
-            .filter(|range| !range.clone().all(&is_constant))
-            .take(2)
-            .count()
-            < 2
+        let varies = |side: &Range<usize>| !side.clone().all(&is_constant);
+        let second_varying = self.ranges().into_iter().filter(varies).nth(1);
+        second_varying.is_none()
     }
 }

@@ -48,8 +48,9 @@ impl Table {
             column.extend(source, rows.clone());
         }
         if !other.times.is_empty() {
-            self.times
-                .reserve_exact(self.numbers.capacity().saturating_sub(self.times.len()));
+            // The times get the same capacity as the numbers.
+            let extra = self.numbers.capacity().saturating_sub(self.times.len());
+            self.times.reserve_exact(extra);
             self.times.extend(rows.clone().map(|row| other.times[row]));
         }
         self.numbers.extend(rows.map(|row| other.numbers[row]));
@@ -76,42 +77,34 @@ impl Table {
         if self.is_complete() {
             return self;
         }
-        let is_complete = |&row: &usize| {
-            self.columns
-                .iter()
-                .all(|column| !column.values[row].is_nan())
-        };
-        self.keep(&(0..self.len()).filter(is_complete).collect::<Vec<_>>());
+
+        let is_complete = |&row: &usize| self.columns.iter().all(|column| column.has_value(row));
+        let rows: Vec<usize> = (0..self.len()).filter(is_complete).collect();
+        self.keep(&rows);
         self
     }
 
     /// The rows with any value.
     pub fn not_blank(mut self) -> Table {
-        if !self.columns.iter().any(|column| all_finite(&column.values)) {
-            let has_value = |&row: &usize| {
-                self.columns
-                    .iter()
-                    .any(|column| !column.values[row].is_nan())
-            };
-            self.keep(&(0..self.len()).filter(has_value).collect::<Vec<_>>());
+        if self.columns.iter().any(|column| all_finite(&column.values)) {
+            return self;
         }
+
+        let has_value = |&row: &usize| self.columns.iter().any(|column| column.has_value(row));
+        let rows: Vec<usize> = (0..self.len()).filter(has_value).collect();
+        self.keep(&rows);
         self
     }
 
     /// How many of these rows have a value in every one of the columns `axes`.
     pub fn count_complete(&self, rows: Range<usize>, axes: &[usize]) -> usize {
-        if rows.is_empty()
-            || axes
-                .iter()
-                .all(|&axis| all_finite(&self.columns[axis].values[rows.clone()]))
-        {
+        let columns = || axes.iter().map(|&axis| &self.columns[axis]);
+        if rows.is_empty() || columns().all(|column| all_finite(&column.values[rows.clone()])) {
             return rows.len();
         }
-        rows.filter(|&row| {
-            axes.iter()
-                .all(|&axis| !self.columns[axis].values[row].is_nan())
-        })
-        .count()
+
+        let is_complete = |&row: &usize| columns().all(|column| column.has_value(row));
+        rows.filter(is_complete).count()
     }
 
     /// Keeps only the ascending `rows`.
@@ -151,13 +144,15 @@ impl Table {
 
     /// Makes every value of a row missing.
     pub fn blank(&mut self, row: usize) {
-        self.columns.iter_mut().for_each(|column| column.blank(row));
+        for column in &mut self.columns {
+            column.blank(row);
+        }
     }
 
     pub fn forget_first(&mut self, count: usize) {
-        self.columns
-            .iter_mut()
-            .for_each(|column| column.forget_first(count));
+        for column in &mut self.columns {
+            column.forget_first(count);
+        }
         self.numbers.drain(..count);
         self.times.drain(..count.min(self.times.len()));
     }
@@ -165,12 +160,13 @@ impl Table {
     /// Makes room for exactly `rows` rows in all, unless there is more already.
     pub fn reserve(&mut self, rows: usize) {
         let extra = rows.saturating_sub(self.len());
-        self.columns
-            .iter_mut()
-            .for_each(|column| column.values.reserve_exact(extra));
+        for column in &mut self.columns {
+            column.values.reserve_exact(extra);
+        }
         self.numbers.reserve_exact(extra);
     }
 
+    /// The [`Column::origin`] of some rows on each of `axes`.
     pub fn origins(&self, rows: Range<usize>, axes: &[usize]) -> Vec<f64> {
         axes.iter()
             .map(|&axis| self.columns[axis].origin(rows.clone()))
@@ -181,16 +177,15 @@ impl Table {
     pub fn view(&self, rows: Range<usize>, axes: &[usize], origins: &[f64]) -> Sample<'_> {
         let centered =
             |(&axis, &origin): (&usize, &f64)| self.columns[axis].centered(rows.clone(), origin);
-        Sample::new(
-            axes.iter().zip(origins).map(centered).collect(),
-            self.numbers[rows].into(),
-        )
+        let columns = axes.iter().zip(origins).map(centered).collect();
+        Sample::new(columns, self.numbers[rows].into())
     }
 
     /// The whole table as floats.
     pub fn sample(&self) -> Sample<'_> {
         let axes: Vec<usize> = (0..self.width()).collect();
-        self.view(0..self.len(), &axes, &self.origins(0..self.len(), &axes))
+        let origins = self.origins(0..self.len(), &axes);
+        self.view(0..self.len(), &axes, &origins)
     }
 
     pub fn nbytes(&self) -> usize {
@@ -198,18 +193,18 @@ impl Table {
         columns + (self.numbers.capacity() + self.times.capacity()) * size_of::<u64>()
     }
 
+    /// Whether a table from a snapshot has this form, and keeps this type's invariants.
     pub fn is_intact(&self, width: usize, timed: bool) -> bool {
+        let rows = self.len();
+        let times = if timed { rows } else { 0 };
         self.width() == width
-            && self
-                .columns
-                .iter()
-                .all(|column| column.is_intact(self.len()))
+            && self.columns.iter().all(|column| column.is_intact(rows))
             && self.numbers.is_sorted_by(|a, b| a < b)
-            && self.times.len() == if timed { self.len() } else { 0 }
+            && self.times.len() == times
     }
 }
 
-/// An empty slice stays so.
+/// An empty slice, as of residues or times that are not kept, is left alone.
 fn move_values<T: Copy>(values: &mut [T], moves: impl Iterator<Item = (usize, usize)>) {
     if !values.is_empty() {
         moves.for_each(|(from, to)| values[to] = values[from]);

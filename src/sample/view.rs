@@ -1,6 +1,7 @@
 //! The rows that one estimate is made from.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::random::{absorb, mix};
@@ -50,17 +51,17 @@ impl<'a> Sample<'a> {
 
     /// Like [`Sample::project`], but it may outlive this sample, and so copies what that owns.
     pub fn to_projection(&self, axes: &[usize]) -> Sample<'a> {
+        let column = |&axis: &usize| self.columns[axis].clone();
         Sample {
-            columns: axes
-                .iter()
-                .map(|&axis| self.columns[axis].clone())
-                .collect(),
+            columns: axes.iter().map(column).collect(),
             numbers: self.numbers.clone(),
-            presorted: axes
-                .iter()
-                .filter_map(|&axis| self.presorted.get(axis).copied())
-                .collect(),
+            presorted: self.presorted_on(axes),
         }
+    }
+
+    fn presorted_on(&self, axes: &[usize]) -> Vec<Option<&'a Sorted>> {
+        let presorted = |&axis: &usize| self.presorted.get(axis).copied();
+        axes.iter().filter_map(presorted).collect()
     }
 
     pub fn len(&self) -> usize {
@@ -77,20 +78,18 @@ impl<'a> Sample<'a> {
 
     /// A column's values in ascending order.
     pub fn ascending(&self, axis: usize) -> Cow<'_, [f64]> {
-        let at_hand = self.presorted.get(axis).copied().flatten();
-        at_hand.map_or_else(
-            || ascending(&self.columns[axis]),
-            |sorted| sorted.values().into(),
-        )
+        match self.presorted.get(axis) {
+            Some(Some(sorted)) => Cow::Borrowed(sorted.values()),
+            _ => ascending(&self.columns[axis]),
+        }
     }
 
     /// The same, ready for searches.
     pub fn sorted(&self, axis: usize) -> Cow<'a, Sorted> {
-        let at_hand = self.presorted.get(axis).copied().flatten();
-        at_hand.map_or_else(
-            || Cow::Owned(Sorted::new(&self.columns[axis])),
-            Cow::Borrowed,
-        )
+        match self.presorted.get(axis) {
+            Some(&Some(sorted)) => Cow::Borrowed(sorted),
+            _ => Cow::Owned(Sorted::new(&self.columns[axis])),
+        }
     }
 
     /// The same rows with other values.
@@ -101,16 +100,16 @@ impl<'a> Sample<'a> {
         )
     }
 
-    pub fn slice(&self, rows: std::ops::Range<usize>) -> Sample<'_> {
-        Sample::new(
-            self.columns
-                .iter()
-                .map(|column| column[rows.clone()].into())
-                .collect(),
-            self.numbers[rows].into(),
-        )
+    /// Consecutive rows, with nothing copied.
+    pub fn slice(&self, rows: Range<usize>) -> Sample<'_> {
+        let columns = self
+            .columns
+            .iter()
+            .map(|column| column[rows.clone()].into());
+        Sample::new(columns.collect(), self.numbers[rows].into())
     }
 
+    /// A copy of some rows, in the order given.
     pub fn select(&self, rows: &[usize]) -> Sample<'static> {
         let columns = self
             .columns
@@ -122,30 +121,27 @@ impl<'a> Sample<'a> {
 
     /// The same rows with only the columns `axes`, in that order.
     pub fn project(&self, axes: &[usize]) -> Sample<'_> {
+        let column = |&axis: &usize| Cow::Borrowed(&*self.columns[axis]);
         Sample {
-            columns: axes
-                .iter()
-                .map(|&axis| Cow::Borrowed(&*self.columns[axis]))
-                .collect(),
+            columns: axes.iter().map(column).collect(),
             numbers: Cow::Borrowed(&self.numbers),
-            presorted: axes
-                .iter()
-                .filter_map(|&axis| self.presorted.get(axis).copied())
-                .collect(),
+            presorted: self.presorted_on(axes),
         }
     }
 
     /// The rows with no value missing or of a greater magnitude than `limit`.
     pub fn within(self, limit: f64) -> Sample<'a> {
-        if self
-            .columns
-            .iter()
-            .all(|column| count_below(column, -limit, limit) == (0, column.len()))
-        {
+        let is_all_within = |column: &[f64]| {
+            let (below, through) = count_below(column, -limit, limit);
+            below == 0 && through == column.len()
+        };
+        if self.columns.iter().all(|column| is_all_within(column)) {
             return self;
         }
+
         let is_within = |&row: &usize| self.columns.iter().all(|column| column[row].abs() <= limit);
-        self.select(&(0..self.len()).filter(is_within).collect::<Vec<_>>())
+        let rows: Vec<usize> = (0..self.len()).filter(is_within).collect();
+        self.select(&rows)
     }
 
     /// The rows with no missing value.
@@ -158,11 +154,8 @@ impl<'a> Sample<'a> {
         if self.len() <= count {
             return self.view();
         }
-        self.select(
-            &(0..count)
-                .map(|i| i * self.len() / count)
-                .collect::<Vec<_>>(),
-        )
+        let rows: Vec<usize> = (0..count).map(|probe| probe * self.len() / count).collect();
+        self.select(&rows)
     }
 
     /// A hash of each whole row.
@@ -173,8 +166,9 @@ impl<'a> Sample<'a> {
     /// A hash of each row's values on some axes.
     pub fn row_keys(&self, axes: &[usize]) -> Vec<u64> {
         let mut keys = vec![0; self.len()];
-        axes.iter()
-            .for_each(|&axis| absorb(&mut keys, &self.columns[axis]));
+        for &axis in axes {
+            absorb(&mut keys, &self.columns[axis]);
+        }
         keys
     }
 }
@@ -194,12 +188,14 @@ pub(crate) fn is_constant(values: &[f64]) -> bool {
 /// A hash of the ups and downs of the first values, which no increasing map changes.
 pub(crate) fn rank_pattern(values: &[f64]) -> u64 {
     let first = &values[..values.len().min(1 << 12)];
-    let rises = |steps: &[f64]| {
-        steps
-            .windows(2)
-            .fold(0, |bits, pair| bits << 1 | u64::from(pair[0] < pair[1]))
-    };
-    first
-        .chunks(64)
-        .fold(0, |hash, steps| mix(hash ^ rises(steps)))
+
+    let mut hash = 0;
+    for chunk in first.chunks(64) {
+        let mut rises = 0;
+        for pair in chunk.windows(2) {
+            rises = (rises << 1) | u64::from(pair[0] < pair[1]);
+        }
+        hash = mix(hash ^ rises);
+    }
+    hash
 }
