@@ -95,7 +95,11 @@ impl Computation for Counts<'_> {
             let table = Frequencies::new(rows);
             self.mean_log_ratio(&table) - self.sparse_bias(&table)
         });
-        Fit::new(self.signed(mean(&values)), Method::Counts)
+        let fit = Fit::new(self.signed(mean(&values)), Method::Counts);
+        if self.is_entropy() {
+            return fit;
+        }
+        fit.bounded_by_zero(self.thinning.rows_each())
     }
 
     fn local(&self) -> Vec<f64> {

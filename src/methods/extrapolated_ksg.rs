@@ -20,7 +20,7 @@ use crate::estimate::{Flag, Method};
 use crate::neighbors::ksg::{Formula, KsgIndex, mean_log_radii};
 use crate::numeric::lanes::dot;
 use crate::plan::tuning::{
-    KSG_NEIGHBORS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR, SIGNIFICANT,
+    KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR, SIGNIFICANT,
     WEAK_STRATA,
 };
 use crate::prepare::distinct::DistinctRows;
@@ -148,7 +148,7 @@ impl ExtrapolatedKsg {
             rows = counts.iter().map(|count| count * count).sum::<usize>() / keys.len();
         }
         let fitting = KSG_NEIGHBORS.partition_point(|&k| ROWS_PER_NEIGHBOR * k <= rows);
-        &KSG_NEIGHBORS[..fitting.max(2)]
+        &KSG_NEIGHBORS[..fitting.max(2) - usize::from(rows >= QUIET_ROWS)]
     }
 }
 

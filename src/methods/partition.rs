@@ -11,12 +11,21 @@ pub(crate) struct PartitionInformation<'a> {
     pub sides: Sides,
 }
 
-impl Computation for PartitionInformation<'_> {
-    fn fit(&self) -> Fit {
+impl PartitionInformation<'_> {
+    /// The fit, and the part of its value that is extrapolated.
+    pub(super) fn fit_and_remainder(&self) -> (Fit, f64) {
         let rows = self.sample.len();
         let cell_rows = rows.div_ceil(self.scheme.resolution(rows, self.sample.width()));
         let cells = partition::information(&self.sample.views(), &self.sides, self.scheme);
-        Fit::new(cells.value(), Method::Tree).limited_by(rows, cell_rows)
+        let fit = Fit::new(cells.value(), Method::Tree).limited_by(rows, cell_rows);
+        if std::env::var("DBG").is_ok() { eprintln!("remainder {:.4}", cells.remainder); }
+        (fit, cells.remainder)
+    }
+}
+
+impl Computation for PartitionInformation<'_> {
+    fn fit(&self) -> Fit {
+        self.fit_and_remainder().0
     }
 
     fn local(&self) -> Vec<f64> {

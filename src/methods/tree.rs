@@ -1,18 +1,21 @@
 //! The default for many rows of two scalars: the corrected tree.
 //!
-//! Its value is a lower bound. Where its cells cannot resolve the relation, KSG on a few of the
-//! rows can show more, and the greater value stands.
+//! Its value errs low where the relation bends within a cell. So if halving the cells still gains
+//! much, KSG is tried on a few of the rows. If that shows more, KSG on more of them stands.
 
 use super::fit::mean;
 use super::{Computation, ExtrapolatedKsg, Fit, PartitionInformation};
 use crate::estimator::CellSize;
 use crate::numeric::random::Random;
+use crate::plan::tuning::{RIVAL_ERRORS, TREE_ROWS, UNRESOLVED_NATS};
 use crate::prepare::{Leveled, Scores, Thinning, probes, strata};
 use crate::sample::{Sample, Sides};
 
-/// KSG is tried on one row in so many, and on at least so many rows.
-const SHARP_SPACING: usize = 32;
-const SHARP_ROWS: usize = 1 << 12;
+/// KSG is tried on one row in so many, and on at least so many rows. It is then run on one in so
+/// many, and on at least as many as it would have had before the tree took over.
+const TRIAL_SPACING: usize = 64;
+const TRIAL_ROWS: usize = 1 << 12;
+const KSG_SPACING: usize = 8;
 
 pub(crate) struct DefaultTree<'a> {
     pub leveled: Leveled<'a>,
@@ -29,9 +32,19 @@ impl DefaultTree<'_> {
         }
     }
 
-    fn sharper(&self) -> Fit {
+    /// KSG's fit, if it shows more than the `tree`'s.
+    fn sharper(&self, tree: Fit) -> Option<Fit> {
         let thinned = self.thinning.first(&self.leveled.sample);
-        let count = SHARP_ROWS.max(thinned.len() / SHARP_SPACING);
+        let trial_rows = TRIAL_ROWS.max(thinned.len() / TRIAL_SPACING);
+        let margin = RIVAL_ERRORS / (trial_rows as f64).sqrt();
+
+        let is_promising = self.ksg(&thinned, trial_rows).value > tree.value + margin;
+        let rows = TREE_ROWS.max(thinned.len() / KSG_SPACING);
+        let fit = is_promising.then(|| self.ksg(&thinned, rows));
+        fit.filter(|fit| fit.value > tree.value)
+    }
+
+    fn ksg(&self, thinned: &Sample, count: usize) -> Fit {
         let few = thinned.select(&probes::rows(thinned.len(), count));
 
         let sides = Sides::scalars(2);
@@ -47,19 +60,19 @@ impl DefaultTree<'_> {
 
 impl Computation for DefaultTree<'_> {
     fn fit(&self) -> Fit {
-        let fits = self
-            .thinning
-            .map(&self.leveled.sample, |rows| self.on(rows).fit());
+        let fit_tree = |rows: &Sample| self.on(rows).fit_and_remainder();
+        let parts = self.thinning.map(&self.leveled.sample, fit_tree);
+        let (fits, remainders): (Vec<Fit>, Vec<f64>) = parts.into_iter().unzip();
         let values: Vec<f64> = fits.iter().map(|fit| fit.value).collect();
         let fit = Fit {
             value: mean(&values),
             ..fits[0]
         };
 
-        let sharper = fit.is_saturated().then(|| self.sharper());
-        sharper
-            .filter(|sharper| sharper.value > fit.value)
-            .unwrap_or(fit)
+        if fit.is_saturated() || mean(&remainders) > UNRESOLVED_NATS {
+            return self.sharper(fit).unwrap_or(fit);
+        }
+        fit
     }
 
     fn local(&self) -> Vec<f64> {

@@ -2,6 +2,7 @@
 //! Theiler window.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::extents::extents;
 use super::margins::MarginCounter;
@@ -11,7 +12,7 @@ use super::spans::{PACKETS, RANGES, Spans};
 use super::tree::BoxTree;
 use crate::numeric::exact::{from_fixed, to_fixed};
 use crate::numeric::lanes::*;
-use crate::numeric::special::{CountTable, DIGAMMA, digamma};
+use crate::numeric::special::{CountTable, DIGAMMA, TABULATED, digamma};
 use crate::runtime::parallel;
 use crate::sample::{Margin, Sample, Sides};
 
@@ -52,6 +53,15 @@ impl Formula {
     #[inline(always)]
     pub fn log_count(&self, others: usize) -> i64 {
         to_fixed(self.digamma.at(others + usize::from(!self.boxes)))
+    }
+
+    /// How much [`Formula::log_count`] rises with one more row, for each of the first counts.
+    pub fn log_count_rises(&self) -> &'static [i64] {
+        static RISES: LazyLock<Vec<i64>> = LazyLock::new(|| {
+            let rise = |count| to_fixed(digamma(count + 1)) - to_fixed(digamma(count));
+            (0..TABULATED).map(rise).collect()
+        });
+        &RISES[usize::from(!self.boxes)..]
     }
 
     /// The estimate from `rows` rows, given the sum of the terms of `summed` of them.

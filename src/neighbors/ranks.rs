@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::metric::{Metric, SquaredEuclidean, distances, gap};
 use super::search::Search;
+use super::spans::{RANGES, Spans};
 use super::tree::{BoxTree, Pending};
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
-use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
 
 /// For each row of the sample, the rank by distance among all the other rows of its k-th neighbor
@@ -106,93 +106,74 @@ fn reach<S: Simd>(simd: S, queries: &[[f64; LANES]], bounds: &[[f64; 2]]) -> f64
 }
 
 fn on_line(sample: &[f64], reference: &[f64], k: usize) -> Vec<[usize; 2]> {
-    let (own, foreign) = parallel::join(true, || Sorted::new(sample), || sorted(reference));
-    let ascending = own.values();
+    let (own, foreign) = parallel::join(true, || Sorted::new(sample), || Sorted::new(reference));
 
-    let parts = parallel::map(
-        ascending.chunks(1 << 12).zip((0..).step_by(1 << 12)),
-        |(values, first)| {
-            let mut place = 0;
-            let ranks = |(row, &value): (usize, &f64)| {
-                place = advance(&foreign, place, |other| other < value);
-                let to_own = kth_distance(&ascending[..row], &ascending[row + 1..], value, k);
-                let to_foreign = kth_distance(&foreign[..place], &foreign[place..], value, k);
-                [
-                    k + count_nearer(&foreign[..place], &foreign[place..], value, to_own),
-                    k + count_nearer(&ascending[..row], &ascending[row + 1..], value, to_foreign),
-                ]
-            };
-            (first..).zip(values).map(ranks).collect::<Vec<_>>()
-        },
-    );
+    // The rows are taken in ascending order, so that what they look at stays in the cache.
+    let parts = parallel::map_ranges(sample.len(), 1 << 12, |places| {
+        let mut ranks = Vec::with_capacity(places.len());
+        for start in places.clone().step_by(RANGES) {
+            let batch = start..places.end.min(start + RANGES);
+            vectorized!(simd => rank_batch(simd, &own, &foreign, batch, k, &mut ranks));
+        }
+        ranks
+    });
     let ranks = parts.concat();
     own.map_places(sample, |place| ranks[place])
 }
 
-/// The distance from a value to the k-th nearest of those `below` and `above` it, both ascending.
-#[inline]
-fn kth_distance(below: &[f64], above: &[f64], value: f64, k: usize) -> f64 {
-    let down = |steps: usize| {
-        below
-            .get(below.len().wrapping_sub(steps))
-            .map_or(f64::INFINITY, |other| value - other)
-    };
-    let up = |steps: usize| {
-        above
-            .get(steps - 1)
-            .map_or(f64::INFINITY, |other| other - value)
-    };
-    let split = (1..k).map(|steps| down(steps).max(up(k - steps)));
-    split.fold(down(k).min(up(k)), f64::min)
+/// Appends the ranks of up to [`RANGES`] rows, given their places in the sorted sample.
+#[inline(always)]
+fn rank_batch<S: Simd>(
+    simd: S,
+    own: &Sorted,
+    foreign: &Sorted,
+    places: Range<usize>,
+    k: usize,
+    ranks: &mut Vec<[usize; 2]>,
+) {
+    let values = &own.values()[places.clone()];
+    let foreign_places = foreign.places_of::<_, RANGES>(simd, values);
+
+    let mut own_balls = [[0.0; 2]; RANGES];
+    let mut foreign_balls = [[0.0; 2]; RANGES];
+    for (row, &value) in values.iter().enumerate() {
+        // The row itself is the nearest of its own sample.
+        let place = places.start + row;
+        own_balls[row] = [value, kth_distance(own.values(), place, value, k + 1)];
+        let place = foreign_places[row] as usize;
+        foreign_balls[row] = [value, kth_distance(foreign.values(), place, value, k)];
+    }
+
+    let mut foreign_nearer = Spans::default();
+    let mut own_nearer = Spans::default();
+    foreign_nearer.set_around(simd, foreign, &own_balls[..values.len()]);
+    own_nearer.set_around(simd, own, &foreign_balls[..values.len()]);
+    for row in 0..values.len() {
+        let count = |spans: &Spans| (spans.ends[row] - spans.starts[row]) as usize;
+        ranks.push([k + count(&foreign_nearer), k + count(&own_nearer).max(1) - 1]);
+    }
 }
 
-/// How many of the values `below` and `above` one are nearer to it than a radius.
-#[inline]
-fn count_nearer(below: &[f64], above: &[f64], value: f64, radius: f64) -> usize {
-    const GLANCE: usize = 8;
-
-    // Most counts are small, so a glance with no branches spares the search.
-    let mut down = below
-        .iter()
-        .rev()
-        .take(GLANCE)
-        .filter(|&other| value - other < radius)
-        .count();
-    if down == GLANCE {
-        down = below.len() - below.partition_point(|other| value - other >= radius);
+/// The distance from a value to the k-th nearest of some ascending ones, given its place among
+/// them. The k nearest are a run, so it is the least reach of any run of k around that place.
+#[inline(always)]
+fn kth_distance(ascending: &[f64], place: usize, value: f64, k: usize) -> f64 {
+    let around = &ascending[place.saturating_sub(k)..ascending.len().min(place + k)];
+    let mut least = f64::INFINITY;
+    for run in around.windows(k) {
+        let down = value - run[0];
+        let up = run[k - 1] - value;
+        let reach = if down > up { down } else { up };
+        least = if reach < least { reach } else { least };
     }
-    let mut up = above
-        .iter()
-        .take(GLANCE)
-        .filter(|&other| other - value < radius)
-        .count();
-    if up == GLANCE {
-        up = above.partition_point(|other| other - value < radius);
-    }
-    down + up
-}
-
-/// The first place from `start` on whose value fails a test that all earlier ones pass.
-#[inline]
-fn advance(ascending: &[f64], start: usize, passes: impl Fn(f64) -> bool) -> usize {
-    const GLANCE: usize = 8;
-
-    let rest = &ascending[start..];
-    match rest
-        .iter()
-        .take(GLANCE)
-        .filter(|&&value| passes(value))
-        .count()
-    {
-        GLANCE => start + rest.partition_point(|&value| passes(value)),
-        passed => start + passed,
-    }
+    least
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::numeric::random::Random;
+    use crate::numeric::sort::sorted;
     use crate::sample::views;
 
     fn draw(seed: u64, rows: u64, width: u64, scale: f64) -> Vec<Vec<f64>> {

@@ -32,12 +32,14 @@ impl Spans {
     /// differences, as a search finds its radii, because a center plus a radius would be rounded.
     #[inline(always)]
     pub fn set_around<S: Simd>(&mut self, simd: S, sorted: &Sorted, intervals: &[[f64; 2]]) {
-        *self = Self::default();
+        self.starts[intervals.len()..].fill(0);
+        self.ends[intervals.len()..].fill(0);
 
         sorted.partition_points(
             simd,
             intervals,
             &mut self.ends,
+            |&[center, radius]| center + radius,
             #[inline(always)]
             |&[center, radius], values| (values - center).simd_lt(radius),
         );
@@ -45,6 +47,7 @@ impl Spans {
             simd,
             intervals,
             &mut self.starts,
+            |&[center, radius]| center - radius,
             #[inline(always)]
             |&[center, radius], values| (f64x8::splat(simd, center) - values).simd_ge(radius),
         );

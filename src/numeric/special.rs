@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-const TABULATED: usize = 1 << 14;
+pub(crate) const TABULATED: usize = 1 << 14;
 
 /// A function of counts. Beyond its table it is ln n - a / n - b / n^2.
 pub(crate) struct CountTable {

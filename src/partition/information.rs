@@ -15,6 +15,8 @@ pub(crate) struct CellEstimate {
     pub counts: Vec<usize>,
     /// These sum to the estimate.
     pub contributions: Vec<f64>,
+    /// The part of it that is extrapolated, for what the cells are too large to resolve.
+    pub remainder: f64,
 }
 
 impl CellEstimate {
@@ -68,6 +70,7 @@ fn plug_in(cuts: Cuts, counts: Vec<usize>, masses: &[Vec<usize>], rows: usize) -
         cuts,
         counts,
         contributions,
+        remainder: 0.0,
     }
 }
 
@@ -122,6 +125,7 @@ fn corrected(
         cuts,
         counts: fine.counts,
         contributions,
+        remainder,
     }
 }
 

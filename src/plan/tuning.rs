@@ -84,8 +84,10 @@ pub(crate) fn harmless_singletons(rows: usize) -> usize {
 
 /// One sample's own counts serve up to this share, where Grassberger's bias reaches 0.05 nats.
 pub(crate) const SPARSE_SINGLETON_SHARE: f64 = 0.35;
-/// From this many rows of two scalars, the tree is as accurate as KSG and far quicker.
+/// From this many rows of two scalars, the tree is far quicker than KSG, and as accurate if it has
+/// to extrapolate by no more than so many nats.
 pub(crate) const TREE_ROWS: usize = 20_000;
+pub(crate) const UNRESOLVED_NATS: f64 = 0.02;
 /// A tree takes its axes in turn, so it would not get round to separating more strata than this.
 pub(crate) const TREE_STRATA: usize = 16;
 /// In more columns, a graph's entropy has more bias than the columns' entropies and their copula.
@@ -105,6 +107,9 @@ pub(crate) const ROWS_PER_FEATURE: usize = 16;
 
 /// The values of k.
 pub(crate) const KSG_NEIGHBORS: [usize; 5] = [1, 2, 4, 8, 16];
+/// The last of them only lessens the noise, and takes a third of the time. From so many rows it is
+/// left out.
+pub(crate) const QUIET_ROWS: usize = 1 << 13;
 /// A k needs this many times as many rows in a stratum.
 pub(crate) const ROWS_PER_NEIGHBOR: usize = 6;
 /// Regression adds noise, so it is used only from the Gaussian dependence, in nats, that starts to

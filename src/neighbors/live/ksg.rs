@@ -116,20 +116,15 @@ impl LiveKsg {
                     }
                 });
             } else {
-                // Here a term is the weight times the log count, so the weight is applied once.
-                buckets.visit(
-                    &self.projected,
-                    None,
-                    window.clone(),
-                    #[inline(always)]
-                    |_, count| {
-                        let before = *count as usize;
-                        *count = count.wrapping_add_signed(step);
-                        let after = *count as usize;
-                        change += formula.log_count(after) - formula.log_count(before);
-                    },
-                );
-                change *= margin.weight;
+                // A count that falls takes back the rise from the one below it.
+                let rises = formula.log_count_rises();
+                let below = usize::from(step < 0);
+                let rise = |count: usize| match rises.get(count - below) {
+                    Some(&rise) => rise,
+                    None => formula.log_count(count - below + 1) - formula.log_count(count - below),
+                };
+                let sum = buckets.recount(&self.projected, window.clone(), step, rise);
+                change = margin.weight * i64::from(step) * sum;
             }
             self.terms += i128::from(change);
         }

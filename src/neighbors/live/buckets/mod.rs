@@ -38,8 +38,8 @@ pub(super) struct Buckets<M> {
     slots: VecDeque<Slot>,
     /// The id of the oldest row.
     oldest: usize,
-    /// A buffer for the buckets that a query must scan.
-    nearby: Vec<usize>,
+    /// A buffer for what a query finds.
+    found: Vec<Found>,
     metric: PhantomData<M>,
 }
 
@@ -49,6 +49,13 @@ pub(super) struct Entry {
     pub reach: f64,
     /// The index only stores this.
     pub count: u32,
+}
+
+/// Some rows of a bucket, with a bit for each place.
+#[derive(Clone, Copy)]
+struct Found {
+    bucket: usize,
+    rows: u64,
 }
 
 /// A bucket and a place in it.
@@ -81,7 +88,7 @@ impl<M: Metric> Buckets<M> {
             overflows: Vec::new(),
             slots: vec![Slot::default(); columns[0].len()].into(),
             oldest: 0,
-            nearby: Vec::new(),
+            found: Vec::new(),
             metric: PhantomData,
         };
 

@@ -4,12 +4,30 @@
 
 use std::ops::Range;
 
-use super::layout::{CAPACITY, Lanes};
-use super::{Buckets, buckets_of};
+use super::layout::{Bucket, CAPACITY, Lanes};
+use super::{Buckets, Found, buckets_of};
 use crate::neighbors::metric::Metric;
 use crate::numeric::lanes::*;
-use crate::numeric::pack::store_selected;
+use crate::numeric::pack::store_marked;
 use crate::numeric::select::by_counting;
+
+/// Evaluates an expression with vector instructions, and for one or two axes with a `point` of
+/// constant length, so that the loops over axes are unrolled.
+macro_rules! unrolled {
+    ($simd:ident, $point:ident => $body:expr) => {
+        vectorized!($simd => match *$point {
+            [x] => {
+                let $point = &[x][..];
+                $body
+            }
+            [x, y] => {
+                let $point = &[x, y][..];
+                $body
+            }
+            _ => $body,
+        })
+    };
+}
 
 impl<M: Metric> Buckets<M> {
     /// Calls `visit` with the id and count of each row that is nearer to the point than `radius`.
@@ -22,45 +40,77 @@ impl<M: Metric> Buckets<M> {
         excluded: Range<usize>,
         mut visit: impl FnMut(usize, &mut u32),
     ) {
-        let width = self.width;
-        vectorized!(simd => {
-            self.find_nearby(simd, point, radius);
-            for &bucket in &self.nearby {
-                let bucket = &mut self.buckets[bucket];
+        self.find_rows(point, radius, &excluded);
+        for &Found { bucket, rows } in &self.found {
+            let bucket = &mut self.buckets[bucket];
+            for place in SetBits(rows) {
+                visit(bucket.id(self.width, place), &mut bucket.counts[place]);
+            }
+        }
+    }
 
-                let mut within = 0;
-                for pack in 0..bucket.len().div_ceil(LANES) {
-                    let rows = bucket.pack(width, pack);
-                    let reaches = f64x8::load_array_ref(simd, &rows[width]);
-                    let limits = match radius {
-                        Some(radius) => f64x8::splat(simd, radius),
-                        None => reaches,
-                    };
-                    let distances = distances::<_, M>(simd, rows, point, &excluded);
-                    within |= distances.simd_lt(limits).to_bitmask() << (LANES * pack);
-                }
-
-                for place in SetBits(within) {
-                    visit(bucket.id(width, place), &mut bucket.counts[place]);
+    /// Adds `step` to the count of each row that reaches the point, and returns the sum of a
+    /// function of their counts before.
+    #[inline]
+    pub fn recount(
+        &mut self,
+        point: &[f64],
+        excluded: Range<usize>,
+        step: i32,
+        term: impl Fn(usize) -> i64,
+    ) -> i64 {
+        self.find_rows(point, None, &excluded);
+        vectorized!(_ => {
+            let mut sum = 0;
+            for &Found { bucket, rows } in &self.found {
+                let counts = &mut self.buckets[bucket].counts[..];
+                for place in SetBits(rows) {
+                    let count = counts[place];
+                    counts[place] = count.wrapping_add_signed(step);
+                    sum += term(count as usize);
                 }
             }
-        });
+            sum
+        })
     }
 
     /// How many rows are nearer to the point than `radius`.
     pub fn count(&mut self, point: &[f64], radius: f64, excluded: Range<usize>) -> usize {
-        vectorized!(simd => {
-            self.find_nearby(simd, point, Some(radius));
+        self.find_rows(point, Some(radius), &excluded);
+        let count = |found: &Found| found.rows.count_ones() as usize;
+        vectorized!(_ => self.found.iter().map(count).sum())
+    }
 
-            let mut counts = i64x8::splat(simd, 0);
-            for &bucket in &self.nearby {
-                for rows in self.buckets[bucket].packs(self.width) {
-                    let distances = distances::<_, M>(simd, rows, point, &excluded);
-                    counts = tally(counts, distances.simd_lt(radius));
+    /// Lists in `found` the rows that [`Buckets::visit`] is to visit.
+    fn find_rows(&mut self, point: &[f64], radius: Option<f64>, excluded: &Range<usize>) {
+        unrolled!(simd, point => {
+            self.find_nearby(simd, point, radius);
+            let mut found = std::mem::take(&mut self.found);
+            for Found { bucket, rows } in &mut found {
+                if *rows == 0 {
+                    *rows = rows_within::<_, M>(simd, &self.buckets[*bucket], point, radius);
                 }
+                *rows &= !self.rows_among(simd, *bucket, excluded);
             }
-            counts.reduce_sum() as usize
-        })
+            self.found = found;
+        });
+    }
+
+    /// The rows of a bucket that have one of these ids, as bits.
+    #[inline(always)]
+    fn rows_among<S: Simd>(&self, simd: S, bucket: usize, ids: &Range<usize>) -> u64 {
+        if ids.len() == 1 {
+            let slot = self.slots.get(ids.start - self.oldest);
+            return slot.map_or(0, |slot| u64::from(slot.bucket() == bucket) << slot.place());
+        }
+
+        let mut among = 0;
+        for (pack, rows) in self.buckets[bucket].packs(self.width).enumerate() {
+            let own = f64x8::load_array_ref(simd, &rows[rows.len() - 1]);
+            let is_among = own.simd_ge(ids.start as i64 as f64) & own.simd_lt(ids.end as i64 as f64);
+            among |= is_among.to_bitmask() << (LANES * pack);
+        }
+        among
     }
 
     /// Fills `nearest` with the least distances from row `id`, which is at `point`, ascending.
@@ -74,7 +124,7 @@ impl<M: Metric> Buckets<M> {
         let own = self.slot(id).bucket();
         nearest.fill(f64::INFINITY);
 
-        vectorized!(simd => {
+        unrolled!(simd, point => {
             // The row's own bucket gives a first radius, or failing that its whole group does.
             let mut scanned = own..own + 1;
             self.scan(simd, own, point, &excluded, nearest);
@@ -89,9 +139,9 @@ impl<M: Metric> Buckets<M> {
 
             // Any nearer row is in a bucket within that radius.
             self.find_nearby(simd, point, Some(nearest[nearest.len() - 1]));
-            for &bucket in &self.nearby {
-                if !scanned.contains(&bucket) {
-                    self.scan(simd, bucket, point, &excluded, nearest);
+            for found in &self.found {
+                if !scanned.contains(&found.bucket) {
+                    self.scan(simd, found.bucket, point, &excluded, nearest);
                 }
             }
         });
@@ -107,22 +157,26 @@ impl<M: Metric> Buckets<M> {
         excluded: &Range<usize>,
         nearest: &mut [f64],
     ) {
+        let excluded = self.rows_among(simd, bucket, excluded);
         let bucket = &self.buckets[bucket];
+
         let mut radius = nearest[nearest.len() - 1];
-        if radius == f64::INFINITY && nearest.len() <= LANES {
+        let enough = nearest.len() + excluded.count_ones() as usize;
+        if radius == f64::INFINITY && enough <= LANES {
             // The nearest row of each lane gives a radius that few others are within.
             let mut least = f64x8::splat(simd, f64::INFINITY);
-            for rows in bucket.packs(self.width) {
-                least = least.min(distances::<_, M>(simd, rows, point, excluded));
+            for rows in bucket.packs(point.len()) {
+                least = least.min(distances::<_, M>(simd, rows, point));
             }
-            radius = by_counting(simd, &least.to_array(), nearest.len() - 1).next_up();
+            radius = by_counting(simd, &least.to_array(), enough - 1).next_up();
         }
 
         let mut candidates = [0.0; CAPACITY + LANES];
         let mut count = 0;
-        for rows in bucket.packs(self.width) {
-            let distances = distances::<_, M>(simd, rows, point, excluded);
-            count = store_selected(distances, distances.simd_lt(radius), &mut candidates, count);
+        for (pack, rows) in bucket.packs(point.len()).enumerate() {
+            let distances = distances::<_, M>(simd, rows, point);
+            let marks = distances.simd_lt(radius).to_bitmask() & !(excluded >> (LANES * pack));
+            count = store_marked(distances, marks as u8, &mut candidates, count);
         }
 
         // An insertion with no branch: each rank keeps the lesser, and passes the greater on.
@@ -135,17 +189,23 @@ impl<M: Metric> Buckets<M> {
         }
     }
 
-    /// Lists in `nearby` the buckets that are nearer to the point than `radius`, or with no radius
-    /// than their own longest reach.
+    /// Lists in `found` the buckets that are nearer to the point than `radius`, or with no radius
+    /// than their own longest reach. Only a bucket that is wholly within a radius has its rows set.
     #[inline(always)]
     fn find_nearby<S: Simd>(&mut self, simd: S, point: &[f64], radius: Option<f64>) {
-        self.nearby.clear();
-        for (pack, groups) in self.group_boxes.packs(self.width).enumerate() {
+        self.found.clear();
+        for (pack, groups) in self.group_boxes.packs(point.len()).enumerate() {
             for lane in boxes_within::<S, M>(simd, groups, point, radius) {
                 let group = pack * LANES + lane;
-                let buckets = self.bucket_boxes.pack(self.width, group);
-                for lane in boxes_within::<S, M>(simd, buckets, point, radius) {
-                    self.nearby.push(group * LANES + lane);
+                let boxes = self.bucket_boxes.pack(point.len(), group);
+                let spans = spans::<S, M>(simd, boxes, point);
+                let whole = spans.simd_lt(radius.unwrap_or(0.0)).to_bitmask();
+
+                for lane in boxes_within::<S, M>(simd, boxes, point, radius) {
+                    let bucket = group * LANES + lane;
+                    let all = !u64::MAX.unbounded_shl(self.buckets[bucket].len() as u32);
+                    let rows = all * (whole >> lane & 1);
+                    self.found.push(Found { bucket, rows });
                 }
             }
         }
@@ -213,24 +273,46 @@ fn gaps<S: Simd, M: Metric>(simd: S, boxes: &[Lanes], point: &[f64]) -> f64x8<S>
     gaps
 }
 
+/// The distance from a point to the farthest corner of each of eight boxes.
+#[inline(always)]
+fn spans<S: Simd, M: Metric>(simd: S, boxes: &[Lanes], point: &[f64]) -> f64x8<S> {
+    let mut spans = f64x8::splat(simd, 0.0);
+    for ([low, high], &value) in boxes.as_chunks().0.iter().zip(point) {
+        let down = f64x8::splat(simd, value) - f64x8::load_array_ref(simd, low);
+        let up = f64x8::load_array_ref(simd, high) - value;
+        spans = M::extend(spans, down.max(up));
+    }
+    spans
+}
+
+/// The rows of a bucket that are nearer to a point than `radius`, or than their own reach, as bits.
+#[inline(always)]
+fn rows_within<S: Simd, M: Metric>(
+    simd: S,
+    bucket: &Bucket,
+    point: &[f64],
+    radius: Option<f64>,
+) -> u64 {
+    let mut within = 0;
+    for (pack, rows) in bucket.packs(point.len()).enumerate() {
+        let limits = match radius {
+            Some(radius) => f64x8::splat(simd, radius),
+            None => f64x8::load_array_ref(simd, &rows[point.len()]),
+        };
+        let is_within = distances::<_, M>(simd, rows, point).simd_lt(limits);
+        within |= is_within.to_bitmask() << (LANES * pack);
+    }
+    within
+}
+
 /// The distance from a point to each of eight rows.
 #[inline(always)]
-fn distances<S: Simd, M: Metric>(
-    simd: S,
-    rows: &[Lanes],
-    point: &[f64],
-    excluded: &Range<usize>,
-) -> f64x8<S> {
+fn distances<S: Simd, M: Metric>(simd: S, rows: &[Lanes], point: &[f64]) -> f64x8<S> {
     let mut distances = f64x8::splat(simd, 0.0);
     for (coordinates, &value) in rows.iter().zip(point) {
         distances = M::extend(distances, f64x8::load_array_ref(simd, coordinates) - value);
     }
-
-    let ids = f64x8::load_array_ref(simd, &rows[rows.len() - 1]);
-    let start = excluded.start as i64 as f64;
-    let end = excluded.end as i64 as f64;
-    let is_excluded = ids.simd_ge(start) & ids.simd_lt(end);
-    is_excluded.select(f64x8::splat(simd, f64::INFINITY), distances)
+    distances
 }
 
 #[inline(always)]
