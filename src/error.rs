@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// Why a call failed. A failed call changes nothing.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The data or an option is unusable. The message names the argument, what was found and the
     /// remedy.

@@ -61,6 +61,14 @@ def test_labels_too_many_for_their_rows_show_only_what_they_share(rng, levels):
     assert ist.mutual_information(text(x), text(x % 2)).value == near(math.log(2), 0.03)
 
 
+@pytest.mark.parametrize("frequency", [3, 20, 60])
+def test_a_fine_curve_keeps_its_value_where_the_tree_takes_over(rng, frequency):
+    x, noise = rng.standard_normal((2, 80_000))
+    y = np.sin(frequency * x) + 0.3 * noise
+    below, *above = (ist.mutual_information(x[:n], y[:n]).value for n in (19_999, 20_000, 80_000))
+    assert above == near([below, below], 0.05)
+
+
 # Twins
 
 

@@ -20,8 +20,8 @@ use crate::estimate::{Flag, Method};
 use crate::neighbors::ksg::{Formula, KsgIndex, mean_log_radii};
 use crate::numeric::lanes::dot;
 use crate::plan::tuning::{
-    KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR, SIGNIFICANT,
-    WEAK_STRATA,
+    KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR,
+    SIGNIFICANT, WEAK_STRATA,
 };
 use crate::prepare::distinct::DistinctRows;
 use crate::prepare::gaussian::{centered, covariance, residuals, whitening};

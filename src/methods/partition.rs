@@ -18,7 +18,6 @@ impl PartitionInformation<'_> {
         let cell_rows = rows.div_ceil(self.scheme.resolution(rows, self.sample.width()));
         let cells = partition::information(&self.sample.views(), &self.sides, self.scheme);
         let fit = Fit::new(cells.value(), Method::Tree).limited_by(rows, cell_rows);
-        if std::env::var("DBG").is_ok() { eprintln!("remainder {:.4}", cells.remainder); }
         (fit, cells.remainder)
     }
 }

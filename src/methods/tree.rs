@@ -1,21 +1,18 @@
 //! The default for many rows of two scalars: the corrected tree.
 //!
 //! Its value errs low where the relation bends within a cell. So if halving the cells still gains
-//! much, KSG is tried on a few of the rows. If that shows more, KSG on more of them stands.
+//! much, KSG is run on some of the rows, and stands if it shows more.
 
 use super::fit::mean;
 use super::{Computation, ExtrapolatedKsg, Fit, PartitionInformation};
 use crate::estimator::CellSize;
 use crate::numeric::random::Random;
-use crate::plan::tuning::{RIVAL_ERRORS, TREE_ROWS, UNRESOLVED_NATS};
+use crate::plan::tuning::{RIVAL_ERRORS, TREE_ROWS, tolerated_remainder};
 use crate::prepare::{Leveled, Scores, Thinning, probes, strata};
 use crate::sample::{Sample, Sides};
 
-/// KSG is tried on one row in so many, and on at least so many rows. It is then run on one in so
-/// many, and on at least as many as it would have had before the tree took over.
-const TRIAL_SPACING: usize = 64;
-const TRIAL_ROWS: usize = 1 << 12;
-const KSG_SPACING: usize = 8;
+/// KSG takes one row in so many, and no fewer than it had before the tree took over.
+const KSG_SPACING: usize = 16;
 
 pub(crate) struct DefaultTree<'a> {
     pub leveled: Leveled<'a>,
@@ -35,16 +32,7 @@ impl DefaultTree<'_> {
     /// KSG's fit, if it shows more than the `tree`'s.
     fn sharper(&self, tree: Fit) -> Option<Fit> {
         let thinned = self.thinning.first(&self.leveled.sample);
-        let trial_rows = TRIAL_ROWS.max(thinned.len() / TRIAL_SPACING);
-        let margin = RIVAL_ERRORS / (trial_rows as f64).sqrt();
-
-        let is_promising = self.ksg(&thinned, trial_rows).value > tree.value + margin;
-        let rows = TREE_ROWS.max(thinned.len() / KSG_SPACING);
-        let fit = is_promising.then(|| self.ksg(&thinned, rows));
-        fit.filter(|fit| fit.value > tree.value)
-    }
-
-    fn ksg(&self, thinned: &Sample, count: usize) -> Fit {
+        let count = TREE_ROWS.max(thinned.len() / KSG_SPACING);
         let few = thinned.select(&probes::rows(thinned.len(), count));
 
         let sides = Sides::scalars(2);
@@ -54,7 +42,8 @@ impl DefaultTree<'_> {
             scores: Scores::new(&leveled, &sides, &strata, count, self.random),
             thinning: Thinning::none(count),
         };
-        ksg.fit()
+        let margin = RIVAL_ERRORS / (count as f64).sqrt();
+        Some(ksg.fit()).filter(|fit| fit.value > tree.value + margin)
     }
 }
 
@@ -69,7 +58,7 @@ impl Computation for DefaultTree<'_> {
             ..fits[0]
         };
 
-        if fit.is_saturated() || mean(&remainders) > UNRESOLVED_NATS {
+        if fit.is_saturated() || mean(&remainders) > tolerated_remainder(fit.value) {
             return self.sharper(fit).unwrap_or(fit);
         }
         fit

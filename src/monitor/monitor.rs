@@ -229,9 +229,6 @@ fn check_size(healthy: &Batch, window: usize) -> Result<()> {
 /// The share of the last fold in alarm. The limits have seen every fold, so an honest rate takes a
 /// second fit that never sees the last.
 fn held_out_rate(healthy: Healthy, options: &MonitorOptions) -> f64 {
-    if std::env::var("NOTRIAL").is_ok() {
-        return 0.0;
-    }
     let start = healthy.rows - healthy.rows / FOLDS;
     let Ok(mut baseline) = fit(
         Healthy {

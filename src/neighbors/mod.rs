@@ -10,16 +10,16 @@ pub(crate) mod ksg;
 mod line;
 pub(crate) mod live;
 mod margins;
-mod metric;
+pub(crate) mod metric;
 mod plane;
 mod prefilter;
 pub(crate) mod ranks;
-mod search;
+pub(crate) mod search;
 mod single;
 pub(crate) mod space;
 pub(crate) mod spans;
 mod split;
-mod tree;
+pub(crate) mod tree;
 
 /// Values that tasks found in tree order, each with its row.
 fn in_row_order<T: Clone + Default>(parts: Vec<Vec<(u32, T)>>) -> Vec<T> {

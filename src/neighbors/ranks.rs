@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::metric::{Metric, SquaredEuclidean, distances, gap};
 use super::search::Search;
 use super::spans::{RANGES, Spans};
-use super::tree::{BoxTree, Pending};
+use super::tree::{BoxTree, NodeStack};
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
 use crate::runtime::parallel;
@@ -50,7 +50,7 @@ fn count_within(tree: &BoxTree, queries: &[[f64; LANES]], radii: &[f64; LANES]) 
         let zero = f64x8::splat(simd, 0.0);
         let mut counts = i64x8::splat(simd, 0);
         // A query that has counted a whole node goes on below it with no radius.
-        let mut pending = Pending::of((tree.root(), *radii));
+        let mut pending = NodeStack::of((tree.root(), *radii));
         while let Some((node, radii)) = pending.pop() {
             let mut radii = f64x8::load_array(simd, radii);
             let bounds = tree.bounds(node);
@@ -150,7 +150,10 @@ fn rank_batch<S: Simd>(
     own_nearer.set_around(simd, own, &foreign_balls[..values.len()]);
     for row in 0..values.len() {
         let count = |spans: &Spans| (spans.ends[row] - spans.starts[row]) as usize;
-        ranks.push([k + count(&foreign_nearer), k + count(&own_nearer).max(1) - 1]);
+        ranks.push([
+            k + count(&foreign_nearer),
+            k + count(&own_nearer).max(1) - 1,
+        ]);
     }
 }
 

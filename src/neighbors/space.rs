@@ -7,7 +7,7 @@ use fearless_simd::{SimdIntElement, mask32x16, u16x32, u32x16};
 
 use super::spans::{RANGES, Spans};
 use super::split::{Halves, extents, split};
-use super::tree::{Node, Pending, left_leaves};
+use super::tree::{Node, NodeStack, left_leaves};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
 use crate::numeric::search::Sorted;
@@ -152,7 +152,7 @@ impl<R: Rank> RankTree<R> {
         // With each node go the boxes that are still open there, one bit for each.
         let root = Node::root(self.len.div_ceil(LEAF));
         let all_boxes = u64::MAX >> (RANGES - count);
-        let mut pending = Pending::of((root, all_boxes));
+        let mut pending = NodeStack::of((root, all_boxes));
         while let Some((node, open)) = pending.pop() {
             let leaves = node.leaves();
             let points = self.len.min(leaves.end * LEAF) - leaves.start * LEAF;

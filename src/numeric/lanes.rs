@@ -151,3 +151,17 @@ pub(crate) fn any_step(values: &[f64], test: impl Fn(f64, f64) -> bool) -> bool 
         values[pieces * PIECE..].windows(2).any(|pair| test(pair[0], pair[1]))
     })
 }
+
+/// The places of the set bits, lowest first.
+pub(crate) struct SetBits(pub u64);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let place = (self.0 != 0).then_some(self.0.trailing_zeros() as usize)?;
+        self.0 &= self.0 - 1;
+        Some(place)
+    }
+}

@@ -116,14 +116,18 @@ pub(crate) fn keep_least<S: Simd>(
     f64x8::load_array_ref(simd, &least[least.len() - 1])
 }
 
-/// Sorts at most 8 `N` values, where `N` is a power of two from 2 to 16.
+/// Sorts the values that fit in `N` vectors, where `N` is a power of two from 4 to 16.
 #[inline(always)]
-pub(super) fn sort_few<S: Simd, const N: usize>(simd: S, values: &mut [f64]) {
+pub(super) fn sort_few<S: Simd, V: SimdFloat<S, Element = f64>, const N: usize>(
+    simd: S,
+    values: &mut [f64],
+) {
     let mut padded = [[f64::INFINITY; LANES]; N];
-    padded.as_flattened_mut()[..values.len()].copy_from_slice(values);
-    let mut vectors = [f64x8::splat(simd, 0.0); N];
+    let padded = &mut padded.as_flattened_mut()[..N * V::LEN];
+    padded[..values.len()].copy_from_slice(values);
+    let mut vectors = [V::splat(simd, 0.0); N];
     for index in 0..N {
-        vectors[index] = f64x8::load_array_ref(simd, &padded[index]);
+        vectors[index] = V::from_slice(simd, &padded[index * V::LEN..][..V::LEN]);
     }
 
     sort_eights(simd, &mut vectors);
@@ -142,7 +146,7 @@ pub(super) fn sort_few<S: Simd, const N: usize>(simd: S, values: &mut [f64]) {
     }
 
     for index in 0..N {
-        vectors[index].store_array(&mut padded[index]);
+        vectors[index].store_slice(&mut padded[index * V::LEN..][..V::LEN]);
     }
-    values.copy_from_slice(&padded.as_flattened()[..values.len()]);
+    values.copy_from_slice(&padded[..values.len()]);
 }

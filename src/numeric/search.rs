@@ -81,29 +81,28 @@ impl Sorted {
 
         // The answer is among the eight if the first of them passes and the last does not.
         let values = self.nodes.as_flattened();
-        let mut missed = [0; TOGETHER];
-        let mut misses = 0;
+        let mut missed = 0u64;
         for (index, (search, place)) in searches.iter().zip(&mut *places).enumerate() {
             let start = self.guide.start(*place);
             let eight = f64x8::from_slice(simd, &values[start as usize..][..LANES]);
             let passed = before(search, eight).to_bitmask().count_ones();
             *place = start + passed;
 
-            missed[misses % TOGETHER] = index as u8;
-            misses += usize::from(passed == LANES as u32) | usize::from(passed == 0 && start > 0);
+            missed |= u64::from(passed.is_multiple_of(LANES as u32)) << index;
+        }
+        if missed == 0 {
+            return;
         }
 
-        let missed = &missed[..misses];
-        for &index in missed {
-            places[usize::from(index)] = 0;
+        for index in SetBits(missed) {
+            places[index] = 0;
         }
         for &start in &self.starts {
             let level = &self.nodes[start..];
-            for &index in missed {
-                let place = &mut places[usize::from(index)];
-                let node = f64x8::load_array_ref(simd, &level[*place as usize]);
-                let passed = before(&searches[usize::from(index)], node);
-                *place = *place * LANES as u32 + passed.to_bitmask().count_ones();
+            for index in SetBits(missed) {
+                let node = f64x8::load_array_ref(simd, &level[places[index] as usize]);
+                let passed = before(&searches[index], node).to_bitmask().count_ones();
+                places[index] = places[index] * LANES as u32 + passed;
             }
         }
     }

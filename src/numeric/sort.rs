@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use fearless_simd::f64x4;
+
 use super::lanes::*;
 use super::network::sort_few;
 use super::pack::parted;
 use super::select::guess;
 use crate::runtime::parallel;
 
-/// The most values that a network sorts.
-const FEW: usize = 16 * LANES;
 /// The values that a partition reads at a time.
 const STEP: usize = 4 * LANES;
 /// Fewer values are not worth handing to another thread.
@@ -51,12 +51,13 @@ fn is_ascending(values: &[f64]) -> bool {
 
 fn quicksort(values: &mut [f64], depth: u64) {
     let len = values.len();
-    if len <= FEW {
-        return vectorized!(simd => match len.div_ceil(LANES) {
-            ..=4 => sort_few::<_, 4>(simd, values),
-            5..=8 => sort_few::<_, 8>(simd, values),
-            _ => sort_few::<_, 16>(simd, values),
-        });
+    // A network must fit in the registers, so only AVX-512 gets vectors of eight.
+    let is_sorted = vectorized!(simd => match register_lanes(simd) {
+        LANES => sort_if_few::<_, f64x8<_>>(simd, values),
+        _ => sort_if_few::<_, f64x4<_>>(simd, values),
+    });
+    if is_sorted {
+        return;
     }
     if depth == MAX_DEPTH {
         return values.sort_unstable_by(f64::total_cmp);
@@ -68,6 +69,23 @@ fn quicksort(values: &mut [f64], depth: u64) {
         || quicksort(&mut lower[..below], depth + 1),
         || quicksort(upper, depth + 1),
     );
+}
+
+#[inline(always)]
+fn register_lanes<S: Simd>(_: S) -> usize {
+    S::f64s::LEN
+}
+
+/// Sorts the values if they fit in 16 vectors, and says whether it did.
+#[inline(always)]
+fn sort_if_few<S: Simd, V: SimdFloat<S, Element = f64>>(simd: S, values: &mut [f64]) -> bool {
+    match values.len().div_ceil(V::LEN) {
+        ..=4 => sort_few::<S, V, 4>(simd, values),
+        5..=8 => sort_few::<S, V, 8>(simd, values),
+        9..=16 => sort_few::<S, V, 16>(simd, values),
+        _ => return false,
+    }
+    true
 }
 
 /// Partitions around a pivot, and returns the start and the end of a run that is then in its final

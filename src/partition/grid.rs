@@ -45,12 +45,12 @@ impl AxisBins {
         let (low, high) = extent(column);
         let count = if low == high { 1 } else { count };
 
-        // A bin holds its lower edge, as in numpy. Dividing first keeps the width finite.
+        // A bin holds its lower edge, as in numpy. Dividing first keeps every step finite.
         let bin_width = high / count as f64 - low / count as f64;
         let mut limits = Vec::with_capacity(count + 1);
         limits.push(f64::NEG_INFINITY);
         for bin in 1..count {
-            let edge = low + bin_width * bin as f64;
+            let edge = 2.0 * (low / 2.0 + bin_width / 2.0 * bin as f64);
             limits.push(edge.next_down().clamp(low, high));
         }
         limits.push(f64::INFINITY);

@@ -18,6 +18,7 @@ const MAX_ALPHA: f64 = 16.0;
 ///
 /// `alpha` is the Rényi order, and 1 gives Shannon's measure.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Measure {
     /// I(X;Y) for arguments X and Y, or I(X;Y|Z) with a third. Other orders than 1 need two
     /// scalars.

@@ -84,10 +84,15 @@ pub(crate) fn harmless_singletons(rows: usize) -> usize {
 
 /// One sample's own counts serve up to this share, where Grassberger's bias reaches 0.05 nats.
 pub(crate) const SPARSE_SINGLETON_SHARE: f64 = 0.35;
-/// From this many rows of two scalars, the tree is far quicker than KSG, and as accurate if it has
-/// to extrapolate by no more than so many nats.
+/// From this many rows of two scalars, the tree is far quicker than KSG.
 pub(crate) const TREE_ROWS: usize = 20_000;
-pub(crate) const UNRESOLVED_NATS: f64 = 0.02;
+
+/// It is as accurate while it extrapolates no more than this many nats of its value. A straight
+/// relation stays near that, and one that bends within a cell goes far past it.
+pub(crate) fn tolerated_remainder(value: f64) -> f64 {
+    0.008 + 0.015 * value
+}
+
 /// A tree takes its axes in turn, so it would not get round to separating more strata than this.
 pub(crate) const TREE_STRATA: usize = 16;
 /// In more columns, a graph's entropy has more bias than the columns' entropies and their copula.

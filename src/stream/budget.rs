@@ -2,16 +2,15 @@
 
 use super::intake::DOUBTED_ROWS;
 use super::problems::Problems;
-use super::retention::{Retention, Window};
-use super::tracker::Tracker;
+use super::retention::Retention;
+use super::tracker::{COLUMN_BYTES, TRACKER_BYTES, Tracker};
+use super::window::Window;
 use crate::error::{Result, ensure};
 use crate::prepare::Transform;
 
 /// What these hold besides rows and cells, generously.
 pub(super) const STREAM_BYTES: usize = 1 << 10;
 pub(super) const ESTIMATE_BYTES: usize = 224;
-pub(super) const TRACKER_BYTES: usize = 544;
-pub(super) const COLUMN_BYTES: usize = 96;
 /// The most that rows given one at a time may take while they wait to be counted together.
 pub(super) const WAITING_BYTES: usize = 1 << 12;
 

@@ -4,9 +4,9 @@ use super::clock::Clock;
 use super::intake::Arrivals;
 use super::period::Position;
 use super::retained::Retained;
-use super::retention::Window;
 use super::state::{MAX_SEEN, State};
 use super::stream::Stream;
+use super::window::Window;
 use crate::error::{Result, ensure};
 use crate::sample::Table;
 

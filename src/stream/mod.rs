@@ -37,11 +37,13 @@ mod stream;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tracker;
+mod window;
 mod workload;
 
 pub use accumulator::Accumulator;
 pub use clock::{Clock, Reach, Tick};
 pub(crate) use period::Position;
-pub use retention::{Retention, Window};
+pub use retention::Retention;
 pub use stream::Stream;
+pub use window::Window;
 pub use workload::Workload;

@@ -1,6 +1,6 @@
 //! A stream's progress, and its division into periods of rows or of time.
 
-use super::retention::Window;
+use super::window::Window;
 
 /// How far a stream has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

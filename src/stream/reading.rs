@@ -1,8 +1,8 @@
 //! The estimates of an engine's rows.
 
 use super::engine::Engine;
-use super::retention::Window;
 use super::running::RunningEstimate;
+use super::window::Window;
 use crate::error::Result;
 use crate::estimate::{Estimate, Flag};
 use crate::inference::Details;

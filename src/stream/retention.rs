@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Reach;
 use super::period::Period;
+use super::window::Window;
 use crate::error::{Result, ensure};
 
-const MAX_WINDOW_ROWS: u64 = 100_000_000;
 const MIN_BYTES: u64 = 1 << 14;
 /// Rows fade in this many steps for each half-life.
 const FADING_STEPS: u64 = 8;
@@ -14,42 +14,6 @@ const FADING_STEPS: u64 = 8;
 const FADED_HALF_LIVES: u64 = 8;
 /// A row window of this length is dear to refresh, and steady enough to go longer without.
 const LONG_WINDOW_ROWS: u64 = 1 << 12;
-
-/// A length of the recent past.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Window {
-    /// So many rows given, dropped ones included.
-    Rows(u64),
-    /// So many nanoseconds.
-    Nanos(i64),
-}
-
-impl Window {
-    /// In rows or in nanoseconds.
-    pub(super) fn length(self) -> u64 {
-        match self {
-            Self::Rows(rows) => rows,
-            Self::Nanos(nanos) => nanos.unsigned_abs(),
-        }
-    }
-
-    fn validate(self, name: &str) -> Result<()> {
-        match self {
-            Self::Rows(rows) => ensure!(
-                (2..=MAX_WINDOW_ROWS).contains(&rows),
-                "{name} is {rows}; it must be from 2 to {MAX_WINDOW_ROWS} rows"
-            ),
-            Self::Nanos(nanos) => {
-                ensure!(
-                    nanos > 0,
-                    "{name} is {nanos} ns; it must be a positive duration"
-                );
-            }
-        }
-        Ok(())
-    }
-}
 
 /// Which rows a stream answers for, and the memory it may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::budget::{Budget, COLUMN_BYTES};
+use super::budget::Budget;
 use super::clock::Clock;
 use super::engine::Engine;
 use super::intake::{Arrivals, Intake};
@@ -10,6 +10,7 @@ use super::lags::LagBuffer;
 use super::problems::Problems;
 use super::retention::Retention;
 use super::running::RunningEstimate;
+use super::tracker::COLUMN_BYTES;
 use crate::error::Result;
 use crate::estimate::{Estimate, Flag};
 use crate::plan::Query;

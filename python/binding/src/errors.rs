@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use infostream::Error;
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::{PyErr, create_exception};
 
 create_exception!(
@@ -26,6 +26,7 @@ pub fn raise(error: Error) -> PyErr {
         Error::Snapshot(message) => SnapshotError::new_err(message),
         Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::Io { path, source } => os_error(path, source),
+        _ => PyRuntimeError::new_err(error.to_string()),
     }
 }
 

@@ -72,7 +72,7 @@ impl Reference {
         let layout = model.layout();
         let mut past = Past::new(layout.width, &model.links);
         let mut found = Examination::new(layout.width);
-        let mut evidence = vec![0.0; layout.len()];
+        let mut evidence = vec![f64::NAN; layout.len()];
         let mut series: Vec<_> = evidence
             .iter()
             .map(|_| Vec::with_capacity(rows.len()))

@@ -39,8 +39,6 @@ pub(crate) struct Model {
 pub(crate) struct Examination {
     /// Each channel's level as the others imply it.
     pub implied: Vec<f64>,
-    /// The scores of the two spike detectors.
-    pub spikes: [f64; 2],
     centered: Vec<f64>,
     innovations: Vec<f64>,
     work: Workspace,
@@ -50,7 +48,6 @@ impl Examination {
     pub fn new(width: usize) -> Self {
         Self {
             implied: vec![0.0; width],
-            spikes: [0.0; 2],
             centered: vec![0.0; width],
             innovations: vec![0.0; width],
             work: Workspace::new(width),
@@ -79,7 +76,7 @@ impl Model {
         }
     }
 
-    /// Writes the evidence of one row, which then joins the past.
+    /// Writes the evidence of one row, spikes apart. The row then joins the past.
     #[inline(always)]
     pub fn examine<S: Simd>(
         &self,
@@ -92,7 +89,6 @@ impl Model {
     ) {
         let Examination {
             implied,
-            spikes,
             centered,
             innovations,
             work,
@@ -128,13 +124,6 @@ impl Model {
             if !expected.is_nan() {
                 implied[link.target] = expected;
             }
-        }
-
-        match &self.spikes {
-            Some(model) => {
-                *spikes = model.examine(simd, levels, &mut past.recent, work, evidence.spike)
-            }
-            None => evidence.spike.fill(f64::NAN),
         }
     }
 

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use super::dynamics::LAGS;
 use super::links::Link;
-use super::spikes::Recent;
 
 #[derive(Clone)]
 pub(crate) struct Past {
@@ -16,7 +15,6 @@ pub(crate) struct Past {
     pub runs: Vec<f64>,
     /// For each link, the levels of its source that have yet to reach its target, oldest first.
     pub sources: Vec<VecDeque<f64>>,
-    pub recent: Recent,
 }
 
 impl Past {
@@ -30,7 +28,6 @@ impl Past {
                 .iter()
                 .map(|link| unknown(link.delay).into())
                 .collect(),
-            recent: Recent::new(width),
         }
     }
 
@@ -46,7 +43,6 @@ impl Past {
         for level in self.rows.iter_mut().flatten().chain(sources) {
             *level = f64::NAN;
         }
-        self.recent = Recent::new(self.runs.len());
     }
 
     #[inline(always)]
@@ -60,19 +56,20 @@ impl Past {
     /// Writes the length of the run that each reading ends, or NaN if it is missing.
     #[inline(always)]
     pub fn count_runs(&mut self, readings: &[f64], lengths: &mut [f64]) {
-        let states = self.latest.iter_mut().zip(&mut self.runs);
-        for (((latest, run), length), &reading) in states.zip(lengths).zip(readings) {
-            let longer = if reading == *latest { *run + 1.0 } else { 1.0 };
-            let is_missing = reading.is_nan();
-            *length = if is_missing { f64::NAN } else { longer };
-            *run = if is_missing { *run } else { longer };
-            *latest = if is_missing { *latest } else { reading };
+        // Each step is a loop of its own, since only such simple ones are vectorized.
+        let states = self.latest.iter().zip(&self.runs);
+        for ((length, reading), (latest, run)) in lengths.iter_mut().zip(readings).zip(states) {
+            let earlier = run * f64::from(reading == latest);
+            // Zero times a missing reading is NaN.
+            *length = earlier + 1.0 + 0.0 * reading;
         }
+        replace_unless_missing(&mut self.runs, lengths);
+        replace_unless_missing(&mut self.latest, readings);
     }
 
     pub fn nbytes(&self) -> usize {
         let delayed: usize = self.sources.iter().map(VecDeque::len).sum();
-        ((LAGS + 2) * self.runs.len() + delayed) * size_of::<f64>() + self.recent.nbytes()
+        ((LAGS + 2) * self.runs.len() + delayed) * size_of::<f64>()
     }
 
     pub fn is_intact(&self, width: usize, links: &[Link]) -> bool {
@@ -80,6 +77,12 @@ impl Past {
         let delays = links.iter().map(|link| link.delay);
         vectors.all(|values| values.len() == width)
             && self.sources.iter().map(VecDeque::len).eq(delays)
-            && self.recent.is_intact(width)
+    }
+}
+
+#[inline(always)]
+fn replace_unless_missing(held: &mut [f64], values: &[f64]) {
+    for (held, &value) in held.iter_mut().zip(values) {
+        *held = std::hint::select_unpredictable(value.is_nan(), *held, value);
     }
 }

@@ -4,7 +4,7 @@
 //! fault from counting as another, and the second lets a spike show on top of a standing change.
 
 use super::precision::{Precision, Workspace};
-use crate::monitor::gauge::smoothing;
+use crate::monitor::gauge::{Evidence, smoothing};
 use crate::monitor::tuning::*;
 use crate::numeric::lanes::Simd;
 
@@ -147,12 +147,12 @@ impl Spikes {
     pub fn examine<S: Simd>(
         &self,
         simd: S,
-        levels: &[f64],
+        evidence: Evidence,
         recent: &mut Recent,
         work: &mut Workspace,
-        evidence: &mut [f64],
     ) -> [f64; 2] {
-        recent.push(levels, &self.weights, self.block);
+        recent.push(evidence.level, &self.weights, self.block);
+        let evidence = evidence.spike;
 
         let mut scores = [0.0; 2];
         for (place, detector) in self.detectors.iter().enumerate() {

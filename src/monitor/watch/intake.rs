@@ -83,7 +83,7 @@ impl Intake {
             for (j, ((origin, scale), implied)) in (0..width).zip(units) {
                 expected[j] = origin + scale * (typical[j] + spreads[j] * implied);
             }
-            page.arrivals.push(Arrival { time, follows_gap, present, spikes: found.spikes });
+            page.arrivals.push(Arrival { time, follows_gap, present });
         });
     }
 

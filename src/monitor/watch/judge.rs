@@ -7,7 +7,7 @@ use super::meters::Meters;
 use super::page::{Arrival, Moment, Page, Row};
 use crate::monitor::baseline::Baseline;
 use crate::monitor::gauge::{Gauge, Kind};
-use crate::monitor::model::LAGS;
+use crate::monitor::model::{LAGS, Recent, Workspace};
 use crate::monitor::results::{Scan, State};
 use crate::monitor::tuning::*;
 use crate::numeric::lanes::{Simd, vectorized};
@@ -23,6 +23,7 @@ pub(crate) struct Judge {
     /// Of the latest row.
     pub state: State,
     pub score: f64,
+    pub recent: Recent,
     pub meters: Meters,
     pub ledger: Ledger,
     pub acceptance: Acceptance,
@@ -37,13 +38,14 @@ impl Judge {
             warming: baseline.options.window - 1,
             state: State::WarmingUp,
             score: f64::NAN,
+            recent: Recent::new(baseline.channels.len()),
             meters: Meters::new(baseline),
             ledger: Ledger::new(baseline),
             acceptance: Acceptance::default(),
         }
     }
 
-    pub(super) fn read(&mut self, baseline: &Baseline, page: &Page, scan: &mut Scan) {
+    pub(super) fn read(&mut self, baseline: &Baseline, page: &mut Page, scan: &mut Scan) {
         let layout = baseline.model.layout();
         let watched = baseline
             .channels
@@ -51,9 +53,19 @@ impl Judge {
             .filter(|channel| channel.is_watched())
             .count();
         let mut channel_scores = vec![0.0; layout.width];
+        let mut work = Workspace::new(layout.width);
         vectorized!(simd => for place in 0..page.arrivals.len() {
+            if page.arrivals[place].follows_gap {
+                self.recent = Recent::new(layout.width);
+            }
+            let evidence = layout.split(&mut page.evidence[place * layout.len()..]);
+            let spikes = match &baseline.model.spikes {
+                Some(model) => model.examine(simd, evidence, &mut self.recent, &mut work),
+                None => [0.0; 2],
+            };
+
             let row = page.row(place, layout.width, layout.len());
-            self.take(simd, baseline, &row, watched, &mut channel_scores);
+            self.take(simd, baseline, &row, spikes, watched, &mut channel_scores);
             scan.scores.push(self.score);
             scan.states.push(self.state);
             scan.channel_scores.extend(channel_scores.iter().map(|&score| score as f32));
@@ -67,6 +79,7 @@ impl Judge {
         simd: S,
         baseline: &Baseline,
         row: &Row,
+        spikes: [f64; 2],
         watched: usize,
         channel_scores: &mut [f64],
     ) {
@@ -81,7 +94,7 @@ impl Judge {
         meters.score_channels(baseline, levels, channel_scores);
         let standing = ledger.follow_changes(baseline, row, meters, now);
         let slow = meters.highest_slow(simd, baseline).max(standing);
-        self.score = row_score(is_alarm, slow, row.arrival.spikes);
+        self.score = row_score(is_alarm, slow, spikes);
 
         if is_alarm || ledger.is_active() {
             ledger.follow_alarms(baseline, row, meters, channel_scores, self.score, now);
@@ -176,6 +189,7 @@ impl Judge {
 
         self.acceptance.on_trial = Some(change);
         self.acceptance.trial_rows_left = (DRIFT_WINDOWS * baseline.options.window as f64) as u64;
+        self.recent = Recent::new(baseline.channels.len());
         self.meters = Meters::new(baseline);
         self.set_meters(baseline);
         self.state = self.state.min(State::WarmingUp);
@@ -271,7 +285,10 @@ impl Judge {
         let width = self.ledger.outages.silences.len();
         let episode =
             gauges * (3 * size_of::<f64>() + size_of::<Anchor>()) + width * size_of::<Worst>();
-        self.meters.nbytes() + MAX_EPISODES * episode + gauges * (2 + 3 * PARTS) * size_of::<f64>()
+        self.recent.nbytes()
+            + self.meters.nbytes()
+            + MAX_EPISODES * episode
+            + gauges * (2 + 3 * PARTS) * size_of::<f64>()
     }
 
     pub fn is_intact(&self, baseline: &Baseline) -> bool {
@@ -282,6 +299,7 @@ impl Judge {
                 .iter()
                 .chain([&self.gaps])
                 .all(|&count| count <= self.seen)
+            && self.recent.is_intact(baseline.channels.len())
             && self.meters.is_intact(gauges)
             && self.ledger.is_intact(baseline, self.seen)
             && self

@@ -1,5 +1,7 @@
 //! The running averages of evidence, scored against their limits and anchors.
 
+use std::hint::select_unpredictable;
+
 use super::change::Anchor;
 use crate::monitor::baseline::Baseline;
 use crate::monitor::gauge::{Gauge, Kind, smoothing};
@@ -119,6 +121,17 @@ impl Meters {
             let near_score = ((near - high) * up).max((near - low) * down).max(zero);
 
             let old_far = load(simd, &free[place], 0.0);
+            let is_present = value.simd_eq(value);
+            if near_score.simd_gt(1.0).all_false() {
+                // With no alarm, the two averages are one.
+                let score = is_present.select(near_score, zero);
+                tethered[place] = is_present.select(near, old_near).to_array();
+                free[place] = is_present.select(near, old_far).to_array();
+                scores[place] = score.to_array();
+                highest = highest.max(score);
+                continue;
+            }
+
             let far = near_score
                 .simd_gt(1.0)
                 .select(old_far * keep + value * weight, near);
@@ -131,7 +144,6 @@ impl Meters {
                 near = strains.select(edge + (near - edge) * tether / near_score, near);
             }
 
-            let is_present = value.simd_eq(value);
             let score = is_present.select(near_score.max(far_score), zero);
             tethered[place] = is_present.select(near, old_near).to_array();
             free[place] = is_present.select(far, old_far).to_array();
@@ -165,7 +177,7 @@ impl Meters {
         highest.fill(0.0);
         for &kind in layout.kinds() {
             for (highest, &score) in highest.iter_mut().zip(&scores[layout.places(kind)]) {
-                *highest = if score > *highest { score } else { *highest };
+                *highest = select_unpredictable(score > *highest, score, *highest);
             }
         }
         for (place, link) in baseline.model.links.iter().enumerate() {

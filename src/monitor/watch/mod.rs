@@ -74,16 +74,20 @@ impl Watch {
         let mut ready = Page::default();
         let mut next = Page::default();
         let page_rows = PAGE_VALUES.div_ceil(baseline.limits.len());
-        for start in rows.clone().step_by(page_rows) {
+        for (number, start) in rows.clone().step_by(page_rows).enumerate() {
             let page = start..rows.end.min(start + page_rows);
-            parallel::join(
-                true,
-                || intake.read(baseline, columns, times, page, &mut next),
-                || judge.read(baseline, &ready, &mut scan),
-            );
+            let reading = || intake.read(baseline, columns, times, page, &mut next);
+            let judging = || judge.read(baseline, &mut ready, &mut scan);
+
+            // The threads swap jobs, so that each judges the page that is in its own cache.
+            if number % 2 == 0 {
+                parallel::join(true, reading, judging);
+            } else {
+                parallel::join(true, judging, reading);
+            }
             std::mem::swap(&mut ready, &mut next);
         }
-        judge.read(baseline, &ready, &mut scan);
+        judge.read(baseline, &mut ready, &mut scan);
 
         scan.events = std::mem::take(&mut judge.ledger.closed);
         scan.events.extend(judge.ledger.open_events(baseline));

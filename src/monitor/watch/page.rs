@@ -13,8 +13,6 @@ pub(super) struct Arrival {
     pub follows_gap: bool,
     /// The watched channels that have a level.
     pub present: usize,
-    /// The scores of the two spike detectors.
-    pub spikes: [f64; 2],
 }
 
 /// Some consecutive rows. The vectors of numbers go row after row, and are as in [`Row`].
@@ -43,7 +41,7 @@ pub(super) struct Row<'a> {
 impl Page {
     pub fn clear_for(&mut self, rows: usize, width: usize, gauges: usize) {
         self.arrivals.clear();
-        self.evidence.resize(rows * gauges, 0.0);
+        self.evidence.resize(rows * gauges, f64::NAN);
         for values in [
             &mut self.readings,
             &mut self.typical,

@@ -8,10 +8,10 @@ mod node;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(super) use node::{BLOCK_LEAVES, left_leaves};
-pub(crate) use node::{Node, Pending};
+pub(super) use node::left_leaves;
+pub(crate) use node::{Node, NodeStack};
 
-use super::prefilter::F32Prefilter;
+use super::prefilter::{BLOCK_LEAVES, F32Prefilter};
 use super::split::{Halves, split};
 use crate::numeric::block::{Arena, Block};
 use crate::numeric::lanes::*;
@@ -152,8 +152,8 @@ impl BoxTree {
 
     /// A walk that starts at the root.
     #[inline(always)]
-    pub fn walk(&self) -> Pending {
-        Pending::of(self.root())
+    pub fn walk(&self) -> NodeStack {
+        NodeStack::of(self.root())
     }
 }
 

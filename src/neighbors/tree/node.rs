@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-/// The leaves in a block of a prefilter. Each block is a subtree.
-pub(crate) const BLOCK_LEAVES: usize = 8;
+use crate::neighbors::prefilter::BLOCK_LEAVES;
+
 /// A walk holds one node for each level, and 2^32 rows make fewer levels than this.
 const MAX_PENDING: usize = 32;
 
@@ -69,12 +69,12 @@ pub(crate) fn left_leaves(leaves: usize) -> usize {
 }
 
 /// The stack of nodes that a walk has yet to visit.
-pub(crate) struct Pending<T = Node> {
+pub(crate) struct NodeStack<T = Node> {
     nodes: [T; MAX_PENDING],
     len: usize,
 }
 
-impl<T: Copy> Pending<T> {
+impl<T: Copy> NodeStack<T> {
     #[inline(always)]
     pub fn of(root: T) -> Self {
         Self {

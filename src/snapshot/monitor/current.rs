@@ -91,9 +91,9 @@ structs! {
     Intake { timeline, past, context, carried, rows_left }
     Timeline { clock, steps }
     Clock { now, support, votes }
-    Past { rows, latest, runs, sources, recent }
+    Past { rows, latest, runs, sources }
     Recent { rows, sums, counts, means, levels, averages }
-    Judge { seen, rows, gaps, warming, state, score, meters, ledger, acceptance }
+    Judge { seen, rows, gaps, warming, state, score, recent, meters, ledger, acceptance }
     Averages { tethered, free, scores }
     Ledger { count, episodes, claims, outages, closed, age, unrest, stretch }
     Episode { number, start, peak, latest, score, is_active, tallies, worst, change }

@@ -232,7 +232,6 @@ pub struct Past {
     pub runs: Vec<f64>,
     /// For each link, the delayed levels of its source, oldest first.
     pub sources: Vec<Vec<f64>>,
-    pub recent: Recent,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -255,6 +254,7 @@ pub struct Judge {
     pub warming: usize,
     pub state: State,
     pub score: f64,
+    pub recent: Recent,
     pub meters: Averages,
     pub ledger: Ledger,
     pub acceptance: Acceptance,

@@ -269,7 +269,10 @@ impl Cutter<'_> {
         let each = (cells as f64).powf(1.0 / parts).round() as usize;
         let most_cells = match self.problem.labels.contains(&true) {
             true => self.max_cells,
-            false => self.max_cells.min(self.rows / ROWS_A_COMBINATION).max(cells),
+            false => self
+                .max_cells
+                .min(self.rows / ROWS_A_COMBINATION)
+                .max(cells),
         };
         let most = (most_cells as f64).powf(1.0 / parts).round() as usize;
 

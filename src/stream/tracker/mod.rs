@@ -16,12 +16,14 @@ use cells::{Cells, Cutter};
 use gaussian::GaussianBlocks;
 use support::Support;
 
-use super::budget::{COLUMN_BYTES, TRACKER_BYTES};
 use super::retained::Retained;
 use crate::partition::CellCounter;
 use crate::plan::Problem;
 use crate::sample::Table;
 
+/// What a tracker and a column hold besides rows and cells, generously.
+pub(super) const TRACKER_BYTES: usize = 544;
+pub(super) const COLUMN_BYTES: usize = 96;
 /// Rows that are enough to place the cuts between cells.
 const PROBE_ROWS: usize = 1 << 12;
 /// More rows than this would not improve the cells.

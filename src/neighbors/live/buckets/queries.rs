@@ -107,7 +107,8 @@ impl<M: Metric> Buckets<M> {
         let mut among = 0;
         for (pack, rows) in self.buckets[bucket].packs(self.width).enumerate() {
             let own = f64x8::load_array_ref(simd, &rows[rows.len() - 1]);
-            let is_among = own.simd_ge(ids.start as i64 as f64) & own.simd_lt(ids.end as i64 as f64);
+            let is_among =
+                own.simd_ge(ids.start as i64 as f64) & own.simd_lt(ids.end as i64 as f64);
             among |= is_among.to_bitmask() << (LANES * pack);
         }
         among
@@ -318,18 +319,4 @@ fn distances<S: Simd, M: Metric>(simd: S, rows: &[Lanes], point: &[f64]) -> f64x
 #[inline(always)]
 fn first_lane_of<S: Simd>(values: f64x8<S>, value: f64) -> usize {
     values.simd_eq(value).to_bitmask().trailing_zeros() as usize
-}
-
-/// The places of the set bits, lowest first.
-struct SetBits(u64);
-
-impl Iterator for SetBits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let place = (self.0 != 0).then_some(self.0.trailing_zeros() as usize)?;
-        self.0 &= self.0 - 1;
-        Some(place)
-    }
 }

@@ -1,9 +1,13 @@
 //! The distances to the nearest neighbors of queries that come in packets of eight.
 
+mod packet;
+mod sifted;
+
 use std::ops::Range;
 
 use super::metric::{Metric, distances, gap};
-use super::tree::{BLOCK_LEAVES, BoxTree, Node};
+use super::prefilter::BLOCK_LEAVES;
+use super::tree::{BoxTree, Node};
 use crate::numeric::lanes::*;
 use crate::numeric::network::keep_least;
 use crate::numeric::runs::Runs;

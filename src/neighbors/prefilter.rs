@@ -5,20 +5,18 @@
 //! precision and with a margin for the rounding. The few points that pass are measured exactly, so
 //! the result is exact. *Rough* means in single precision throughout.
 
-mod packet;
-mod walk;
-
 use fearless_simd::f32x16;
 
 use super::metric::Metric;
-use super::tree::BLOCK_LEAVES;
 use crate::numeric::lanes::*;
 use crate::numeric::select::median;
 
+/// The leaves in a block, which is a subtree.
+pub(super) const BLOCK_LEAVES: usize = 8;
 /// The points in a block: one for each bit of a mask.
-const BLOCK: usize = BLOCK_LEAVES * LANES;
+pub(super) const BLOCK: usize = BLOCK_LEAVES * LANES;
 /// Rough coordinates are clamped to this. Clamping lengthens no distance, so no neighbor is missed.
-const LARGEST: f64 = 1e18;
+pub(super) const LARGEST: f64 = 1e18;
 /// The origins and the scale are medians over at most so many points.
 const PROBES: usize = 32;
 /// This factor on a radius covers the rounding of the arithmetic on 256 axes several times over.
@@ -39,10 +37,10 @@ pub(super) struct F32Prefilter {
 struct RoughColumn([f32; BLOCK]);
 
 #[derive(Clone, Copy)]
-struct RoughQuery<'a> {
-    coordinates: &'a [f32],
+pub(super) struct RoughQuery<'a> {
+    pub coordinates: &'a [f32],
     /// A point at a greater rough distance is no neighbor.
-    limit: f32,
+    pub limit: f32,
 }
 
 impl F32Prefilter {
@@ -101,18 +99,18 @@ impl F32Prefilter {
     }
 
     #[inline(always)]
-    fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.origins.len()
     }
 
     #[inline(always)]
-    fn rough(&self, axis: usize, value: f64) -> f32 {
+    pub fn rough(&self, axis: usize, value: f64) -> f32 {
         ((value - self.origins[axis]) * self.scale).clamp(-LARGEST, LARGEST) as f32
     }
 
     /// The most that each rough distance can be, if the exact one is within its radius.
     #[inline(always)]
-    fn limits<S: Simd, M: Metric>(
+    pub fn limits<S: Simd, M: Metric>(
         &self,
         simd: S,
         radii: &[f64; LANES],
@@ -127,7 +125,7 @@ impl F32Prefilter {
     /// For each of two queries, a bit for each point of a block, set if it is within the query's
     /// limit. One query alone would leave the processor waiting on its sums.
     #[inline(always)]
-    fn passing<S: Simd, M: Metric>(
+    pub fn passing<S: Simd, M: Metric>(
         &self,
         simd: S,
         block: usize,

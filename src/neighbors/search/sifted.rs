@@ -1,10 +1,10 @@
 //! The walk that up to 64 queries share. A set of queries is a mask, with a byte for each packet.
 
 use super::packet::Packet;
-use super::{BLOCK, F32Prefilter};
+use super::{Search, scan};
 use crate::neighbors::metric::{Metric, gap};
-use crate::neighbors::search::{Search, scan};
-use crate::neighbors::tree::{BLOCK_LEAVES, BoxTree, Pending};
+use crate::neighbors::prefilter::{BLOCK, BLOCK_LEAVES, F32Prefilter};
+use crate::neighbors::tree::{BoxTree, NodeStack};
 use crate::numeric::lanes::*;
 
 impl F32Prefilter {
@@ -34,7 +34,7 @@ impl F32Prefilter {
         }
 
         // With each node go the queries that reached its parent.
-        let mut pending = Pending::of((tree.root(), u64::MAX));
+        let mut pending = NodeStack::of((tree.root(), u64::MAX));
         while let Some((node, open)) = pending.pop() {
             let mut reaching = 0;
             for (place, packet) in packets.iter().enumerate() {

@@ -1,8 +1,8 @@
 //! Eight queries of a prefiltered search, and what has been found for them.
 
-use super::{F32Prefilter, LARGEST, RoughQuery};
+use super::Search;
 use crate::neighbors::metric::Metric;
-use crate::neighbors::search::Search;
+use crate::neighbors::prefilter::{F32Prefilter, LARGEST, RoughQuery};
 use crate::neighbors::tree::BoxTree;
 use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
