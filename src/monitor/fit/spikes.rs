@@ -90,7 +90,7 @@ fn distances(precision: &Precision, deviations: &DMatrix<f64>, rows: Range<usize
     let distance = |row: usize| {
         checkpoint();
         let row = deviations.column(row);
-        vectorized!(simd => precision.solve(simd, row.as_slice(), &mut work)).sqrt()
+        vectorized!(simd => precision.squared_distance(simd, row.as_slice(), &mut work)).sqrt()
     };
     rows.map(distance).collect()
 }

@@ -1,5 +1,7 @@
 //! How far channels are from what the others imply, under a Gaussian model of them all.
 
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
 
 use crate::monitor::tuning::{FEW_GAPS, ROUNDS};
@@ -98,6 +100,50 @@ impl Precision {
     /// to be just what the others imply, so it neither raises nor hides an alarm.
     #[inline(always)]
     pub fn solve<S: Simd>(&self, simd: S, row: &[f64], work: &mut Workspace) -> f64 {
+        if !self.take_row(row, work) {
+            work.product.fill(0.0);
+            return f64::NAN;
+        }
+
+        let outputs = work.product.as_chunks_mut::<LANES>().0;
+        for (strip, output) in outputs.iter_mut().enumerate() {
+            *output = self
+                .multiply(simd, strip, 0..row.len(), &work.row)
+                .to_array();
+        }
+        if !work.missing.is_empty() {
+            self.fill(simd, work);
+        }
+
+        let mut sum = f64x8::splat(simd, 0.0);
+        for start in (0..work.row.len()).step_by(LANES) {
+            sum += load(simd, &work.row[start..], 0.0) * load(simd, &work.product[start..], 0.0);
+        }
+        // On average a member adds 1.
+        sum.to_array().iter().sum::<f64>() + work.missing.len() as f64
+    }
+
+    /// The same T² with no residuals. The matrix is symmetric, so half of it is enough.
+    #[inline(always)]
+    pub fn squared_distance<S: Simd>(&self, simd: S, row: &[f64], work: &mut Workspace) -> f64 {
+        if !self.take_row(row, work) || !work.missing.is_empty() {
+            return self.solve(simd, row, work);
+        }
+
+        let mut sum = f64x8::splat(simd, 0.0);
+        for (strip, values) in work.row.as_chunks::<LANES>().0.iter().enumerate() {
+            let start = strip * LANES;
+            let below = self.multiply(simd, strip, 0..start, &work.row);
+            let diagonal = self.multiply(simd, strip, start..start + LANES, &work.row);
+            sum += (below + below + diagonal) * f64x8::load_array_ref(simd, values);
+        }
+        sum.reduce_sum()
+    }
+
+    /// Copies a row with zeros for its gaps, lists its missing members, and says whether any other
+    /// is present.
+    #[inline(always)]
+    fn take_row(&self, row: &[f64], work: &mut Workspace) -> bool {
         let mut members = 0;
         let mut missing = 0;
         for ((copy, &value), spread) in work.row.iter_mut().zip(row).zip(&self.spreads) {
@@ -111,21 +157,7 @@ impl Precision {
             let is_missing = |&j: &usize| row[j].is_nan() && !self.spreads[j].is_nan();
             work.missing.extend((0..row.len()).filter(is_missing));
         }
-        if missing == members {
-            work.product.fill(0.0);
-            return f64::NAN;
-        }
-
-        self.multiply(simd, work);
-        if missing > 0 {
-            self.fill(simd, work);
-        }
-        let mut sum = f64x8::splat(simd, 0.0);
-        for start in (0..work.row.len()).step_by(LANES) {
-            sum += load(simd, &work.row[start..], 0.0) * load(simd, &work.product[start..], 0.0);
-        }
-        // On average a member adds 1.
-        sum.to_array().iter().sum::<f64>() + missing as f64
+        missing < members
     }
 
     /// For the row last solved, writes each member's distance from what the others imply, in its
@@ -195,23 +227,27 @@ impl Precision {
         }
     }
 
+    /// Some columns of a strip, from a multiple of four, times those values of a padded row.
     #[inline(always)]
-    fn multiply<S: Simd>(&self, simd: S, work: &mut Workspace) {
-        let outputs = work.product.as_chunks_mut::<LANES>().0;
-        let inputs = &work.row.as_chunks::<4>().0[..self.spreads.len().div_ceil(4)];
-        for (output, strip) in outputs
-            .iter_mut()
-            .zip(self.strips.chunks_exact(work.row.len()))
-        {
-            // Four sums, so that no addition waits for the one before.
-            let mut sums = [f64x8::splat(simd, 0.0); 4];
-            for (columns, values) in strip.as_chunks::<4>().0.iter().zip(inputs) {
-                for part in 0..4 {
-                    sums[part] += f64x8::load_array_ref(simd, &columns[part].0) * values[part];
-                }
+    fn multiply<S: Simd>(
+        &self,
+        simd: S,
+        strip: usize,
+        columns: Range<usize>,
+        row: &[f64],
+    ) -> f64x8<S> {
+        let columns = columns.start..columns.end.next_multiple_of(4);
+        let entries = &self.strips[strip * row.len()..][columns.clone()];
+        let values = row[columns].as_chunks::<4>().0;
+
+        // Four sums, so that no addition waits for the one before.
+        let mut sums = [f64x8::splat(simd, 0.0); 4];
+        for (entries, values) in entries.as_chunks::<4>().0.iter().zip(values) {
+            for part in 0..4 {
+                sums[part] += f64x8::load_array_ref(simd, &entries[part].0) * values[part];
             }
-            *output = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
         }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
     }
 
     /// For each row, a multiple of one channel's signed distance from what the others imply.
@@ -263,8 +299,10 @@ mod tests {
 
             let mut row = rows.column(7).as_slice().to_vec();
             row[..missing].fill(f64::NAN);
-            let found = vectorized!(simd => precision.solve(simd, &row, &mut Workspace::new(10)));
-            assert!((found - expected).abs() < 1e-9);
+            let mut work = Workspace::new(10);
+            let solved = vectorized!(simd => precision.solve(simd, &row, &mut work));
+            let by_half = vectorized!(simd => precision.squared_distance(simd, &row, &mut work));
+            assert!((solved - expected).abs() < 1e-9 && (by_half - expected).abs() < 1e-9);
         }
     }
 }

@@ -157,7 +157,7 @@ impl Spikes {
         let mut scores = [0.0; 2];
         for (place, detector) in self.detectors.iter().enumerate() {
             recent.deviations(place, evidence);
-            let squared = detector.precision.solve(simd, evidence, work);
+            let squared = detector.precision.squared_distance(simd, evidence, work);
             scores[place] = squared.max(0.0).sqrt() / detector.limit;
         }
 

@@ -91,7 +91,7 @@ impl Judge {
 
         let is_alarm = meters.read(simd, row.evidence) > 1.0;
         let levels = &row.evidence[baseline.model.layout().places(Kind::Level)];
-        meters.score_channels(baseline, levels, channel_scores);
+        meters.score_channels(simd, baseline, levels, channel_scores);
         let standing = ledger.follow_changes(baseline, row, meters, now);
         let slow = meters.highest_slow(simd, baseline).max(standing);
         self.score = row_score(is_alarm, slow, spikes);

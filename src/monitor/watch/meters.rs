@@ -1,7 +1,5 @@
 //! The running averages of evidence, scored against their limits and anchors.
 
-use std::hint::select_unpredictable;
-
 use super::change::Anchor;
 use crate::monitor::baseline::Baseline;
 use crate::monitor::gauge::{Gauge, Kind, smoothing};
@@ -171,15 +169,27 @@ impl Meters {
 
     /// Writes each channel's highest score on the latest row, or NaN if its level was.
     #[inline(always)]
-    pub fn score_channels(&self, baseline: &Baseline, levels: &[f64], highest: &mut [f64]) {
+    pub fn score_channels<S: Simd>(
+        &self,
+        simd: S,
+        baseline: &Baseline,
+        levels: &[f64],
+        highest: &mut [f64],
+    ) {
         let layout = baseline.model.layout();
         let scores = &self.averages.scores;
-        highest.fill(0.0);
-        for &kind in layout.kinds() {
-            for (highest, &score) in highest.iter_mut().zip(&scores[layout.places(kind)]) {
-                *highest = select_unpredictable(score > *highest, score, *highest);
+        for (chunk, highest) in highest.chunks_mut(LANES).enumerate() {
+            let mut lanes = f64x8::splat(simd, 0.0);
+            for &kind in layout.kinds() {
+                let first = layout.place(Gauge::Channel(kind, chunk * LANES));
+                lanes = lanes.max(load(simd, &scores[first..], 0.0));
+            }
+            match highest.first_chunk_mut() {
+                Some(whole) => *whole = lanes.to_array(),
+                None => highest.copy_from_slice(&lanes.as_slice()[..highest.len()]),
             }
         }
+
         for (place, link) in baseline.model.links.iter().enumerate() {
             let score = scores[layout.place(Gauge::Surprise(place))];
             highest[link.target] = highest[link.target].max(score);

@@ -31,6 +31,7 @@ pub(crate) use stretch::{Part, Stretch};
 use self::page::Page;
 use super::baseline::Baseline;
 use super::results::{Scan, State, Status};
+use crate::numeric::lanes::vectorized;
 use crate::runtime::parallel;
 use crate::sample::Column;
 
@@ -104,9 +105,9 @@ impl Watch {
             .map(|j| if has_level(j) { 0.0 } else { f64::NAN })
             .collect();
         let mut channel_scores = vec![0.0; levels.len()];
-        judge
-            .meters
-            .score_channels(baseline, &levels, &mut channel_scores);
+        vectorized!(simd => {
+            judge.meters.score_channels(simd, baseline, &levels, &mut channel_scores);
+        });
 
         Status {
             state: judge.state,
