@@ -69,6 +69,10 @@ def test_a_fine_curve_keeps_its_value_where_the_tree_takes_over(rng, frequency):
     assert above == near([below, below], 0.05)
 
 
+def test_values_that_crowd_towards_zero_keep_their_digits(rng):
+    assert ist.entropy(rng.random(5000) ** 8).value == near(math.log(8) - 7, 0.3)
+
+
 # Twins
 
 
@@ -219,3 +223,16 @@ def test_correlation(rng):
     assert ist.mutual_information(x, y).correlation == near(0.8, 0.02)
     matrix = ist.pairwise(np.c_[x, -y, rng.standard_normal(5000)])
     assert matrix.correlations[0, 1:] == near([0.8, 0], 0.05)
+
+
+def test_a_label_of_few_rows_does_not_hide_a_shift(rng):
+    def table(shift):
+        return {"site": text(rng.integers(300, size=1500)), "x": shift + rng.standard_normal(1500)}
+
+    assert ist.divergence(table(1.2), table(0)).value == near(0.72, 0.2)
+
+
+@pytest.mark.parametrize("levels", [2, 5, 12])
+def test_a_target_that_is_one_of_many_coarse_columns_shares_its_entropy(rng, levels):
+    table = rng.integers(levels, size=(3000, 15))
+    assert ist.mutual_information(table, table[:, 4]).value == near(math.log(levels), 0.05)

@@ -8,6 +8,8 @@
 //!
 //! for n rows against m. No dimension enters, so like samples give 0 whatever their sizes, atoms or
 //! redundant columns. A large divergence is blurred, and [`Normals`] tells by how much.
+//!
+//! Small strata blur it too, so the rows are then also ranked without them, and the greater stands.
 
 use statrs::function::gamma::ln_gamma;
 
@@ -18,6 +20,9 @@ use crate::estimate::Method;
 use crate::neighbors::ranks::pooled_ranks;
 use crate::numeric::random::Random;
 use crate::numeric::special::digamma;
+use crate::plan::tuning::{RANKED_STRATUM_ROWS, RIVAL_ERRORS};
+use crate::prepare::distinct::DistinctRows;
+use crate::prepare::strata::apart;
 use crate::sample::Sample;
 
 pub(crate) struct NeighborRanks {
@@ -26,6 +31,7 @@ pub(crate) struct NeighborRanks {
     coordinates: Sample<'static>,
     /// How many of the coordinates are not strata.
     smooth: usize,
+    has_small_strata: bool,
     formula: Formula,
     random: Random,
 }
@@ -37,12 +43,11 @@ struct Formula {
 }
 
 impl NeighborRanks {
-    /// `untied` holds every column of the pooled rows, and `strata` a coordinate that keeps any
-    /// strata apart.
+    /// `untied` holds every column of the pooled rows, and `strata` any sets of them to keep apart.
     pub fn new(
         pooled: Pooled,
         untied: &Sample,
-        strata: Option<Vec<f64>>,
+        strata: Option<DistinctRows>,
         k: usize,
         alpha: f64,
         random: Random,
@@ -50,8 +55,16 @@ impl NeighborRanks {
         // Coordinates that were fitted to one sample alone would favor its rows.
         let transform = pooled.transform(untied, 0..untied.len());
         let mut coordinates = transform.apply(untied, random).into_owned();
-        coordinates.columns.extend(strata.map(Into::into));
+        coordinates
+            .columns
+            .extend(strata.iter().map(|strata| apart(strata).into()));
+
+        let [rows, reference_rows] = pooled.sizes();
+        let is_small = |strata: DistinctRows| {
+            rows.min(reference_rows) < RANKED_STRATUM_ROWS * strata.counts.len()
+        };
         Self {
+            has_small_strata: strata.is_some_and(is_small),
             pooled,
             coordinates,
             smooth: untied.width(),
@@ -60,10 +73,35 @@ impl NeighborRanks {
         }
     }
 
+    fn smooth(&self) -> Sample<'_> {
+        self.coordinates.project(&Vec::from_iter(0..self.smooth))
+    }
+
+    /// The coordinates that show the most, and the value in them.
+    fn best_view(&self) -> (Sample<'_>, f64) {
+        let formula = self.formula;
+        let value = |view: &Sample| {
+            mean(&self.pooled.map(view, |sample, reference| {
+                formula.value(&sample.views(), &reference.views())
+            }))
+        };
+
+        let exact = value(&self.coordinates);
+        if self.has_small_strata {
+            let [rows, reference_rows] = self.pooled.sizes();
+            let margin = RIVAL_ERRORS / (rows.min(reference_rows) as f64).sqrt();
+            let smooth = value(&self.smooth());
+            if smooth > exact + margin {
+                return (self.smooth(), smooth);
+            }
+        }
+        (self.coordinates.view(), exact)
+    }
+
     /// The factor by which a value that was `found` falls short. Like samples thus stay at 0.
     fn blur(&self, found: f64) -> Option<f64> {
         let formula = self.formula;
-        let smooth = self.coordinates.project(&Vec::from_iter(0..self.smooth));
+        let smooth = self.smooth();
         let normals =
             Normals::new(&self.pooled.halves(&smooth), self.pooled.sizes(), formula.k).shrunk();
         if found < normals.noise() {
@@ -127,13 +165,10 @@ impl Formula {
 
 impl Computation for NeighborRanks {
     fn fit(&self) -> Fit {
-        let formula = self.formula;
-        let values = self.pooled.map(&self.coordinates, |sample, reference| {
-            formula.value(&sample.views(), &reference.views())
-        });
-        let found = mean(&values);
+        let (_, found) = self.best_view();
         let sizes = self.pooled.sizes();
-        let mut fit = Fit::new(found, Method::NeighborRanks).limited_by(sizes[1], 2 * formula.k);
+        let mut fit =
+            Fit::new(found, Method::NeighborRanks).limited_by(sizes[1], 2 * self.formula.k);
 
         if !fit.is_saturated() {
             fit.value *= self.blur(found).unwrap_or(1.0);
@@ -142,9 +177,9 @@ impl Computation for NeighborRanks {
     }
 
     fn local(&self) -> Vec<f64> {
-        self.pooled
-            .map_rows(&self.coordinates, |sample, reference| {
-                self.formula.log_ratios(&sample.views(), &reference.views())
-            })
+        let (view, _) = self.best_view();
+        self.pooled.map_rows(&view, |sample, reference| {
+            self.formula.log_ratios(&sample.views(), &reference.views())
+        })
     }
 }

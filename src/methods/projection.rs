@@ -6,7 +6,7 @@
 
 use super::classifier::Classifier;
 use super::fit::shrink;
-use super::{Chain, Computation, Constant, ExtrapolatedKsg, Fit, Greatest, StudentCopula};
+use super::{Chain, Computation, Constant, Counts, ExtrapolatedKsg, Fit, Greatest, StudentCopula};
 use crate::estimate::{Flag, Method};
 use crate::numeric::columns::Columns;
 use crate::numeric::random::Random;
@@ -62,23 +62,27 @@ impl<'a> Reduced<'a> {
         }
     }
 
-    /// The classes of a side that is only strata.
-    fn classes(&self) -> Option<DistinctRows> {
-        let columns = Vec::from_iter(self.strata.iter().map(|&column| column.into()));
-        self.smooth
-            .is_empty()
-            .then(|| DistinctRows::new(&Sample::numbered(columns).keys()))
+    fn distinct_rows(&self) -> DistinctRows {
+        let columns = self.smooth.iter().chain(&self.strata);
+        let sample = Sample::numbered(columns.map(|&column| column.into()).collect());
+        DistinctRows::new(&sample.keys())
     }
 
-    /// The entropy of its classes, which no information about it can pass.
+    /// The classes of a side that is only strata.
+    fn classes(&self) -> Option<DistinctRows> {
+        self.smooth.is_empty().then(|| self.distinct_rows())
+    }
+
+    /// The entropy of its distinct rows, which no information about it can pass. It is infinite
+    /// unless it is only strata, or most rows have a twin.
     fn ceiling(&self) -> f64 {
-        self.classes().map_or(f64::INFINITY, |classes| {
-            let shares = classes
-                .counts
-                .iter()
-                .map(|&count| count as f64 / classes.sets.len() as f64);
-            -shares.map(|share| share * share.ln()).sum::<f64>()
-        })
+        let counts = self.distinct_rows().counts;
+        let rows: usize = counts.iter().sum();
+        if !self.smooth.is_empty() && 2 * counts.len() > rows {
+            return f64::INFINITY;
+        }
+        let shares = counts.iter().map(|&count| count as f64 / rows as f64);
+        -shares.map(|share| share * share.ln()).sum::<f64>()
     }
 
     /// Whether so many variates would be no simpler than these columns, or these strata.
@@ -364,6 +368,15 @@ impl Subsample<'_> {
         let (leveled, sides) = self.leveled(sides);
         let rows = self.numbers.len();
         let strata = strata::choose(&leveled, &leveled.sample, &sides);
+        if !strata.is_exact.contains(&false) {
+            return Box::new(Counts {
+                sample: leveled.sample,
+                thinning: Thinning::none(rows),
+                sides,
+                alpha: 1.0,
+                log_volume: 0.0,
+            });
+        }
         Box::new(ExtrapolatedKsg {
             scores: Scores::new(&leveled, &sides, &strata, rows, self.random),
             thinning: Thinning::none(rows),
@@ -390,7 +403,7 @@ impl Computation for Corrected {
         // Labels that are nearly certain leave little for fitting to gain, or for anything to add.
         let open = (1.0 - fit.value / self.ceiling).max(0.0);
         let optimism = self.optimism * open.sqrt();
-        fit.value += self.weak - optimism;
+        fit.value = (fit.value + self.weak - optimism).min(self.ceiling);
 
         let lacks_rows = optimism > OPTIMISM_SHARE * fit.value;
         let is_low = fit.is_saturated() || self.is_partial || lacks_rows;

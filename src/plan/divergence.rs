@@ -182,9 +182,9 @@ fn part_shared_rows(pooled: &mut Pooled, rows: &Sample, least_rows: usize) {
     }
 }
 
-/// A coordinate that keeps the pooled rows' strata apart, if they have any. They are those of the
-/// dependence between a row and which sample it is from.
-fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<Vec<f64>> {
+/// The pooled rows' strata, if they have any. They are those of the dependence between a row and
+/// which sample it is from.
+fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<DistinctRows> {
     let width = sample.width();
     if width == 1 || (0..width).all(|axis| leveled.levels(axis).is_none()) {
         return None;
@@ -203,5 +203,5 @@ fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<Vec<
     };
     let is_stratum = strata::choose(leveled, &balanced, &sides).is_exact;
     let axes: Vec<usize> = (0..width).filter(|&axis| is_stratum[axis]).collect();
-    (!axes.is_empty()).then(|| strata::apart(&DistinctRows::new(&leveled.sample.row_keys(&axes))))
+    (!axes.is_empty()).then(|| DistinctRows::new(&leveled.sample.row_keys(&axes)))
 }

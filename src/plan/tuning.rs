@@ -60,6 +60,8 @@ pub(crate) const FEW_LEVELS: usize = 8;
 pub(crate) const STRATUM_ROWS: usize = 25;
 /// The rows that it must keep even for a further column whose levels are in no order.
 pub(crate) const LEAST_STRATUM_ROWS: usize = 4;
+/// With fewer rows than this in a stratum, the ranks of neighbors blur a divergence.
+pub(crate) const RANKED_STRATUM_ROWS: usize = 100;
 /// Levels are in no order if another column's means scatter about their trend by this share of its
 /// variance. Blurring them would cost half as many nats.
 pub(crate) const ROUGHNESS: f64 = 0.02;

@@ -38,7 +38,13 @@ pub(crate) fn isotropic_transform(sample: &Sample) -> Option<(Transform, f64)> {
     let width = sample.width();
     // One column's scale changes nothing but which values are glitches.
     let fitted = sample.probes(if width == 1 { TRIAL_ROWS } else { FITTED_ROWS });
-    let moments = parallel::map(&fitted.columns, |column| robust_moments(column));
+    let mut moments = parallel::map(&fitted.columns, |column| robust_moments(column));
+    if let [(center, spread)] = &mut moments[..]
+        && center.abs() <= *spread
+    {
+        // Values that crowd towards zero would lose their digits to any other center.
+        *center = 0.0;
+    }
     let log_scale = |&(_, spread): &(f64, f64)| spread.clamp(f64::MIN_POSITIVE, f64::MAX).ln();
     let log_scales: Vec<f64> = moments.iter().map(log_scale).collect();
 
