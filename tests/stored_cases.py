@@ -232,6 +232,14 @@ STREAMS = {
         1500,
         {"estimator": ist.Grid(3), "max_bytes": 2 * SMALLEST},
     ),
+    # From format 2.
+    "half-life": StreamCase(
+        ist.MutualInformation, PAIR, 500, {"half_life": 150, "rows": "independent"}
+    ),
+    "half-life-times": information(PAIR, 400, some_late, half_life=MINUTES),
+    "transfer-entropy-groups": StreamCase(
+        ist.TransferEntropy, lambda *rows: TRANSFER(*rows) | {"groups": seconds(*rows) // 25}, 210
+    ),
 }
 
 
@@ -259,6 +267,7 @@ class MonitorCase:
     faults: tuple = ()
     has_names: bool = True
     has_times: bool = False
+    options: dict = field(default_factory=dict)
 
     def table(self, start, stop, faults):
         a, b, c, d = (noise(start + 3000, stop + 3000) - 0.5).T
@@ -286,6 +295,7 @@ class MonitorCase:
             false_alarm_rate=0.04,
             time=self.times(-3000, 0),
             max_gap=MINUTES if self.has_times else None,
+            **self.options,
         )
         if self.rows:
             self.feed(monitor, 0, self.rows, self.faults)
@@ -297,6 +307,12 @@ MONITORS = {
     "monitor-closed-event": MonitorCase(200, ((60, 80),)),
     "monitor-open-event": MonitorCase(200, ((60, 80), (180, 200)), has_names=False),
     "monitor-times": MonitorCase(200, ((180, 200),), has_times=True),
+    # From format 2.
+    "monitor-standing-change": MonitorCase(
+        200,
+        ((60, 200),),
+        options={"context": ["mode"], "limits": {"flow": (None, 5)}, "settle": 40},
+    ),
 }
 
 

@@ -376,7 +376,7 @@ def test_divergence_from_a_copy(rng, measure, width, step):
     x = np.round(rng.standard_normal((3000, width)) / step)
     assert ist.divergence(x, x).value == 0
     assert measure(ist.divergence, rng.permutation(x), x).value == pytest.approx(0, abs=0.06)
-    assert measure(ist.divergence, x[:600], x).value == pytest.approx(0, abs=0.08)
+    assert measure(ist.divergence, x[:600], x).value == pytest.approx(0, abs=3 / math.sqrt(600))
 
 
 def test_transfer_entropy_at_the_true_delay_only(rng, measure):

@@ -132,7 +132,7 @@ def test_fuzzed_payloads_are_refused_or_usable(rng, name):
     assert 30 < refused < 150
 
 
-@pytest.mark.parametrize("name", STREAMS)
+@pytest.mark.parametrize("name", [name for name in STREAMS if (STORED / f"{name}-1.bin").exists()])
 def test_fuzzed_payloads_of_format_1_are_refused_or_usable(rng, name):
     body = (STORED / f"{name}-1.bin").read_bytes()[:-4]
     refused = 0

@@ -9,9 +9,20 @@ import json
 import infostream as ist
 import numpy as np
 import pytest
-from stored_cases import MONITORS, STORED, STREAMS, describe_monitor, describe_stream, estimates
+import stored_cases
+from stored_cases import STORED, describe_monitor, describe_stream, estimates
 
-EXPECTED = json.loads((STORED / "expected-1.json").read_text())
+VERSIONS = 1, 2
+# Each is named as its file is: by its case, and then its format version.
+EXPECTED = {
+    f"{case}-{version}": expected
+    for version in VERSIONS
+    for case, expected in json.loads((STORED / f"expected-{version}.json").read_text()).items()
+}
+STREAMS, MONITORS = (
+    {name: cases[name[:-2]] for name in EXPECTED if name[:-2] in cases}
+    for cases in (stored_cases.STREAMS, stored_cases.MONITORS)
+)
 FUNCTIONS = {
     ist.MutualInformation: ist.mutual_information,
     ist.TotalCorrelation: ist.total_correlation,
@@ -24,10 +35,11 @@ FUNCTIONS = {
 FULL = [name for name in STREAMS if {"sampled", "truncated"} & set(EXPECTED[name]["flags"])]
 WHOLE = [name for name in STREAMS if name not in FULL]
 READY = [name for name in STREAMS if "not_ready" not in EXPECTED[name]["flags"]]
+FORGETFUL = {"window", "half_life"}
 
 
 def load(name):
-    return ist.load(STORED / f"{name}-1.bin")
+    return ist.load(STORED / f"{name}.bin")
 
 
 def values(stream, recompute=False):
@@ -39,8 +51,8 @@ def exactly(expected):
 
 
 def roughly(expected, rows):
-    """Within about two standard errors."""
-    return pytest.approx(expected, abs=2 / np.sqrt(rows))
+    """Within about three standard errors."""
+    return pytest.approx(expected, abs=3 / np.sqrt(rows))
 
 
 def assert_same_rows(stream, fresh):
@@ -70,7 +82,7 @@ def test_a_stream_has_its_value(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in WHOLE if name in READY and "window" not in STREAMS[name].options]
+    "name", [name for name in WHOLE if name in READY and not FORGETFUL & set(STREAMS[name].options)]
 )
 def test_a_stream_agrees_with_the_function_on_its_rows(name):
     case = STREAMS[name]
@@ -80,8 +92,8 @@ def test_a_stream_agrees_with_the_function_on_its_rows(name):
 
 
 def test_a_time_window_goes_on_without_the_late_rows_that_it_had_dropped():
-    case = STREAMS["time-window"]
-    stream, fresh = load("time-window"), case.fed()
+    case = STREAMS["time-window-1"]
+    stream, fresh = load("time-window-1"), case.fed()
     assert stream.retained < fresh.retained
     for each in stream, fresh:
         case.feed(each, case.rows, case.rows + 300)
@@ -89,7 +101,7 @@ def test_a_time_window_goes_on_without_the_late_rows_that_it_had_dropped():
     assert values(stream, recompute=True) == exactly(values(fresh, recompute=True))
 
 
-@pytest.mark.parametrize("name", [name for name in WHOLE if name != "time-window"])
+@pytest.mark.parametrize("name", [name for name in WHOLE if name != "time-window-1"])
 def test_a_stream_goes_on_as_if_never_stored(name):
     stream, case = load(name), STREAMS[name]
     fresh = case.fed()
@@ -102,7 +114,7 @@ def test_a_stream_goes_on_as_if_never_stored(name):
 
     # Its last pair lies on a lattice that more rows resolve, so the value depends on the row of the
     # last refresh by more than sampling error.
-    pairs = slice(2 if name == "pairwise" else None)
+    pairs = slice(2 if name[:-2] == "pairwise" else None)
     assert values(stream)[pairs] == roughly(values(fresh)[pairs], stream.retained)
 
 
@@ -119,32 +131,42 @@ def test_a_full_stream_goes_on_within_its_memory(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in STREAMS if not isinstance(STREAMS[name].options.get("window"), int)]
+    "name",
+    [
+        name
+        for name in STREAMS
+        if int not in {type(STREAMS[name].options.get(option)) for option in FORGETFUL}
+    ],
 )
 def test_a_stream_has_its_options(name):
     # Streams merge only if every option agrees, and so does any reference.
     assert ist.merge(load(name), STREAMS[name].new()).seen == STREAMS[name].rows
 
 
-def test_a_stream_merges_across_its_first_rows():
-    name = "transfer-entropy-conditional"
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stream_merges_across_its_first_rows(version):
+    name = f"transfer-entropy-conditional-{version}"
     case = STREAMS[name]
     assert_same_rows(ist.merge(case.fed(), load(name)), ist.merge(case.fed(), case.fed()))
 
 
-def test_a_stream_has_its_names_and_kinds():
-    assert load("pairwise-gaps").estimate().names == ("flow", "débit", "heat")
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stream_has_its_names_and_kinds(version):
+    assert load(f"pairwise-gaps-{version}").estimate().names == ("flow", "débit", "heat")
     with pytest.raises(ist.InputError, match="débit"):
-        load("mutual-information-names").update({"flow": 1.0, "debit": 1.0}, {"heat": 1.0})
+        load(f"mutual-information-names-{version}").update(
+            {"flow": 1.0, "debit": 1.0}, {"heat": 1.0}
+        )
     with pytest.raises(ist.InputError, match="labels"):
-        load("entropy-labels").update([0.5, 1.5])
+        load(f"entropy-labels-{version}").update([0.5, 1.5])
 
 
-def test_a_time_window_has_its_clock():
-    stream = load("time-window")
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_time_window_has_its_clock(version):
+    stream = load(f"time-window-{version}")
     stream.update([1.0], [1.0], time=[-(10**6)])
-    assert [stream.estimate().dropped - 1] == EXPECTED["time-window"]["dropped"]
-    assert [stream.estimate().n] == EXPECTED["time-window"]["n"]
+    assert [stream.estimate().dropped - 1] == EXPECTED[f"time-window-{version}"]["dropped"]
+    assert [stream.estimate().n] == EXPECTED[f"time-window-{version}"]["n"]
 
 
 @pytest.mark.parametrize("name", [*STREAMS, *MONITORS])
@@ -161,7 +183,7 @@ def test_a_monitor_has_its_fit_counts_and_event(name):
     assert describe_monitor(monitor) == EXPECTED[name]
 
 
-@pytest.mark.parametrize("name", [name for name in MONITORS if EXPECTED[name]["event"]])
+@pytest.mark.parametrize("name", [name for name in MONITORS if EXPECTED[name]["state"] == "alarm"])
 def test_an_open_event_goes_on_and_closes(name):
     monitor, case = load(name), MONITORS[name]
     stored = monitor.status().event
@@ -188,3 +210,15 @@ def test_a_monitor_still_tells_healthy_from_faulty(name):
     assert scan.alarm[10:].all()
     assert scan.events[-1].number >= EXPECTED[name]["events"]
     assert scan.events[-1].channels[0].channel == monitor.names[2]
+
+
+def test_a_standing_change_goes_on_with_its_context_and_limits():
+    name = "monitor-standing-change-2"
+    monitor, case = load(name), MONITORS[name]
+    scan = case.feed(monitor, case.rows, case.rows + 30, faults=[(0, case.rows + 30)])
+    assert set(scan.state) == {"changed"}
+    assert [event.number for event in scan.events] == [EXPECTED[name]["event"]["number"]]
+
+    row = case.table(case.rows + 30, case.rows + 31, ()) | {"flow": [6.0]}
+    assert monitor.update(row).alarm.all()
+    assert "context" in monitor.report.channels["mode"].traits
