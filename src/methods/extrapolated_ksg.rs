@@ -17,7 +17,8 @@ use statrs::function::gamma::digamma;
 use super::extrapolation::Profile;
 use super::{Computation, Fit};
 use crate::estimate::{Flag, Method};
-use crate::neighbors::ksg::{Formula, KsgIndex, mean_log_radii};
+use crate::neighbors::ksg::{Formula, KsgIndex};
+use crate::neighbors::radii::mean_log_radii;
 use crate::numeric::lanes::dot;
 use crate::plan::tuning::{
     KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR,

@@ -12,10 +12,13 @@ use crate::runtime::parallel;
 use crate::sample::{Margin, Sample};
 
 pub(super) struct MarginCounter<'a> {
+    /// One for each axis.
     sorted: Vec<Cow<'a, Sorted>>,
+    /// One for each margin.
     indexes: Vec<Index<'a>>,
 }
 
+/// A margin's axes, with what counts on them. On one axis, a span's length is its count.
 enum Index<'a> {
     Line(usize),
     Plane([usize; 2], Plane),
@@ -29,26 +32,23 @@ impl<'a> MarginCounter<'a> {
             let is_in_plane = margins
                 .iter()
                 .any(|margin| margin.axes.len() == 2 && margin.axes.contains(&axis));
-            (
-                if is_in_plane {
-                    sorted.distinct_ranks(&sample.columns[axis])
-                } else {
-                    Vec::new()
-                },
-                sorted,
-            )
+            let ranks = if is_in_plane {
+                sorted.distinct_ranks(&sample.columns[axis])
+            } else {
+                Vec::new()
+            };
+            (ranks, sorted)
         };
-        let (ranks, sorted): (Vec<_>, Vec<_>) =
-            parallel::map(0..sample.width(), rank).into_iter().unzip();
+        let ranked = parallel::map(0..sample.width(), rank);
+        let (ranks, sorted): (Vec<_>, Vec<_>) = ranked.into_iter().unzip();
+
         let index = |margin: &'a Margin| match margin.axes[..] {
             [axis] => Index::Line(axis),
             [across, up] => Index::Plane([across, up], Plane::new(&ranks[across], &ranks[up])),
             _ => {
                 let scales: Vec<&Sorted> = margin.axes.iter().map(|&axis| &*sorted[axis]).collect();
-                Index::Space(
-                    &margin.axes,
-                    Space::new(&sample.project(&margin.axes).views(), &scales),
-                )
+                let space = Space::new(&sample.project(&margin.axes).views(), &scales);
+                Index::Space(&margin.axes, space)
             }
         };
         Self {
@@ -60,7 +60,8 @@ impl<'a> MarginCounter<'a> {
     /// Finds the spans of some open balls, given each one's center and radius axis by axis. Margins
     /// that share an axis share this search.
     pub fn locate(&self, intervals: &[[[f64; 2]; RANGES]], packets: usize, spans: &mut [Spans]) {
-        vectorized!(simd => for ((spans, sorted), intervals) in spans.iter_mut().zip(&self.sorted).zip(intervals) {
+        let axes = self.sorted.iter().zip(intervals);
+        vectorized!(simd => for (spans, (sorted, intervals)) in spans.iter_mut().zip(axes) {
             spans.set_around(simd, sorted, &intervals[..packets * LANES]);
         });
     }
@@ -70,20 +71,20 @@ impl<'a> MarginCounter<'a> {
         for (index, counts) in self.indexes.iter().zip(counts) {
             match index {
                 &Index::Line(axis) => {
-                    *counts = std::array::from_fn(|ball| {
-                        spans[axis].ends[ball] - spans[axis].starts[ball]
-                    })
+                    let Spans { starts, ends } = &spans[axis];
+                    *counts = std::array::from_fn(|ball| ends[ball] - starts[ball]);
                 }
                 &Index::Plane([across, up], ref plane) => vectorized!(simd => {
-                    for (packet, counts) in counts.as_chunks_mut().0[..packets].iter_mut().enumerate() {
-                        *counts = plane.count(simd, &spans[across].packet(packet), &spans[up].packet(packet));
+                    let counts = &mut counts.as_chunks_mut().0[..packets];
+                    for (packet, counts) in counts.iter_mut().enumerate() {
+                        let across = spans[across].packet(packet);
+                        let up = spans[up].packet(packet);
+                        *counts = plane.count(simd, &across, &up);
                     }
                 }),
                 Index::Space(axes, space) => {
-                    *counts = space.count(
-                        &axes.iter().map(|&axis| &spans[axis]).collect::<Vec<_>>(),
-                        packets * LANES,
-                    );
+                    let spans: Vec<&Spans> = axes.iter().map(|&axis| &spans[axis]).collect();
+                    *counts = space.count(&spans, packets * LANES);
                 }
             }
         }

@@ -13,6 +13,7 @@ mod margins;
 pub(crate) mod metric;
 mod plane;
 mod prefilter;
+pub(crate) mod radii;
 pub(crate) mod ranks;
 pub(crate) mod search;
 mod single;
@@ -21,12 +22,11 @@ pub(crate) mod spans;
 mod split;
 pub(crate) mod tree;
 
-/// Values that tasks found in tree order, each with its row.
+/// Puts in row order the values that tasks found in tree order, each with its row.
 fn in_row_order<T: Clone + Default>(parts: Vec<Vec<(u32, T)>>) -> Vec<T> {
     let mut values = vec![T::default(); parts.iter().map(Vec::len).sum()];
-    parts
-        .into_iter()
-        .flatten()
-        .for_each(|(row, value)| values[row as usize] = value);
+    for (row, value) in parts.into_iter().flatten() {
+        values[row as usize] = value;
+    }
     values
 }

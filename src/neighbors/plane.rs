@@ -11,7 +11,7 @@ const BLOCK_BITS: u32 = 6;
 const BLOCK: usize = 1 << BLOCK_BITS;
 
 /// Where each of eight intervals starts among the ranks of one axis, and then where each ends.
-type Spans = [usize; 2 * LANES];
+type PacketSpans = [usize; 2 * LANES];
 
 /// Points in the order of their first axis, each known by its rank on the second.
 pub(super) struct Plane {
@@ -24,15 +24,25 @@ pub(super) struct Plane {
 /// One digit of each point's rank. The points are in the order of their higher digits, and then of
 /// the first axis.
 struct Level {
-    /// The bits in the digit, and below it.
+    /// The bits in the digit.
     bits: u32,
+    /// The bits below it.
     shift: u32,
     digits: Vec<Digits>,
-    /// For each block, and each digit up to the base, how many points before the block have a
-    /// lesser one.
+    /// For each block and each digit up to the base, how many earlier points have a lesser digit.
     lesser: Vec<u32>,
 }
 
+/// One step down from a place in a level, towards a rank.
+struct Descent {
+    /// How many points before the place have a lesser digit than the rank.
+    lesser: usize,
+    /// The matching place in the next level.
+    place: usize,
+}
+
+/// The digits of a block of points.
+///
 /// They are signed, since AVX2 compares only signed bytes in one instruction.
 #[derive(Clone)]
 #[repr(align(64))]
@@ -63,21 +73,22 @@ impl Level {
     /// Also writes the ranks in the order of the next level.
     fn new(ranks: &[u32], bits: u32, shift: u32, next: &mut [u32]) -> Self {
         let digits = Digits::of(ranks, bits, shift);
-        let (mut lesser, mut counts) = (
-            Vec::with_capacity(digits.len() * ((1 << bits) + 1)),
-            [0; 256],
-        );
+
+        let base = 1 << bits;
+        let mut lesser = Vec::with_capacity(digits.len() * (base + 1));
+        // A count for every byte, so that indexing by a digit needs no bounds check.
+        let mut counts = [0; 256];
         for block in &digits {
             let mut total = 0;
-            lesser.extend(counts[..=1 << bits].iter().map(|count| {
+            lesser.extend(counts[..=base].iter().map(|count| {
                 total += count;
                 total - count
             }));
-            block
-                .0
-                .iter()
-                .for_each(|&digit| counts[usize::from(digit as u8)] += 1);
+            for &digit in &block.0 {
+                counts[usize::from(digit as u8)] += 1;
+            }
         }
+
         // The ranks are distinct, so each child's points start at the least rank that it holds.
         let mut places: Vec<usize> = (0..=ranks.len()).step_by(1 << shift).collect();
         for &rank in ranks {
@@ -85,6 +96,7 @@ impl Level {
             next[*place] = rank;
             *place += 1;
         }
+
         Self {
             bits,
             shift,
@@ -93,76 +105,85 @@ impl Level {
         }
     }
 
-    /// How many points before `place` have a lesser digit than the rank `limit`, and where `place`
-    /// is in its child.
+    /// Follows `place` into the child that holds the rank `limit`.
     #[inline(always)]
-    fn descend<S: Simd>(&self, simd: S, place: usize, limit: usize) -> (usize, usize) {
-        let (child, base) = (limit >> self.shift, 1 << self.bits);
-        let (block, digit) = (place / BLOCK, child & (base - 1));
-        let (digits, before) = (
-            &self.digits[block],
-            &self.lesser[block * (base + 1) + digit..][..2],
-        );
+    fn descend<S: Simd>(&self, simd: S, place: usize, limit: usize) -> Descent {
+        let base = 1 << self.bits;
+        let child = limit >> self.shift;
+        let digit = child & (base - 1);
+
+        let block = place / BLOCK;
+        let digits = &self.digits[block];
+        let before = &self.lesser[block * (base + 1) + digit..][..2];
         let lesser = before[0] as usize + digits.count_lesser(simd, digit, place % BLOCK);
         let through = before[1] as usize + digits.count_lesser(simd, digit + 1, place % BLOCK);
-        // Each earlier node of this level has a whole child of points with that digit.
-        (
+
+        // `through - lesser` points before `place` have this digit. They include a whole child
+        // from each earlier node of this level, which must not be counted twice.
+        let earlier_nodes = child >> self.bits;
+        Descent {
             lesser,
-            ((child - (child >> self.bits)) << self.shift) + through - lesser,
-        )
+            place: ((child - earlier_nodes) << self.shift) + through - lesser,
+        }
     }
 }
 
 impl Plane {
     /// Takes each point's distinct rank on each axis.
     pub fn new(across: &[u32], up: &[u32]) -> Self {
-        let (mut ranks, mut spare) = (vec![0; up.len()], vec![0; up.len()]);
-        across
-            .iter()
-            .zip(up)
-            .for_each(|(&place, &rank)| ranks[place as usize] = rank);
-        // Enough bits to hold the number of points, which is the limit of a rectangle that reaches
-        // the top.
-        let mut shift = BLOCK_BITS.max(up.len().ilog2() + 1);
-        let levels = (1..=(shift - BLOCK_BITS).div_ceil(BLOCK_BITS))
-            .rev()
-            .map(|levels_left| {
-                let bits = (shift - BLOCK_BITS) / levels_left;
-                shift -= bits;
-                let level = Level::new(&ranks, bits, shift, &mut spare);
-                std::mem::swap(&mut ranks, &mut spare);
-                level
-            });
-        Self {
-            levels: levels.collect(),
-            leaves: Digits::of(&ranks, BLOCK_BITS, 0),
+        let mut ranks = vec![0; up.len()];
+        for (&place, &rank) in across.iter().zip(up) {
+            ranks[place as usize] = rank;
         }
+
+        // A rectangle that reaches the top ends at the number of points, so that must fit too.
+        let mut shift = BLOCK_BITS.max(up.len().ilog2() + 1);
+        let depth = (shift - BLOCK_BITS).div_ceil(BLOCK_BITS);
+
+        // The levels share evenly the bits that the leaves do not take.
+        let mut levels = Vec::with_capacity(depth as usize);
+        let mut spare = vec![0; up.len()];
+        for levels_left in (1..=depth).rev() {
+            let bits = (shift - BLOCK_BITS) / levels_left;
+            shift -= bits;
+            levels.push(Level::new(&ranks, bits, shift, &mut spare));
+            std::mem::swap(&mut ranks, &mut spare);
+        }
+
+        let leaves = Digits::of(&ranks, BLOCK_BITS, 0);
+        Self { levels, leaves }
     }
 
     /// How many points are in each of eight rectangles.
     #[inline(always)]
-    pub fn count<S: Simd>(&self, simd: S, across: &Spans, up: &Spans) -> [u32; LANES] {
+    pub fn count<S: Simd>(&self, simd: S, across: &PacketSpans, up: &PacketSpans) -> [u32; LANES] {
         // Two walks for each rectangle, which count the points below its bottom and below its top.
-        let (mut starts, mut ends, mut below) = ([0; 2 * LANES], [0; 2 * LANES], [0; 2 * LANES]);
+        let mut starts = [0; 2 * LANES];
+        let mut ends = [0; 2 * LANES];
         for walk in 0..2 * LANES {
-            (starts[walk], ends[walk]) = (across[walk % LANES], across[LANES + walk % LANES]);
+            starts[walk] = across[walk % LANES];
+            ends[walk] = across[LANES + walk % LANES];
         }
+
+        let mut below = [0; 2 * LANES];
         for level in &self.levels {
             for walk in 0..2 * LANES {
-                let (start, end) = (
-                    level.descend(simd, starts[walk], up[walk]),
-                    level.descend(simd, ends[walk], up[walk]),
-                );
-                below[walk] += end.0 - start.0;
-                (starts[walk], ends[walk]) = (start.1, end.1);
+                let start = level.descend(simd, starts[walk], up[walk]);
+                let end = level.descend(simd, ends[walk], up[walk]);
+                below[walk] += end.lesser - start.lesser;
+                starts[walk] = start.place;
+                ends[walk] = end.place;
             }
         }
+
         for walk in 0..2 * LANES {
-            let (leaf, digit) = (&self.leaves[up[walk] / BLOCK], up[walk] % BLOCK);
+            let leaf = &self.leaves[up[walk] / BLOCK];
+            let digit = up[walk] % BLOCK;
             let first = up[walk] - digit;
             below[walk] += leaf.count_lesser(simd, digit, ends[walk] - first)
                 - leaf.count_lesser(simd, digit, starts[walk] - first);
         }
+
         std::array::from_fn(|lane| (below[LANES + lane] - below[lane]) as u32)
     }
 }
@@ -172,48 +193,47 @@ mod tests {
     use super::*;
     use crate::numeric::random::Random;
 
+    /// Ends that fall between blocks, or at the last point, are the hard ones.
+    fn random_spans(random: Random, len: usize) -> PacketSpans {
+        let mut spans = [0; 2 * LANES];
+        for lane in 0..LANES {
+            let multiple = if lane % 2 == 0 { 1 } else { BLOCK };
+            let draw = |place: usize| {
+                let end = random.bits(place as u64) as usize % (3 * len);
+                end / multiple * multiple
+            };
+            let first = draw(lane).min(len);
+            let second = (draw(LANES + lane) / 2).min(len);
+            spans[lane] = first.min(second) / 2;
+            spans[LANES + lane] = first.max(second);
+        }
+        spans
+    }
+
+    fn holds(spans: &PacketSpans, lane: usize, rank: u32) -> bool {
+        (spans[lane]..spans[LANES + lane]).contains(&(rank as usize))
+    }
+
     #[test]
     fn counts_match_a_scan() {
         for len in [1, 63, 64, 65, 128, 4095, 4096, 4097, 1 << 18] {
             let random = Random::new(len.into());
-            let (across, mut up): (Vec<u32>, Vec<u32>) =
-                ((0..len).rev().collect(), (0..len).collect());
+            let across: Vec<u32> = (0..len).rev().collect();
+            let mut up: Vec<u32> = (0..len).collect();
             up.sort_by_key(|&rank| random.bits(rank.into()));
             let plane = Plane::new(&across, &up);
-            let spans = |name: u64| -> Spans {
-                // Ends that fall between blocks, or at the last point, are the hard ones.
-                let end = |i: usize| {
-                    (random.branch(name).bits(i as u64) as usize % (3 * len as usize))
-                        >> (i % 2 * 6)
-                        << (i % 2 * 6)
-                };
-                let ends = |lane: usize| {
-                    [end(lane), end(LANES + lane) / 2].map(|end| end.min(len as usize))
-                };
-                std::array::from_fn(|i| {
-                    if i < LANES {
-                        ends(i)[0].min(ends(i)[1]) / 2
-                    } else {
-                        ends(i - LANES)[0].max(ends(i - LANES)[1])
-                    }
-                })
-            };
+
             for trial in 0..4 {
-                let (x, y) = (spans(2 * trial), spans(2 * trial + 1));
-                let holds = |spans: &Spans, lane: usize, rank: u32| {
-                    (spans[lane]..spans[LANES + lane]).contains(&(rank as usize))
-                };
-                let scan = |lane| {
-                    across
-                        .iter()
-                        .zip(&up)
-                        .filter(|&(&a, &u)| holds(&x, lane, a) && holds(&y, lane, u))
-                        .count() as u32
-                };
-                assert_eq!(
-                    vectorized!(simd => plane.count(simd, &x, &y)),
-                    std::array::from_fn(scan)
-                );
+                let x = random_spans(random.branch(2 * trial), up.len());
+                let y = random_spans(random.branch(2 * trial + 1), up.len());
+
+                let mut expected = [0; LANES];
+                for (&across, &up) in across.iter().zip(&up) {
+                    for (lane, count) in expected.iter_mut().enumerate() {
+                        *count += u32::from(holds(&x, lane, across) && holds(&y, lane, up));
+                    }
+                }
+                assert_eq!(vectorized!(simd => plane.count(simd, &x, &y)), expected);
             }
         }
     }

@@ -9,6 +9,7 @@ use super::lanes::{dot, sum_of};
 /// nalgebra multiplies in blocks only when every dimension is above this.
 const BLOCKED_ABOVE: usize = 5;
 
+/// The values, column after column.
 #[derive(Clone)]
 pub(crate) struct Columns<'a> {
     rows: usize,
@@ -74,6 +75,7 @@ impl<'a> Columns<'a> {
         if width > others.width() {
             return others.cross(self).transpose();
         }
+
         // The transpose is a copy, since nalgebra 0.35 writes out of bounds for a strided view.
         let sums = if width > BLOCKED_ABOVE {
             self.view().transpose() * others.view()
@@ -104,21 +106,25 @@ impl<'a> Columns<'a> {
     pub fn centered(mut self) -> Self {
         for column in self.values.to_mut().chunks_exact_mut(self.rows) {
             let mean = sum_of(column, |value| value) / column.len() as f64;
-            column.iter_mut().for_each(|value| *value -= mean);
+            for value in column {
+                *value -= mean;
+            }
         }
         self
     }
 
     /// Uncorrelated columns of unit variance that span these centered ones, except in directions
-    /// of less than the `least` variance. Each stays as near as it can to one of these, if none is
-    /// lost.
+    /// of less than the `least` variance.
     pub fn orthonormal(&self, least: f64) -> Columns<'static> {
         let (variances, axes) = eigenvectors(self.cross(self));
         let kept = variances.partition_point(|&variance| variance > least);
+
         let mut weights = axes.columns(0, kept).into_owned();
         for (mut weights, variance) in weights.column_iter_mut().zip(variances) {
             weights /= variance.sqrt();
         }
+
+        // If no direction is lost, rotate back, so that each column stays near its own (ZCA).
         if kept == self.width() {
             weights *= axes.transpose();
         }
@@ -138,16 +144,15 @@ impl<'a> Columns<'a> {
 
     /// Every column times a weight for each row.
     pub fn weighted(&self, weights: &[f64]) -> Columns<'static> {
-        Columns::new(
-            self.rows,
-            self.iter().map(|column| product(column, weights)),
-        )
+        let weighted = self.iter().map(|column| product(column, weights));
+        Columns::new(self.rows, weighted)
     }
 
     fn view(&self) -> DMatrixView<'_, f64> {
         DMatrixView::from_slice(&self.values, self.rows, self.width())
     }
 
+    /// Adds the matrix product `sign * terms * weights`.
     fn add(&mut self, sign: f64, terms: &Columns, weights: &DMatrix<f64>) {
         if !weights.is_empty() {
             let width = self.width();
@@ -178,20 +183,20 @@ pub(crate) fn eigenvectors(symmetric: DMatrix<f64>) -> (Vec<f64>, DMatrix<f64>) 
 
 /// A matrix's singular values, descending, and the left vectors of those above a positive `floor`.
 pub(crate) fn singular_vectors(matrix: &DMatrix<f64>, floor: f64) -> (Vec<f64>, DMatrix<f64>) {
+    // The eigenvalues of either Gram matrix are the squared singular values. Take the smaller.
     let is_tall = matrix.nrows() > matrix.ncols();
-    let (squares, vectors) = eigenvectors(match is_tall {
-        true => matrix.transpose() * matrix,
-        false => matrix * matrix.transpose(),
-    });
-    let values: Vec<f64> = squares
-        .iter()
-        .map(|square| square.max(0.0).sqrt())
-        .collect();
+    let gram = if is_tall {
+        matrix.transpose() * matrix
+    } else {
+        matrix * matrix.transpose()
+    };
+    let (squares, vectors) = eigenvectors(gram);
+    let values = Vec::from_iter(squares.iter().map(|square| square.max(0.0).sqrt()));
 
-    let mut vectors = vectors
-        .columns(0, values.partition_point(|&value| value > floor))
-        .into_owned();
+    let kept = values.partition_point(|&value| value > floor);
+    let mut vectors = vectors.columns(0, kept).into_owned();
     if is_tall {
+        // Those were the right vectors, which the matrix maps onto the left ones.
         vectors = unit_columns(matrix * vectors);
     }
     (values, vectors)

@@ -10,6 +10,8 @@ pub(crate) use fearless_simd_macros::simd;
 use crate::runtime::parallel;
 
 pub(crate) const LANES: usize = 8;
+/// More values than this are worth counting on two threads.
+const PARALLEL_COUNT: usize = 1 << 17;
 
 /// Evaluates an expression with the best instruction set of this processor.
 macro_rules! vectorized {
@@ -31,8 +33,7 @@ pub(crate) fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> f64x8<S> {
     }
 }
 
-/// Runs a body on each eight values, the last of them padded. The loop over whole chunks has no
-/// bounds checks.
+/// Runs a body on each eight values, the last of them padded. Whole chunks need no bounds checks.
 macro_rules! for_chunks {
     ($simd:expr, $values:expr, $padding:expr, |$chunk:ident| $body:block) => {{
         let (chunks, tail) = $values.as_chunks::<LANES>();
@@ -61,19 +62,18 @@ pub(crate) fn extent(values: &[f64]) -> (f64, f64) {
 
 #[inline(always)]
 pub(crate) fn extent_with<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
-    let (mut low, mut high) = (
-        f64x8::splat(simd, f64::INFINITY),
-        f64x8::splat(simd, f64::NEG_INFINITY),
-    );
+    let mut low = f64x8::splat(simd, f64::INFINITY);
+    let mut high = f64x8::splat(simd, f64::NEG_INFINITY);
     for_chunks!(simd, values, values[0], |chunk| {
-        (low, high) = (low.min(chunk), high.max(chunk));
+        low = low.min(chunk);
+        high = high.max(chunk);
     });
     (low.reduce_min(), high.reduce_max())
 }
 
 /// How many values are below `low`, and how many are at most `high`.
 pub(crate) fn count_below(values: &[f64], low: f64, high: f64) -> (usize, usize) {
-    if values.len() > 1 << 17 {
+    if values.len() > PARALLEL_COUNT {
         let (first, second) = values.split_at(values.len() / 2);
         let (first, second) = parallel::join(
             true,
@@ -92,12 +92,11 @@ pub(crate) fn count_below_with<S: Simd>(
     low: f64,
     high: f64,
 ) -> (usize, usize) {
-    let (mut below, mut through) = (i64x8::splat(simd, 0), i64x8::splat(simd, 0));
+    let mut below = i64x8::splat(simd, 0);
+    let mut through = i64x8::splat(simd, 0);
     for_chunks!(simd, values, f64::NAN, |chunk| {
-        (below, through) = (
-            tally(below, chunk.simd_lt(low)),
-            tally(through, chunk.simd_le(high)),
-        );
+        below = tally(below, chunk.simd_lt(low));
+        through = tally(through, chunk.simd_le(high));
     });
     (below.reduce_sum() as usize, through.reduce_sum() as usize)
 }
@@ -110,8 +109,10 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
 /// The sum of the products, added in an order that is the same on every instruction set.
 pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
     vectorized!(simd => {
+        let (first, first_tail) = first.as_chunks();
+        let (second, second_tail) = second.as_chunks();
+
         let mut sums = f64x8::splat(simd, 0.0);
-        let ((first, first_tail), (second, second_tail)) = (first.as_chunks(), second.as_chunks());
         for (first, second) in first.iter().zip(second) {
             sums += f64x8::load_array_ref(simd, first) * f64x8::load_array_ref(simd, second);
         }
@@ -122,25 +123,28 @@ pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {
 /// The sum of a term for each value, added in an order that is the same on every instruction set.
 #[inline(always)]
 pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (mut sums, (chunks, tail)) = ([0.0; 2 * LANES], values.as_chunks::<{ 2 * LANES }>());
+    let (chunks, tail) = values.as_chunks::<{ 2 * LANES }>();
+    let mut sums = [0.0; 2 * LANES];
     vectorized!(_ => for chunk in chunks {
         for (sum, &value) in sums.iter_mut().zip(chunk) {
             *sum += term(value);
         }
     });
-    sums.into_iter()
-        .chain(tail.iter().map(|&value| term(value)))
-        .sum()
+
+    let tail_terms = tail.iter().map(|&value| term(value));
+    sums.into_iter().chain(tail_terms).sum()
 }
 
 /// Whether `test` holds for any value and the next.
 #[inline(always)]
 pub(crate) fn any_step(values: &[f64], test: impl Fn(f64, f64) -> bool) -> bool {
+    // Within a piece nothing stops early, so that its loop can be vectorized.
     const PIECE: usize = 256;
     let pieces = values.len().saturating_sub(1) / PIECE;
     vectorized!(_ => {
         for piece in 0..pieces {
-            let (piece, mut found) = (&values[piece * PIECE..][..=PIECE], 0);
+            let piece = &values[piece * PIECE..][..=PIECE];
+            let mut found = 0;
             for place in 0..PIECE {
                 found += u64::from(test(piece[place], piece[place + 1]));
             }
@@ -160,7 +164,10 @@ impl Iterator for SetBits {
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let place = (self.0 != 0).then_some(self.0.trailing_zeros() as usize)?;
+        if self.0 == 0 {
+            return None;
+        }
+        let place = self.0.trailing_zeros() as usize;
         self.0 &= self.0 - 1;
         Some(place)
     }

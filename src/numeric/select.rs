@@ -18,49 +18,58 @@ pub(crate) struct Pivot {
     pub through: usize,
 }
 
-/// The value at 0-based `rank` in sorted order. None may be NaN, and `scratch` must be as long as
-/// `values`.
+/// The value at 0-based `rank` in sorted order.
+///
+/// No value may be NaN, and `scratch` must be as long as `values`.
 pub(crate) fn order_statistic(values: &[f64], rank: usize, scratch: &mut [f64]) -> Pivot {
-    if values.len() >= MANY {
-        // Two quantiles of a sample nearly always enclose the answer, so one pass discards most
-        // values.
-        let (count, margin) = (
-            values.len().isqrt() * 2,
-            values.len().isqrt().isqrt() * 3 / 2,
-        );
-        let (probes, spare) = scratch.split_at_mut(count);
-        let step = values.len() / count;
-        probes
-            .iter_mut()
-            .enumerate()
-            .for_each(|(i, probe)| *probe = values[i * step + (i * i) % 8]);
-        let middle = rank / step;
-        let low = middle
-            .checked_sub(margin)
-            .map_or(f64::NEG_INFINITY, |rank| {
-                order_statistic(probes, rank.min(count - 1), spare).value
-            });
-        let high = if middle + margin < count {
-            order_statistic(probes, middle + margin, spare).value
-        } else {
-            f64::INFINITY
-        };
-        let (below, kept) = vectorized!(simd => keep_between(simd, values, low, high, scratch));
-        let (band, spare) = scratch.split_at_mut(kept);
-        if (below..below + kept).contains(&rank) && kept <= spare.len() {
-            let pivot = order_statistic(band, rank - below, spare);
-            return Pivot {
-                below: below + pivot.below,
-                through: below + pivot.through,
-                ..pivot
-            };
-        }
+    if values.len() >= MANY
+        && let Some(pivot) = by_sampling(values, rank, scratch)
+    {
+        return pivot;
     }
     vectorized!(simd => quickselect(simd, values, rank, scratch))
 }
 
-/// Copies the values from `low` to `high`, and returns how many are below `low` and how many were
-/// copied.
+/// Floyd and Rivest's method. Two quantiles of a sample nearly always enclose the answer, so one
+/// pass discards most values. `None` if they miss it, or keep more than `scratch` can work on.
+fn by_sampling(values: &[f64], rank: usize, scratch: &mut [f64]) -> Option<Pivot> {
+    let count = values.len().isqrt() * 2;
+    let step = values.len() / count;
+    let (probes, spare) = scratch.split_at_mut(count);
+    for (i, probe) in probes.iter_mut().enumerate() {
+        *probe = values[i * step + (i * i) % 8];
+    }
+
+    // The answer's rank among the probes has a standard error of at most sqrt(count) / 2. The
+    // margin is about two of those.
+    let middle = rank / step;
+    let margin = values.len().isqrt().isqrt() * 3 / 2;
+    let low = if middle >= margin {
+        order_statistic(probes, (middle - margin).min(count - 1), spare).value
+    } else {
+        f64::NEG_INFINITY
+    };
+    let high = if middle + margin < count {
+        order_statistic(probes, middle + margin, spare).value
+    } else {
+        f64::INFINITY
+    };
+
+    let (below, kept) = vectorized!(simd => keep_between(simd, values, low, high, scratch));
+    let (band, spare) = scratch.split_at_mut(kept);
+    if !(below..below + kept).contains(&rank) || kept > spare.len() {
+        return None;
+    }
+
+    let pivot = order_statistic(band, rank - below, spare);
+    Some(Pivot {
+        value: pivot.value,
+        below: below + pivot.below,
+        through: below + pivot.through,
+    })
+}
+
+/// Copies the values from `low` to `high`. Returns how many are below `low`, and how many it kept.
 #[simd]
 fn keep_between<S: Simd>(
     simd: S,
@@ -69,22 +78,23 @@ fn keep_between<S: Simd>(
     high: f64,
     output: &mut [f64],
 ) -> (usize, usize) {
-    let (mut below, mut kept) = (i64x8::splat(simd, 0), 0);
+    let mut below = i64x8::splat(simd, 0);
+    let mut kept = 0;
     for_chunks!(simd, values, f64::NAN, |chunk| {
         below = tally(below, chunk.simd_lt(low));
-        kept = store_selected(
-            chunk,
-            chunk.simd_ge(low) & chunk.simd_le(high),
-            output,
-            kept,
-        );
+        let inside = chunk.simd_ge(low) & chunk.simd_le(high);
+        kept = store_selected(chunk, inside, output, kept);
     });
     (below.reduce_sum() as usize, kept)
 }
 
 #[simd]
 fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64]) -> Pivot {
-    let (mut len, mut passed, mut round) = (values.len(), 0, 0);
+    // `len` values are still in play, and `passed` lesser ones have been discarded.
+    let mut len = values.len();
+    let mut passed = 0;
+    let mut round = 0;
+
     loop {
         let left = if round == 0 { values } else { &scratch[..len] };
         let value = if len <= FEW {
@@ -100,37 +110,35 @@ fn quickselect<S: Simd>(simd: S, values: &[f64], rank: usize, scratch: &mut [f64
                 through: passed + through,
             };
         }
-        let (low, high) = if rank < passed + below {
-            (f64::NEG_INFINITY, value.next_down())
+
+        // Keep the side of the pivot that holds the rank.
+        let mut low = f64::NEG_INFINITY;
+        let mut high = f64::INFINITY;
+        if rank < passed + below {
+            high = value.next_down();
         } else {
-            (value.next_up(), f64::INFINITY)
-        };
-        passed += if rank < passed + below { 0 } else { through };
+            low = value.next_up();
+            passed += through;
+        }
+
         let mut kept = 0;
         if round == 0 {
             for_chunks!(simd, values, f64::NAN, |chunk| {
-                kept = store_selected(
-                    chunk,
-                    chunk.simd_ge(low) & chunk.simd_le(high),
-                    scratch,
-                    kept,
-                );
+                let inside = chunk.simd_ge(low) & chunk.simd_le(high);
+                kept = store_selected(chunk, inside, scratch, kept);
             });
         } else {
-            // Filtering in place is safe: a store never reaches past the lanes that were just
-            // loaded.
+            // Filtering in place is safe: a store never passes the lanes that were just loaded.
             for start in (0..len).step_by(LANES) {
                 let chunk = load(simd, &scratch[start..len], f64::NAN);
-                kept = store_selected(
-                    chunk,
-                    chunk.simd_ge(low) & chunk.simd_le(high),
-                    scratch,
-                    kept,
-                );
+                let inside = chunk.simd_ge(low) & chunk.simd_le(high);
+                kept = store_selected(chunk, inside, scratch, kept);
             }
         }
+
         assert!(rank - passed < kept && kept < len, "a value is NaN");
-        (len, round) = (kept, round + 1);
+        len = kept;
+        round += 1;
     }
 }
 
@@ -145,7 +153,7 @@ pub(super) fn guess<S: Simd>(simd: S, values: &[f64], rank: usize, round: u64) -
     by_counting(simd, &probes, rank * LANES / values.len())
 }
 
-/// The value at `rank` among a few.
+/// The value at `rank` among a few: the least that has more than `rank` values at or below it.
 #[inline(always)]
 pub(crate) fn by_counting<S: Simd>(simd: S, values: &[f64], rank: usize) -> f64 {
     let mut least = f64x8::splat(simd, f64::INFINITY);
@@ -172,10 +180,8 @@ mod tests {
 
     #[test]
     fn order_statistics_match_a_sort() {
-        for (seed, len) in [1, 2, 7, 8, 9, 33, 100, 5000, 20_000]
-            .into_iter()
-            .enumerate()
-        {
+        let lengths = [1, 2, 7, 8, 9, 33, 100, 5000, 20_000];
+        for (seed, len) in lengths.into_iter().enumerate() {
             for levels in [2.0, 10.0, 1e9] {
                 let random = Random::new(seed as u64);
                 let value = |i| match random.branch(1).bits(i) % 16 {
@@ -186,17 +192,13 @@ mod tests {
                 let values: Vec<f64> = (0..len).map(value).collect();
                 let ascending = sorted(&values);
                 assert!(ascending.is_sorted());
+
                 for (rank, &value) in ascending.iter().enumerate().step_by(1 + values.len() / 200) {
                     let pivot = order_statistic(&values, rank, &mut vec![0.0; values.len()]);
                     assert_eq!(pivot.value, value);
-                    assert_eq!(
-                        pivot.below,
-                        values.iter().filter(|&&other| other < value).count()
-                    );
-                    assert_eq!(
-                        pivot.through,
-                        values.iter().filter(|&&other| other <= value).count()
-                    );
+                    let below = values.iter().filter(|&&other| other < value).count();
+                    let through = values.iter().filter(|&&other| other <= value).count();
+                    assert_eq!((pivot.below, pivot.through), (below, through));
                 }
             }
         }

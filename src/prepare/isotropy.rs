@@ -3,7 +3,7 @@
 use super::gaussian::{Whitening, covariance, mix};
 use super::scale::{evenly, robust_moments};
 use super::{MarginalMap, Thinning, Transform};
-use crate::neighbors::ksg::mean_log_radii;
+use crate::neighbors::radii::mean_log_radii;
 use crate::numeric::lanes::count_below;
 use crate::numeric::random::Random;
 use crate::plan::tuning::{CORE_DEVIATIONS, GLITCH_DEVIATIONS, GLITCH_RARITY};
