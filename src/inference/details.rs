@@ -7,6 +7,9 @@ use crate::plan::{Prepared, Problem, Query};
 use crate::runtime::parallel;
 use crate::sample::{Batch, Sample};
 
+/// About how long it takes to prepare one value of a batch.
+const PREPARE_NANOS: f64 = 2.0;
+
 /// What to add to an estimate.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Details {
@@ -18,11 +21,14 @@ pub struct Details {
 
 impl Details {
     pub(crate) fn validate(self, query: &Query) -> Result<()> {
-        let (level, alpha) = (self.interval.unwrap_or(0.5), query.measure.alpha());
-        ensure!(
-            level > 0.0 && level < 1.0,
-            "interval is {level}; it must be a confidence level between 0 and 1, such as 0.95"
-        );
+        if let Some(level) = self.interval {
+            ensure!(
+                level > 0.0 && level < 1.0,
+                "interval is {level}; it must be a confidence level between 0 and 1, such as 0.95"
+            );
+        }
+
+        let alpha = query.measure.alpha();
         ensure!(
             !self.local || alpha == 1.0,
             "alpha is {alpha}, and local values exist only for Shannon measures, with alpha 1"
@@ -30,20 +36,21 @@ impl Details {
         Ok(())
     }
 
-    /// The one-shot estimate with these details. Its rows are those of the sample, with none
-    /// dropped.
+    /// The one-shot estimate with these details. It counts all the sample's rows as used.
     pub(crate) fn estimate(self, problem: &Problem, sample: &Sample) -> Result<Estimate> {
         parallel::run(problem.nanos(sample.len()), || {
             let plan = problem.plan(sample);
             let fit = plan.fit();
-            let interval = self
-                .interval
-                .map(|level| interval::interval(problem, sample, &fit, level));
+
+            let interval = match self.interval {
+                Some(level) => Some(interval::interval(problem, sample, &fit, level)?),
+                None => None,
+            };
+            let local_values = || local::values(&plan, fit.value, sample.len());
+            let local = self.local.then(local_values);
             Ok(Estimate {
-                interval: interval.transpose()?,
-                local: self
-                    .local
-                    .then(|| local::values(&plan, fit.value, sample.len())),
+                interval,
+                local,
                 ..fit.into_estimate(sample.len() as u64, 0)
             })
         })
@@ -60,15 +67,19 @@ impl Query {
     /// The same, with an interval or each row's value.
     pub fn estimate_with(&self, batch: Batch, details: Details) -> Result<Estimate> {
         details.validate(self)?;
-        parallel::run((batch.rows() * batch.width()) as f64 * 2.0, || {
+
+        let nanos = (batch.rows() * batch.width()) as f64 * PREPARE_NANOS;
+        parallel::run(nanos, || {
             let Prepared {
                 problem,
                 table,
                 dropped,
             } = self.prepare(batch)?;
+            let sample = problem.sample(&table, 0..table.len());
+            let estimate = details.estimate(&problem, &sample)?;
             Ok(Estimate {
                 dropped,
-                ..details.estimate(&problem, &problem.sample(&table, 0..table.len()))?
+                ..estimate
             })
         })
     }

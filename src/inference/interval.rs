@@ -19,6 +19,7 @@ const MOST_STRETCHES: usize = 8;
 /// A stretch should hold this many thinned rows, if the least number of stretches allows.
 const STRETCH_ROWS: usize = 32;
 
+/// The ends of an interval around the `fit`, at a confidence `level`.
 pub(super) fn interval(
     problem: &Problem,
     sample: &Sample,
@@ -28,13 +29,13 @@ pub(super) fn interval(
     if fit.method == Method::Trivial || !fit.value.is_finite() {
         return Ok((fit.value, fit.value));
     }
+
     let reference = problem.reference();
-    let rows = sample
-        .len()
-        .min(reference.as_ref().map_or(usize::MAX, Sample::len));
-    let least = problem.row_limits().0;
-    let wanted =
-        (rows / fit.stride as usize / STRETCH_ROWS).clamp(LEAST_STRETCHES + 1, MOST_STRETCHES);
+    let reference_rows = reference.as_ref().map_or(usize::MAX, Sample::len);
+    let rows = sample.len().min(reference_rows);
+    let (least, _) = problem.row_limits();
+    let thinned_rows = rows / fit.stride as usize;
+    let wanted = (thinned_rows / STRETCH_ROWS).clamp(LEAST_STRETCHES + 1, MOST_STRETCHES);
     let count = wanted.min(rows / least);
     ensure!(
         count >= LEAST_STRETCHES,
@@ -48,10 +49,8 @@ pub(super) fn interval(
         let stretch = sample.select(&own[place]);
         match &foreign {
             Some(foreign) => {
-                problem
-                    .with_reference_rows(&foreign[place])
-                    .fit(&stretch)
-                    .value
+                let problem = problem.with_reference_rows(&foreign[place]);
+                problem.fit(&stretch).value
             }
             None => problem.fit(&stretch).value,
         }
@@ -61,23 +60,10 @@ pub(super) fn interval(
     }
 
     let (mean, deviation) = moments(&values);
-    let students =
-        StudentsT::new(0.0, 1.0, (count - 1) as f64).expect("there are several stretches");
-    let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
-    // The stride leaves a little of the bias that time causes, and leaves as much in the stretches.
-    let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) {
-        TIMELY_SHARE / 2.0
-    } else {
-        0.0
-    };
-    // A projection that finds nothing gives exactly 0 on every stretch.
-    let unseen = match fit.method == Method::Projection {
-        true => 0.5 / (rows as f64 / fit.redundancy as f64).sqrt(),
-        false => 0.0,
-    };
-    let reach = noise.max(unseen) + left_by_stride;
+    let reach = half_width(fit, rows, count, deviation, level);
 
-    // If the bias falls as the root of the rows, this much is left, away from the stretches.
+    // If the bias falls as 1 / sqrt(n), a stretch has sqrt(count) times that of the whole. The
+    // interval is widened by the correction that this implies.
     let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
     let low = fit.value - reach + bias.min(0.0);
     let high = fit.value + reach + bias.max(0.0);
@@ -91,14 +77,37 @@ pub(super) fn interval(
     })
 }
 
+/// Half the width of the interval before bias, from the `deviation` among `count` stretches.
+fn half_width(fit: &Fit, rows: usize, count: usize, deviation: f64, level: f64) -> f64 {
+    let freedom = (count - 1) as f64;
+    let students = StudentsT::new(0.0, 1.0, freedom).expect("there are several stretches");
+    let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
+
+    // A projection that finds nothing gives exactly 0 on every stretch, so its noise needs a floor.
+    let least_noise = if fit.method == Method::Projection {
+        0.5 / (rows as f64 / fit.redundancy as f64).sqrt()
+    } else {
+        0.0
+    };
+
+    // Thinning leaves a little bias from autocorrelation. The stretches share it, and so hide it.
+    let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) {
+        TIMELY_SHARE / 2.0
+    } else {
+        0.0
+    };
+    noise.max(least_noise) + left_by_stride
+}
+
 /// The rows of each of so many stretches, ascending.
 fn stretches(problem: &Problem, sample: &Sample, count: usize) -> Vec<Vec<usize>> {
     let order = problem
         .exchangeable_order(sample)
         .unwrap_or_else(|| (0..sample.len()).collect());
     let stretch = |place: usize| {
-        let mut rows =
-            order[place * order.len() / count..(place + 1) * order.len() / count].to_vec();
+        let start = place * order.len() / count;
+        let end = (place + 1) * order.len() / count;
+        let mut rows = order[start..end].to_vec();
         rows.sort_unstable();
         rows
     };

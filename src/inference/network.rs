@@ -35,7 +35,8 @@ pub struct Link {
 /// Of the links between different series, about the share `rate` at most is expected to be false,
 /// if every common driver is in the table.
 pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
-    let (rows, width) = (batch.rows(), batch.width());
+    let rows = batch.rows();
+    let width = batch.width();
     ensure!(
         batch.arguments.len() == 1 && width > 0,
         "data must be one table of series"
@@ -65,7 +66,8 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
     let usable = rows_with_past(&groups, max_lag);
     ensure!(
         usable >= LEAST_ROWS,
-        "only {usable} rows have {max_lag} rows before them{}; a network needs at least {LEAST_ROWS}",
+        "only {usable} rows have {max_lag} rows before them{}; a network needs at least \
+         {LEAST_ROWS}",
         if segments.count() > 1 {
             " in their group"
         } else {

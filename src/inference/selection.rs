@@ -31,7 +31,8 @@ pub fn select_features(batch: Batch, count: Option<usize>) -> Result<Vec<Feature
     let mut schema = Schema::of(&batch);
     let widths = schema.widths();
     ensure!(widths.len() == 2, "the arguments must be X, y");
-    let (rows, width) = (batch.rows(), widths[0]);
+    let rows = batch.rows();
+    let width = widths[0];
     ensure!(
         widths[1] == 1,
         "y has {} columns; it must be one",

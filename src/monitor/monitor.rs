@@ -31,7 +31,8 @@ const MAX_VALUES: usize = 10_000_000;
 /// let signal = |step: f64| -> Vec<f64> {
 ///     (0..2000).map(|i| (f64::from(i * i) * step).sin()).collect()
 /// };
-/// let (flow, pressure) = (signal(0.7), signal(1.3));
+/// let flow = signal(0.7);
+/// let pressure = signal(1.3);
 /// let mut monitor = Monitor::fit(Batch::table(&[&flow, &pressure]), MonitorOptions::default())?;
 ///
 /// let scan = monitor.update(Batch::table(&[&flow[..100], &[0.25; 100]]))?;

@@ -149,7 +149,9 @@ mod tests {
                 .collect();
             for room in [expected.len(), LANES] {
                 let mut output = vec![0.0; room];
-                let end = vectorized!(simd => store_marked(f64x8::load_array(simd, values), marks, &mut output, 0));
+                let end = vectorized!(simd => {
+                    store_marked(f64x8::load_array(simd, values), marks, &mut output, 0)
+                });
                 assert_eq!(output[..end], expected);
             }
         }

@@ -2,6 +2,9 @@
 
 use crate::runtime::parallel;
 
+/// The rows that one task routes.
+const TASK_ROWS: usize = 1 << 14;
+
 /// Rows whose value on `axis` is at most `value` go left.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cut {
@@ -21,10 +24,13 @@ impl Cuts {
     /// Cell after cell, the closed interval that it spans on each axis.
     pub fn bounds(&self, width: usize) -> Vec<[f64; 2]> {
         let mut bounds = Vec::with_capacity(self.cells() * width);
+
+        // A stack of boxes, with that of the next node on top.
         let mut pending = vec![[f64::MIN, f64::MAX]; width];
         for node in &self.0 {
             let top = pending.len() - width;
             if let Some(Cut { axis, value }) = *node {
+                // The box becomes the right child's, and a copy above it the left child's.
                 pending.extend_from_within(top..);
                 pending[top + usize::from(axis)][0] = value.next_up();
                 pending[top + width + usize::from(axis)][1] = value;
@@ -35,20 +41,29 @@ impl Cuts {
         bounds
     }
 
+    /// Whether this is one whole tree, with finite cuts on axes that exist.
     pub fn is_intact(&self, width: usize) -> bool {
-        let still_open = |open: usize, node: &Option<Cut>| match node {
-            _ if open == 0 => None,
-            Some(cut) => {
-                (usize::from(cut.axis) < width && cut.value.is_finite()).then_some(open + 1)
+        // A cut fills one vacancy and opens two.
+        let mut vacancies = 1usize;
+        for node in &self.0 {
+            if vacancies == 0 {
+                return false;
             }
-            None => Some(open - 1),
-        };
-        self.0.iter().try_fold(1, still_open) == Some(0)
+            match node {
+                Some(cut) if usize::from(cut.axis) < width && cut.value.is_finite() => {
+                    vacancies += 1
+                }
+                Some(_) => return false,
+                None => vacancies -= 1,
+            }
+        }
+        vacancies == 0
     }
 }
 
-/// A node whose children are at `left` and `left + 1`. A cell leads to itself, so descents need no
-/// branch.
+/// A node whose children are at `left` and `left + 1`.
+///
+/// A cell leads to itself, so descents need no branch.
 #[derive(Clone, Copy)]
 struct Step {
     value: f64,
@@ -79,12 +94,17 @@ impl Router {
             cells: vec![0; cuts.0.len()],
             depth: 0,
         };
-        let (mut pending, mut free, mut cell) = (vec![(0, 0)], 1, 0);
+
+        // The place and the depth of the nodes to come, with the next on top.
+        let mut pending = vec![(0, 0)];
+        let mut free = 1;
+        let mut cell = 0;
         for node in &cuts.0 {
             let Some((place, depth)) = pending.pop() else {
                 break;
             };
             router.depth = router.depth.max(depth);
+
             if let Some(cut) = node {
                 router.steps[place] = Step {
                     value: cut.value,
@@ -103,15 +123,10 @@ impl Router {
 
     /// The cell of each row.
     pub fn cells(&self, columns: &[&[f64]]) -> Vec<usize> {
-        let parts = parallel::map_ranges(columns[0].len(), 1 << 14, |rows| {
+        let parts = parallel::map_ranges(columns[0].len(), TASK_ROWS, |rows| {
+            let part = Vec::from_iter(columns.iter().map(|column| &column[rows.clone()]));
             let mut cells = Vec::with_capacity(rows.len());
-            self.route(
-                &columns
-                    .iter()
-                    .map(|column| &column[rows.clone()])
-                    .collect::<Vec<_>>(),
-                |cell| cells.push(cell),
-            );
+            self.route(&part, |cell| cells.push(cell));
             cells
         });
         parts.concat()
@@ -122,40 +137,41 @@ impl Router {
     pub fn route(&self, columns: &[&[f64]], mut visit: impl FnMut(usize)) {
         /// Descents that advance together, so that their loads overlap.
         const TOGETHER: usize = 8;
+
         let len = columns[0].len();
         let mut rows = vec![[0.0; TOGETHER]; columns.len()];
         for start in (0..len).step_by(TOGETHER) {
+            // The last row stands in for any that are past the end.
             for (run, column) in rows.iter_mut().zip(columns) {
                 *run = column[start..].first_chunk().copied().unwrap_or_else(|| {
                     std::array::from_fn(|lane| column[(start + lane).min(len - 1)])
                 });
             }
+
             let mut places = [0; TOGETHER];
             for _ in 0..self.depth {
                 for (lane, place) in places.iter_mut().enumerate() {
                     let step = self.steps[*place];
-                    *place = step.left as usize
-                        + usize::from(rows[step.axis as usize][lane] > step.value);
+                    let goes_right = rows[step.axis as usize][lane] > step.value;
+                    *place = step.left as usize + usize::from(goes_right);
                 }
             }
-            places
-                .iter()
-                .take(len - start)
-                .for_each(|&place| visit(self.cells[place] as usize));
+
+            for &place in places.iter().take(len - start) {
+                visit(self.cells[place] as usize);
+            }
         }
     }
 
-    /// Calls `visit`, for each row, with every cell that holds it when only the `watched` axes
-    /// count.
+    /// Calls `visit`, for each row, with every cell whose shadow on the `watched` axes holds it.
     pub fn route_margin(
         &self,
         columns: &[&[f64]],
         watched: &[usize],
         mut visit: impl FnMut(usize),
     ) {
-        let is_watched: Vec<bool> = (0..columns.len())
-            .map(|axis| watched.contains(&axis))
-            .collect();
+        let is_watched = Vec::from_iter((0..columns.len()).map(|axis| watched.contains(&axis)));
+
         let mut pending = Vec::new();
         for (row, _) in columns[0].iter().enumerate() {
             pending.push(0);
@@ -166,6 +182,7 @@ impl Router {
                     if is_watched[axis as usize] {
                         place += usize::from(columns[axis as usize][row] > value);
                     } else {
+                        // Both children have the row in their shadow.
                         pending.push(place + 1);
                     }
                 }

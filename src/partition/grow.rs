@@ -6,17 +6,24 @@ use crate::numeric::lanes::*;
 use crate::runtime::parallel;
 use crate::sample::Margin;
 
+/// Where a scheme cuts.
 pub(super) trait Rule: Sync {
+    /// What a block inherits from the cut that made it.
     type State: Copy + Send + Sync;
 
-    /// The cut of this block and the states of its two sides, or `None` if it is a cell.
-    fn cut(
-        &self,
-        block: &mut Block,
-        state: Self::State,
-    ) -> Option<(Placed, Self::State, Self::State)>;
+    /// The split of this block, or `None` if it is a cell.
+    fn split(&self, block: &mut Block, state: Self::State) -> Option<Split<Self::State>>;
 }
 
+/// A cut, with the state of the rule on each side.
+#[derive(Clone, Copy)]
+pub(super) struct Split<State> {
+    pub placed: Placed,
+    pub left: State,
+    pub right: State,
+}
+
+/// A cut among the rows of a block.
 #[derive(Clone, Copy)]
 pub(super) struct Placed {
     pub cut: Cut,
@@ -37,8 +44,7 @@ pub(super) struct Hulls {
     pub counts: Vec<usize>,
     /// Cell after cell, the closed interval on each axis.
     pub bounds: Vec<[f64; 2]>,
-    /// Cell after cell, for each margin, how many rows would shrink the box if they alone were
-    /// removed.
+    /// Cell after cell, for each margin, the rows that alone hold one of the box's faces in place.
     pub pins: Vec<usize>,
     /// The sum of the sharpness of the cuts between the cells.
     pub sharp_cuts: f64,
@@ -60,7 +66,8 @@ pub(super) fn grow<R: Rule>(
 ) -> Grown {
     let mut grown = Grown::default();
     let coarse_below = survey.map_or(0, |survey| survey.coarse_below);
-    Grower { rule, survey }.extend(Arena::new(columns).block(), start, coarse_below, &mut grown);
+    let grower = Grower { rule, survey };
+    grower.extend(Arena::new(columns).block(), start, coarse_below, &mut grown);
     grown
 }
 
@@ -70,6 +77,7 @@ struct Grower<'a, R> {
 }
 
 impl<R: Rule> Grower<'_, R> {
+    /// Appends a block's subtree. `coarse_below` is 0 once the block is inside a coarse cell.
     fn extend(
         &self,
         mut block: Block,
@@ -77,28 +85,37 @@ impl<R: Rule> Grower<'_, R> {
         mut coarse_below: usize,
         grown: &mut Grown,
     ) {
-        let cut = self.rule.cut(&mut block, state);
-        if block.len() < coarse_below || (cut.is_none() && coarse_below > 0) {
+        let split = self.rule.split(&mut block, state);
+        if block.len() < coarse_below || (split.is_none() && coarse_below > 0) {
             grown.coarse.push(&block, self.survey);
             coarse_below = 0;
         }
-        grown.cuts.0.push(cut.map(|(placed, ..)| placed.cut));
-        let Some((Placed { cut, sharpness }, left_state, right_state)) = cut else {
-            return grown.fine.push(&block, self.survey);
+
+        let Some(split) = split else {
+            grown.cuts.0.push(None);
+            grown.fine.push(&block, self.survey);
+            return;
         };
+        let Placed { cut, sharpness } = split.placed;
+        grown.cuts.0.push(Some(cut));
         grown.fine.sharp_cuts += sharpness;
-        grown.coarse.sharp_cuts += if coarse_below > 0 { sharpness } else { 0.0 };
-        let large = block.is_large();
-        let (left, right) = block.split(cut.axis.into(), cut.value);
-        if !large {
-            self.extend(left, left_state, coarse_below, grown);
-            return self.extend(right, right_state, coarse_below, grown);
+        if coarse_below > 0 {
+            grown.coarse.sharp_cuts += sharpness;
         }
+
+        let is_large = block.is_large();
+        let (left, right) = block.split(cut.axis.into(), cut.value);
+        if !is_large {
+            self.extend(left, split.left, coarse_below, grown);
+            self.extend(right, split.right, coarse_below, grown);
+            return;
+        }
+
         let mut later = Grown::default();
         parallel::join(
             true,
-            || self.extend(left, left_state, coarse_below, grown),
-            || self.extend(right, right_state, coarse_below, &mut later),
+            || self.extend(left, split.left, coarse_below, grown),
+            || self.extend(right, split.right, coarse_below, &mut later),
         );
         grown.cuts.0.append(&mut later.cuts.0);
         grown.fine.append(later.fine);
@@ -110,29 +127,16 @@ impl Hulls {
     fn push(&mut self, block: &Block, survey: Option<&Survey>) {
         self.counts.push(block.len());
         let Some(survey) = survey else { return };
+
         let first = self.bounds.len();
-        self.bounds
-            .extend((0..block.width()).map(|axis| <[f64; 2]>::from(extent(block.column(axis)))));
+        for axis in 0..block.width() {
+            let (low, high) = extent(block.column(axis));
+            self.bounds.push([low, high]);
+        }
+
+        let hull = &self.bounds[first..];
         for margin in survey.margins {
-            let lone_ends = margin.axes.iter().flat_map(|&axis| {
-                let ([low, high], column) = (self.bounds[first + axis], block.column(axis));
-                let (below_high, through_low) = count_below(column, high, low);
-                let ends = [
-                    (through_low == 1).then_some(low),
-                    (below_high + 1 == column.len()).then_some(high),
-                ];
-                ends.into_iter().flatten().map(move |end| (column, end))
-            });
-            self.pins.push(if margin.axes.len() == 1 {
-                lone_ends.count().min(block.len())
-            } else {
-                let mut rows: Vec<_> = lone_ends
-                    .map(|(column, end)| column.iter().position(|&v| v == end))
-                    .collect();
-                rows.sort_unstable();
-                rows.dedup();
-                rows.len()
-            });
+            self.pins.push(count_pins(block, hull, &margin.axes));
         }
     }
 
@@ -142,4 +146,35 @@ impl Hulls {
         self.pins.append(&mut other.pins);
         self.sharp_cuts += other.sharp_cuts;
     }
+}
+
+/// How many rows would shrink a block's `hull` on some `axes` if they alone were removed.
+fn count_pins(block: &Block, hull: &[[f64; 2]], axes: &[usize]) -> usize {
+    if let &[axis] = axes {
+        // A single row is both ends.
+        return untied_ends(block.column(axis), hull[axis])
+            .count()
+            .min(block.len());
+    }
+
+    // One row may be an end on several axes.
+    let mut rows = Vec::new();
+    for &axis in axes {
+        let column = block.column(axis);
+        for end in untied_ends(column, hull[axis]) {
+            rows.push(column.iter().position(|&value| value == end));
+        }
+    }
+    rows.sort_unstable();
+    rows.dedup();
+    rows.len()
+}
+
+/// Those of a column's least and greatest values that occur only once.
+#[inline]
+fn untied_ends(column: &[f64], [low, high]: [f64; 2]) -> impl Iterator<Item = f64> {
+    let (below_high, through_low) = count_below(column, high, low);
+    let low = (through_low == 1).then_some(low);
+    let high = (below_high + 1 == column.len()).then_some(high);
+    low.into_iter().chain(high)
 }

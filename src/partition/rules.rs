@@ -2,7 +2,7 @@
 
 use super::cuts::{Cut, Cuts};
 use super::grid::{Histogram, Pruned};
-use super::grow::{Grown, Hulls, Placed, Rule, Survey, grow};
+use super::grow::{Grown, Hulls, Placed, Rule, Split, Survey, grow};
 use crate::numeric::block::Block;
 use crate::sample::Sides;
 
@@ -19,16 +19,10 @@ pub(crate) enum Scheme {
 
 impl Scheme {
     pub fn is_corrected(self) -> bool {
-        matches!(
-            self,
-            Self::Tree {
-                corrected: true,
-                ..
-            } | Self::Gessaman {
-                corrected: true,
-                ..
-            }
-        )
+        match self {
+            Self::Tree { corrected, .. } | Self::Gessaman { corrected, .. } => corrected,
+            Self::Grid { .. } => false,
+        }
     }
 
     pub fn cuts(self, columns: &[&[f64]], sides: &Sides) -> Cuts {
@@ -44,36 +38,32 @@ impl Scheme {
         }
     }
 
-    /// For a corrected scheme, one whose cells have about twice the side, and the ratio of the
-    /// sides.
+    /// For a corrected scheme, one whose cells have about twice the side, and that ratio.
     pub(super) fn coarser(self, rows: usize, width: usize) -> Option<(Scheme, f64)> {
         match self {
             Self::Tree {
                 min_cell,
-                corrected: true,
-            } => Some((
-                Self::Tree {
-                    min_cell: (min_cell << width.min(30)).min(rows),
-                    corrected: true,
-                },
-                2.0,
-            )),
+                corrected,
+            } if corrected => {
+                let min_cell = (min_cell << width.min(30)).min(rows);
+                let coarser = Self::Tree {
+                    min_cell,
+                    corrected,
+                };
+                Some((coarser, 2.0))
+            }
             Self::Gessaman {
                 min_cell,
-                corrected: true,
-            } => {
-                let (fine, coarse) = (
-                    slabs(rows / min_cell, width),
-                    slabs(rows / min_cell, width).div_ceil(2),
-                );
-                let min_cell = rows / coarse.pow(width as u32);
-                Some((
-                    Self::Gessaman {
-                        min_cell,
-                        corrected: true,
-                    },
-                    f64::max(fine as f64 / coarse as f64, 1.5),
-                ))
+                corrected,
+            } if corrected => {
+                let fine_slabs = slabs(rows / min_cell, width);
+                let coarse_slabs = fine_slabs.div_ceil(2);
+                let side_ratio = (fine_slabs as f64 / coarse_slabs as f64).max(1.5);
+                let coarser = Self::Gessaman {
+                    min_cell: rows / coarse_slabs.pow(width as u32),
+                    corrected,
+                };
+                Some((coarser, side_ratio))
             }
             _ => None,
         }
@@ -85,8 +75,7 @@ impl Scheme {
                 min_cell,
                 corrected,
             } => {
-                // The paper takes X's axes and then Y's, so a shallow tree on wide vectors never
-                // reaches Y.
+                // The paper cuts X's axes first, so a shallow tree on wide vectors never cuts Y's.
                 let order = if corrected {
                     sides.interleaved()
                 } else {
@@ -103,13 +92,14 @@ impl Scheme {
             }
             Self::Grid { bins } => {
                 let Pruned { cuts, counts, .. } = Histogram::new(columns, bins).pruned();
+                let fine = Hulls {
+                    counts,
+                    ..Hulls::default()
+                };
                 Grown {
                     cuts,
-                    fine: Hulls {
-                        counts,
-                        ..Hulls::default()
-                    },
-                    ..Grown::default()
+                    fine,
+                    coarse: Hulls::default(),
                 }
             }
         }
@@ -135,26 +125,25 @@ fn cut_near(
 ) -> Option<(Placed, usize)> {
     let pivot = block.order_statistic(axis, wanted - 1);
     let allowed = min_cell..=block.len().checked_sub(min_cell)?;
-    let pivot = match allowed.contains(&pivot.through) {
-        true => pivot,
-        false if allowed.contains(&pivot.below) => block.order_statistic(axis, pivot.below - 1),
-        false => return None,
+    let pivot = if allowed.contains(&pivot.through) {
+        pivot
+    } else if allowed.contains(&pivot.below) {
+        block.order_statistic(axis, pivot.below - 1)
+    } else {
+        return None;
     };
+
     let cut = Cut {
         axis: axis as u16,
         value: pivot.value,
     };
-    // The power makes the bias on independent rounded columns least.
+    // ties^-1.5. That power makes the bias on independent rounded columns least.
     let ties = (pivot.through - pivot.below) as f64;
-    Some((
-        Placed {
-            cut,
-            sharpness: 1.0 / (ties * ties.sqrt()),
-        },
-        pivot.through,
-    ))
+    let sharpness = 1.0 / (ties * ties.sqrt());
+    Some((Placed { cut, sharpness }, pivot.through))
 }
 
+/// Halves each block, on the axes of `order` in turn.
 struct Medians {
     min_cell: usize,
     order: Vec<usize>,
@@ -164,22 +153,28 @@ impl Rule for Medians {
     /// Whose turn it is in `order`.
     type State = usize;
 
-    fn cut(&self, block: &mut Block, turn: usize) -> Option<(Placed, usize, usize)> {
+    fn split(&self, block: &mut Block, turn: usize) -> Option<Split<usize>> {
         if block.len() / 2 < self.min_cell {
             return None;
         }
-        (turn..turn + self.order.len()).find_map(|turn| {
-            let (cut, _) = cut_near(
-                block,
-                self.order[turn % self.order.len()],
-                block.len().div_ceil(2),
-                self.min_cell,
-            )?;
-            Some((cut, turn + 1, turn + 1))
-        })
+
+        // An axis with too many ties loses its turn.
+        let half = block.len().div_ceil(2);
+        for turn in turn..turn + self.order.len() {
+            let axis = self.order[turn % self.order.len()];
+            if let Some((placed, _)) = cut_near(block, axis, half, self.min_cell) {
+                return Some(Split {
+                    placed,
+                    left: turn + 1,
+                    right: turn + 1,
+                });
+            }
+        }
+        None
     }
 }
 
+/// Cuts the first axis into `count` slabs, then each of those along the next axis, and so on.
 struct Slabs {
     min_cell: usize,
     count: usize,
@@ -187,16 +182,16 @@ struct Slabs {
 
 /// A run of slabs along one axis that is yet to be cut apart.
 #[derive(Clone, Copy)]
-struct Run {
+struct SlabRun {
     axis: usize,
     slabs: usize,
     rows_each: usize,
 }
 
 impl Slabs {
-    fn start(&self, axis: usize, rows: usize) -> Run {
+    fn start(&self, axis: usize, rows: usize) -> SlabRun {
         let slabs = self.count.min(rows / self.min_cell).max(1);
-        Run {
+        SlabRun {
             axis,
             slabs,
             rows_each: rows / slabs,
@@ -205,25 +200,27 @@ impl Slabs {
 }
 
 impl Rule for Slabs {
-    type State = Run;
+    type State = SlabRun;
 
-    fn cut(&self, block: &mut Block, mut run: Run) -> Option<(Placed, Run, Run)> {
+    fn split(&self, block: &mut Block, mut run: SlabRun) -> Option<Split<SlabRun>> {
         while run.axis < block.width() {
             let wanted = (run.slabs / 2 * run.rows_each).min(block.len() - 1);
             if wanted > 0
-                && let Some((cut, left)) = cut_near(block, run.axis, wanted, self.min_cell)
+                && let Some((placed, left_rows)) = cut_near(block, run.axis, wanted, self.min_cell)
             {
-                // Without ties this is half the slabs; with them, the share that the left rows have
-                // earned.
-                let slabs = ((left + run.rows_each / 2) / run.rows_each).clamp(1, run.slabs - 1);
-                return Some((
-                    cut,
-                    Run { slabs, ..run },
-                    Run {
-                        slabs: run.slabs - slabs,
-                        ..run
-                    },
-                ));
+                // Slabs are shared out in proportion to the rows. Without ties, each side has half.
+                let share = (left_rows + run.rows_each / 2) / run.rows_each;
+                let slabs = share.clamp(1, run.slabs - 1);
+                let left = SlabRun { slabs, ..run };
+                let right = SlabRun {
+                    slabs: run.slabs - slabs,
+                    ..run
+                };
+                return Some(Split {
+                    placed,
+                    left,
+                    right,
+                });
             }
             run = self.start(run.axis + 1, block.len());
         }

@@ -20,8 +20,7 @@ const MAX_ALPHA: f64 = 16.0;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Measure {
-    /// I(X;Y) for arguments X and Y, or I(X;Y|Z) with a third. Other orders than 1 need two
-    /// scalars.
+    /// I(X;Y) for arguments X and Y, or I(X;Y|Z) with a third. Rényi orders need two scalars.
     MutualInformation {
         /// The order.
         alpha: f64,
@@ -44,8 +43,9 @@ pub enum Measure {
         /// The order.
         alpha: f64,
     },
-    /// What a source's past says of a target's present, given the past of the target and of any
-    /// third argument.
+    /// What a source's past says of a target's present.
+    ///
+    /// It is conditioned on the past of the target and of any third argument.
     TransferEntropy {
         /// The newest source row used is so many rows before the target's present.
         delay: usize,
@@ -99,6 +99,7 @@ impl Measure {
             alpha > 0.0 && alpha <= MAX_ALPHA,
             "alpha is {alpha}; it must be above 0 and at most {MAX_ALPHA}"
         );
+
         if let Self::TransferEntropy {
             delay,
             history,
@@ -117,11 +118,11 @@ impl Measure {
                 );
             }
         }
+
         if let Self::Entropy { resolution, .. } = self {
-            positive("resolution", resolution)
-        } else {
-            Ok(())
+            positive("resolution", resolution)?;
         }
+        Ok(())
     }
 
     pub(crate) fn check_widths(self, widths: &[usize]) -> Result<()> {
@@ -134,9 +135,11 @@ impl Measure {
         for (role, &width) in roles.iter().zip(widths) {
             ensure!(width > 0, "{role} has no columns");
         }
-        let width = self
-            .embedding(widths)
-            .map_or(widths.iter().sum(), |embedding| embedding.sides.width());
+
+        let width = match self.embedding(widths) {
+            Some(embedding) => embedding.sides.width(),
+            None => widths.iter().sum(),
+        };
         let limit = if self == (Self::Pairwise {}) {
             MAX_PAIRWISE_COLUMNS
         } else {
@@ -144,8 +147,10 @@ impl Measure {
         };
         ensure!(
             width <= limit,
-            "there are {width} columns, and the limit is {limit}; if those are the rows, transpose the data"
+            "there are {width} columns, and the limit is {limit}; if those are the rows, \
+             transpose the data"
         );
+
         match self {
             Self::TotalCorrelation { .. } | Self::Pairwise {} => {
                 ensure!(
@@ -155,7 +160,8 @@ impl Measure {
             }
             Self::MutualInformation { alpha } => ensure!(
                 alpha == 1.0 || widths == [1, 1],
-                "alpha is {alpha}, and only 1 is possible with vectors or with given; total_correlation takes other orders"
+                "alpha is {alpha}, and only 1 is possible with vectors or with given; \
+                 total_correlation takes other orders"
             ),
             _ => {}
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Measure, Problem};
 use crate::error::{Result, ensure, intact};
-use crate::estimator::{Estimator, Ksg, Scale};
+use crate::estimator::{Estimator, Scale};
 use crate::prepare::MarginalMap;
 use crate::sample::{Argument, Batch, Missing, RowOrder, Schema, Sides, Table};
 
@@ -72,11 +72,9 @@ impl Query {
         };
         let mut schema = Schema::of(&batch);
         self.measure.check_widths(&schema.widths())?;
-        let table = Table::new(
-            schema.admit(batch.arguments, &["reference"], self.missing)?,
-            0,
-        )
-        .complete();
+
+        let columns = schema.admit(batch.arguments, &["reference"], self.missing)?;
+        let table = Table::new(columns, 0).complete();
         self.reference = Some(Arc::new(ReferenceRows { schema, table }));
         self.validate()?;
         Ok(self)
@@ -89,23 +87,27 @@ impl Query {
             self.measure.check_estimator(estimator, None)?;
             estimator.validate_order(self.measure.alpha())?;
         }
+
         let is_divergence = matches!(self.measure, Measure::Divergence { .. });
         ensure!(
             is_divergence == self.reference.is_some(),
             "a divergence needs a reference, and no other measure takes one"
         );
-        let Some(reference) = &self.reference else {
-            return Ok(());
-        };
-        let (widths, table) = (reference.schema.widths(), &reference.table);
+        if let Some(reference) = &self.reference {
+            self.check_reference(reference)?;
+        }
+        Ok(())
+    }
+
+    fn check_reference(&self, reference: &ReferenceRows) -> Result<()> {
+        let ReferenceRows { schema, table } = reference;
+        let widths = schema.widths();
         self.measure.check_widths(&widths)?;
-        intact(
-            reference.schema.is_intact()
-                && table.is_intact(widths[0], false)
-                && table.is_complete(),
-            "reference",
-        )?;
-        let least = self.problems(&reference.schema)?[0].row_limits().0;
+
+        let is_intact = schema.is_intact() && table.is_intact(widths[0], false);
+        intact(is_intact && table.is_complete(), "reference")?;
+
+        let (least, _) = self.problems(schema)?[0].row_limits();
         ensure!(
             table.len() >= least,
             "reference has {} usable rows; this estimate needs at least {least}",
@@ -118,10 +120,10 @@ impl Query {
     pub(crate) fn schema(&self, batch: &Batch) -> Result<Schema> {
         let schema = Schema::of(batch);
         self.measure.check_widths(&schema.widths())?;
-        Ok(self
-            .reference
-            .as_ref()
-            .map_or(schema, |reference| reference.schema.clone()))
+        match &self.reference {
+            Some(reference) => Ok(reference.schema.clone()),
+            None => Ok(schema),
+        }
     }
 
     pub(crate) fn check_schema(&self, schema: &Schema) -> Result<()> {
@@ -146,6 +148,7 @@ impl Query {
         Ok((schema, Table::new(columns, 0)))
     }
 
+    /// Validates and embeds a batch, and drops its incomplete rows.
     pub(crate) fn prepare(&self, batch: Batch) -> Result<Prepared> {
         ensure!(
             self.measure != Measure::Pairwise {},
@@ -154,21 +157,13 @@ impl Query {
         let segments = batch.segments()?;
         let (schema, mut table) = self.admit(batch)?;
         let mut problem = self.problems(&schema)?.swap_remove(0);
+
         if let Some(embedding) = self.measure.embedding(&schema.widths()) {
-            if matches!(
-                self.estimator,
-                Some(Estimator::Ksg(Ksg {
-                    scale: Scale::Std,
-                    ..
-                }))
-            ) {
-                let series = table.sample();
-                let scale = |axis: usize| {
-                    MarginalMap::standard(&series.project(&[axis]).complete().columns[0])
-                };
-                problem.series_scales =
-                    embedding.spread(&(0..table.width()).map(scale).collect::<Vec<_>>());
+            // Every lag of a series takes the scale of the whole series.
+            if self.standardizes() {
+                problem.series_scales = embedding.spread(&standard_maps(&table));
             }
+
             table = embedding.apply(&table);
             embedding.confine(&mut table, &segments);
             ensure!(
@@ -178,50 +173,68 @@ impl Query {
                 table.len()
             );
         }
+
         let given = table.len();
         let table = table.complete();
-        problem.check_rows(table.len(), given - table.len())?;
+        let dropped = given - table.len();
+        problem.check_rows(table.len(), dropped)?;
         Ok(Prepared {
             problem,
-            dropped: (given - table.len()) as u64,
             table,
+            dropped: dropped as u64,
         })
+    }
+
+    /// Whether the estimator is KSG on columns of unit variance.
+    fn standardizes(&self) -> bool {
+        matches!(&self.estimator, Some(Estimator::Ksg(ksg)) if matches!(ksg.scale, Scale::Std))
     }
 
     /// The estimates to make of rows with this schema, once they are embedded.
     pub(crate) fn problems(&self, schema: &Schema) -> Result<Vec<Problem>> {
-        let (widths, labels) = (schema.widths(), schema.labels());
-        self.estimator.as_ref().map_or(Ok(()), |estimator| {
-            self.measure.check_estimator(estimator, Some(&widths))
-        })?;
-        let whole = |sides: Sides, labels: &[bool]| {
-            Ok(vec![Problem::new(
-                self,
-                (0..sides.width()).collect(),
-                sides,
-                labels,
-            )?])
-        };
-        if let Some(embedding) = self.measure.embedding(&widths) {
-            return whole(embedding.sides.clone(), &embedding.spread(&labels));
+        let widths = schema.widths();
+        let mut labels = schema.labels();
+        if let Some(estimator) = &self.estimator {
+            self.measure.check_estimator(estimator, Some(&widths))?;
         }
-        match self.measure {
-            Measure::Pairwise {} => {
-                let pairs = (0..widths[0]).flat_map(|first| {
-                    (first + 1..widths[0]).map(move |second| vec![first, second])
-                });
-                pairs
-                    .map(|axes| Problem::new(self, axes, Sides::scalars(2), &labels))
-                    .collect()
+
+        if let Measure::Pairwise {} = self.measure {
+            return self.pair_problems(widths[0], &labels);
+        }
+
+        let sides = if let Some(embedding) = self.measure.embedding(&widths) {
+            labels = embedding.spread(&labels);
+            embedding.sides
+        } else if let Measure::TotalCorrelation { .. } = self.measure {
+            Sides::scalars(widths[0])
+        } else {
+            Sides {
+                widths: widths.iter().copied().take(2).collect(),
+                given: widths.get(2).copied().unwrap_or(0),
             }
-            Measure::TotalCorrelation { .. } => whole(Sides::scalars(widths[0]), &labels),
-            _ => whole(
-                Sides {
-                    widths: widths.iter().copied().take(2).collect(),
-                    given: widths.get(2).copied().unwrap_or(0),
-                },
-                &labels,
-            ),
-        }
+        };
+        let axes = (0..sides.width()).collect();
+        Ok(vec![Problem::new(self, axes, sides, &labels)?])
     }
+
+    fn pair_problems(&self, width: usize, labels: &[bool]) -> Result<Vec<Problem>> {
+        let mut problems = Vec::new();
+        for first in 0..width {
+            for second in first + 1..width {
+                let axes = vec![first, second];
+                problems.push(Problem::new(self, axes, Sides::scalars(2), labels)?);
+            }
+        }
+        Ok(problems)
+    }
+}
+
+/// For each column, the map that standardizes the values that it has.
+fn standard_maps(table: &Table) -> Vec<MarginalMap> {
+    let series = table.sample();
+    let standard = |axis: usize| {
+        let present = series.project(&[axis]).complete();
+        MarginalMap::standard(&present.columns[0])
+    };
+    (0..table.width()).map(standard).collect()
 }

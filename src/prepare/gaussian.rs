@@ -9,8 +9,7 @@ use crate::numeric::special::normal_quantile;
 use crate::runtime::parallel;
 use crate::sample::{Sample, views};
 
-/// A column with less of its variance unexplained is an exact linear function of others, up to
-/// rounding.
+/// A column with less of its variance unexplained is a linear function of others, up to rounding.
 const SINGULAR: f64 = 1e-13;
 
 pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
@@ -20,17 +19,16 @@ pub(crate) fn centered(column: &[f64]) -> Vec<f64> {
 
 /// The covariance of columns whose values are of order 1.
 pub(crate) fn covariance(columns: &[&[f64]]) -> DMatrix<f64> {
-    let columns = parallel::map_if(columns[0].len() >= 1 << 14, columns, |column| {
-        centered(column)
-    });
-    let entry = |i: usize, j: usize| {
-        if j <= i {
-            dot(&columns[i], &columns[j]) / columns[i].len() as f64
-        } else {
-            0.0
+    let rows = columns[0].len();
+    let width = columns.len();
+    let columns = parallel::map_if(rows >= 1 << 14, columns, |column| centered(column));
+
+    let mut covariance = DMatrix::zeros(width, width);
+    for j in 0..width {
+        for i in j..width {
+            covariance[(i, j)] = dot(&columns[i], &columns[j]) / rows as f64;
         }
-    };
-    let mut covariance = DMatrix::from_fn(columns.len(), columns.len(), entry);
+    }
     covariance.fill_upper_triangle_with_lower_triangle();
     covariance
 }
@@ -48,13 +46,15 @@ pub(crate) fn chance_log_volume(rows: usize, axes: std::ops::Range<usize>) -> f6
 pub(crate) fn excess_kurtosis(white: &Columns) -> f64 {
     let norms = white.squared_norms();
     let rows = norms.len() as f64;
+
+    // For d normal columns, the mean of |x|^4 is d (d + 2) (n - 1) / (n + 1), with a variance of
+    // about 8 d (d + 2) / n.
     let normal = (white.width() * (white.width() + 2)) as f64;
     let excess = dot(&norms, &norms) / rows - normal * (rows - 1.0) / (rows + 1.0);
     excess / (8.0 * normal / rows).sqrt()
 }
 
-/// A Cholesky factorization: each column in turn as a regression on those before it, plus a
-/// residual.
+/// A Cholesky factorization: each column as a regression on those before it, plus a residual.
 pub(crate) struct Whitening {
     factor: DMatrix<f64>,
     /// Whether each column is a linear function of those before it.
@@ -65,26 +65,26 @@ impl Whitening {
     /// A determined column explains nothing of later ones. nalgebra's factorization would divide by
     /// its residual, which is only rounding error, and a few such columns make the factor overflow.
     pub fn new(covariance: &DMatrix<f64>) -> Self {
-        let (width, mut factor) = (covariance.nrows(), covariance.lower_triangle());
+        let width = covariance.nrows();
+        let mut factor = covariance.lower_triangle();
         let mut determined = vec![false; width];
+
         for axis in 0..width {
-            let (variance, floor) = (
-                factor[(axis, axis)],
-                SINGULAR * covariance[(axis, axis)].max(SINGULAR),
-            );
+            // The diagonal now holds the variance that the earlier columns leave.
+            let variance = factor[(axis, axis)];
+            let floor = SINGULAR * covariance[(axis, axis)].max(SINGULAR);
             let deviation = variance.max(0.1 * floor).sqrt();
             determined[axis] = !(floor..f64::INFINITY).contains(&variance);
+
             let (mut column, mut later) = factor.columns_range_pair_mut(axis, axis + 1..);
             if determined[axis] {
                 column.fill(0.0);
             } else {
                 column /= deviation;
                 for (other, mut rest) in (axis + 1..).zip(later.column_iter_mut()) {
-                    rest.rows_range_mut(other..).axpy(
-                        -column[other],
-                        &column.rows_range(other..),
-                        1.0,
-                    );
+                    let shared = column.rows_range(other..);
+                    rest.rows_range_mut(other..)
+                        .axpy(-column[other], &shared, 1.0);
                 }
             }
             column[axis] = deviation;
@@ -98,20 +98,16 @@ impl Whitening {
 
     /// The log of the volume that the residuals span, from column `first` on.
     pub fn log_volume(&self, first: usize) -> f64 {
-        self.factor
-            .diagonal()
-            .iter()
-            .skip(first)
-            .map(|deviation| deviation.ln())
-            .sum()
+        let deviations = self.factor.diagonal();
+        deviations.iter().skip(first).copied().map(f64::ln).sum()
     }
 
-    /// The rows, from `first` on, of the matrix that turns the columns into residuals of unit
-    /// variance.
+    /// The rows, from `first` on, of the matrix that turns the columns into standardized residuals.
     pub fn matrix(&self, first: usize) -> Vec<f64> {
-        let mut inverse = DMatrix::identity(self.factor.nrows(), self.factor.nrows());
+        let width = self.factor.nrows();
+        let mut inverse = DMatrix::identity(width, width);
         self.factor.solve_lower_triangular_mut(&mut inverse);
-        inverse.transpose().as_slice()[first * self.factor.nrows()..].to_vec()
+        inverse.transpose().as_slice()[first * width..].to_vec()
     }
 
     /// The same for [`Columns::combined`]. A determined column's residual is zero.
@@ -131,8 +127,7 @@ impl Whitening {
     }
 }
 
-/// Seeded columns drawn through a quantile function, then made exactly uncorrelated and of unit
-/// variance.
+/// Seeded columns drawn through a quantile function, then whitened exactly.
 pub(crate) fn white_noise(
     rows: usize,
     width: usize,
@@ -140,13 +135,16 @@ pub(crate) fn white_noise(
     quantile: fn(f64) -> f64,
 ) -> Vec<Vec<f64>> {
     let draw = |axis: usize| {
-        (0..rows)
-            .map(|row| quantile(random.branch(axis as u64).uniform(row as u64)))
+        let random = random.branch(axis as u64);
+        (0..rows as u64)
+            .map(|row| quantile(random.uniform(row)))
             .collect()
     };
     let columns: Vec<Vec<f64>> = (0..width).map(draw).collect();
     let columns = views(&columns);
-    mix(&columns, &Whitening::new(&covariance(&columns)).matrix(0))
+
+    let whitening = Whitening::new(&covariance(&columns));
+    mix(&columns, &whitening.matrix(0))
 }
 
 /// One linear combination of the columns for each row of `matrix`.
@@ -162,11 +160,9 @@ pub(crate) fn mix(columns: &[&[f64]], matrix: &[f64]) -> Vec<Vec<f64>> {
         });
         mixed
     };
-    parallel::map_if(
-        columns[0].len() >= 1 << 12,
-        matrix.chunks(columns.len()),
-        combine,
-    )
+
+    let is_large = columns[0].len() >= 1 << 12;
+    parallel::map_if(is_large, matrix.chunks(columns.len()), combine)
 }
 
 /// The factorization of the `known` columns and then the columns `axes`.
@@ -182,8 +178,7 @@ pub(crate) fn residuals(
     known: &[usize],
     axes: &[usize],
 ) -> Vec<Vec<f64>> {
-    mix(
-        &sample.project(&[known, axes].concat()).views(),
-        &whitening(covariance, known, axes).matrix(known.len()),
-    )
+    let ordered = sample.project(&[known, axes].concat());
+    let matrix = whitening(covariance, known, axes).matrix(known.len());
+    mix(&ordered.views(), &matrix)
 }

@@ -26,6 +26,7 @@ pub(crate) struct Span {
     rows: usize,
     /// Each row's stratum, numbered from 0 with none left out. Empty if there is only one.
     strata: Vec<u32>,
+    /// The number of strata.
     means: usize,
     /// Orthonormal, with a mean of zero in every stratum.
     columns: Columns,
@@ -98,22 +99,22 @@ impl Span {
 
     /// Orthonormal columns for what a block has beyond the span, in the block's order.
     pub fn novel(&self, block: Columns) -> Columns {
-        let sizes: Vec<f64> = block.iter().map(|column| dot(column, column)).collect();
+        let squares: Vec<f64> = block.iter().map(|column| dot(column, column)).collect();
 
         let mut novel = Columns::new();
-        for (mut column, size) in self.residuals(block).into_iter().zip(sizes) {
+        for (mut column, before) in self.residuals(block).into_iter().zip(squares) {
             project_out(std::slice::from_mut(&mut column), &novel);
-            let mut left = dot(&column, &column);
-            if left <= NEGLIGIBLE * size {
+            let mut after = dot(&column, &column);
+            if after <= NEGLIGIBLE * before {
                 continue;
             }
 
-            if left < CANCELLED * size {
+            if after < CANCELLED * before {
                 column = self.residual(column);
                 project_out(std::slice::from_mut(&mut column), &novel);
-                left = dot(&column, &column);
+                after = dot(&column, &column);
             }
-            scale(&mut column, left.sqrt().recip());
+            scale(&mut column, after.sqrt().recip());
             novel.push(column);
         }
         novel
@@ -151,7 +152,10 @@ impl Span {
             sum_of(column, |value| value).powi(2) / self.rows as f64
         } else {
             let means = group_means(column, &self.strata);
-            means.iter().map(|of| of.rows * of.mean * of.mean).sum()
+            means
+                .iter()
+                .map(|group| group.rows * group.mean * group.mean)
+                .sum()
         };
         dot(column, column) - between
     }
@@ -196,6 +200,7 @@ fn project_out(block: &mut [Vec<f64>], orthonormal: &[Vec<f64>]) {
     if orthonormal.is_empty() {
         return;
     }
+
     let weights = -cross(orthonormal, block);
     let rows = orthonormal[0].len();
     for start in (0..rows).step_by(PIECE) {
@@ -217,10 +222,14 @@ fn add_weighted_from(start: usize, sum: &mut [f64], columns: &[Vec<f64>], weight
     let (fours, rest) = columns.as_chunks::<4>();
     let (weight_fours, weight_rest) = weights.as_chunks::<4>();
     let rows = sum.len();
+
+    // Four columns at a time, so that the sum is loaded and stored a quarter as often.
     vectorized!(_ => {
         for (four, &[p, q, r, s]) in fours.iter().zip(weight_fours) {
-            let (a, b) = (&four[0][start..][..rows], &four[1][start..][..rows]);
-            let (c, d) = (&four[2][start..][..rows], &four[3][start..][..rows]);
+            let a = &four[0][start..][..rows];
+            let b = &four[1][start..][..rows];
+            let c = &four[2][start..][..rows];
+            let d = &four[3][start..][..rows];
             for row in 0..rows {
                 sum[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row]);
             }
@@ -249,6 +258,7 @@ pub(crate) fn cross(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> 
     }
 }
 
+/// Works on `L` by `R` entries at a time, so that each value loaded serves several products.
 fn cross_by_tiles<const L: usize, const R: usize>(
     left: &[&[f64]],
     right: &[&[f64]],
@@ -287,6 +297,7 @@ fn tile_columns<'a, const N: usize>(
     tile
 }
 
+/// The dot product of each left column with each right one.
 #[inline(always)]
 fn tile<S: Simd, const L: usize, const R: usize>(
     simd: S,

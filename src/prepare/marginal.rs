@@ -16,6 +16,8 @@ use crate::runtime::parallel;
 const LIMIT: f64 = 1e150;
 /// The normal scores between two knots.
 const SCORE_STEP: f64 = 0.25;
+/// The values that rough scores are fitted to.
+const ROUGH_PROBES: usize = 512;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum MarginalMap {
@@ -36,14 +38,12 @@ impl MarginalMap {
     pub const MOST_KNOTS: usize = 65;
 
     pub fn affine(center: f64, scale: f64) -> Self {
-        Self::Affine {
-            center,
-            scale: if scale > 0.0 {
-                scale.min(f64::MAX)
-            } else {
-                1.0
-            },
-        }
+        let scale = if scale > 0.0 {
+            scale.min(f64::MAX)
+        } else {
+            1.0
+        };
+        Self::Affine { center, scale }
     }
 
     /// To mean 0 and standard deviation 1.
@@ -54,62 +54,62 @@ impl MarginalMap {
 
     /// The same, unless there are values too wild for a normal sample.
     pub fn standard_if_tame(values: &[f64]) -> Option<Self> {
-        let (marginal, (low, high)) = (Self::standard(values), extent(values));
+        let map = Self::standard(values);
+        let (low, high) = extent(values);
+
+        // The largest of n normal values is about sqrt(2 ln n).
         let limit = (2.0 * (values.len() as f64).ln()).sqrt() + TAME_DEVIATIONS;
-        marginal
-            .apply(&[low, high])
-            .iter()
-            .all(|end| end.abs() <= limit)
-            .then_some(marginal)
+        let is_tame = map.apply(&[low, high]).iter().all(|end| end.abs() <= limit);
+        is_tame.then_some(map)
     }
 
-    /// To nearly standard normal values. The extremes are knots, so a glitch lands just beyond the
-    /// other rows.
+    /// To nearly standard normal values.
+    ///
+    /// The extremes are knots, so a glitch lands just beyond the other rows.
     pub fn normal_scores(sorted: &[f64]) -> Self {
         let count = sorted.len() as f64;
-        let steps = (normal_quantile(1.0 - 0.5 / count) / SCORE_STEP) as i32 + 1;
-        let ranks = (-steps..=steps)
-            .map(|step| (normal_cdf(f64::from(step) * SCORE_STEP) * count) as usize);
-        // A second knot at each end keeps a glitch from squeezing the rows next to it.
-        let inner = ranks.map(|rank| rank.min(sorted.len().saturating_sub(2)).max(1));
-        Self::through(
-            sorted,
-            [0].into_iter().chain(inner).chain([sorted.len()]),
-            normal_quantile,
-        )
+        let top_score = normal_quantile(1.0 - 0.5 / count);
+        let steps = (top_score / SCORE_STEP) as i32 + 1;
+
+        let mut ranks = Vec::with_capacity(Self::MOST_KNOTS);
+        ranks.push(0);
+        for step in -steps..=steps {
+            let rank = (normal_cdf(f64::from(step) * SCORE_STEP) * count) as usize;
+            // A second knot at each end keeps a glitch from squeezing the rows next to it.
+            ranks.push(rank.min(sorted.len().saturating_sub(2)).max(1));
+        }
+        ranks.push(sorted.len());
+        Self::through(sorted, ranks.into_iter(), normal_quantile)
     }
 
     /// The same from a few of the values, in any order.
     pub fn rough_scores(values: &[f64]) -> Self {
-        Self::normal_scores(&sorted(&probes::values(values, 512)))
+        Self::normal_scores(&sorted(&probes::values(values, ROUGH_PROBES)))
     }
 
     /// To nearly uniform values on the unit interval.
     pub fn uniform_scores(sorted: &[f64]) -> Self {
         let knots = (Self::MOST_KNOTS - 1).min(sorted.len() / 4 + 1);
-        Self::through(
-            sorted,
-            (0..=knots).map(|knot| knot * sorted.len() / knots),
-            |share| share,
-        )
+        let ranks = (0..=knots).map(|knot| knot * sorted.len() / knots);
+        Self::through(sorted, ranks, |share| share)
     }
 
+    /// A map with knots at these `ranks`. Each goes to the `score` of its share of the values
+    /// below it, where those that equal it count as half.
     fn through(sorted: &[f64], ranks: impl Iterator<Item = usize>, score: fn(f64) -> f64) -> Self {
-        let mut knots: Vec<f64> = ranks
-            .map(|rank| sorted[rank.min(sorted.len() - 1)])
-            .collect();
+        let last = sorted.len() - 1;
+        let mut knots: Vec<f64> = ranks.map(|rank| sorted[rank.min(last)]).collect();
         knots.dedup();
         if let [only] = knots[..] {
             return Self::affine(only, 1.0);
         }
-        let middle_rank = |knot: &f64| {
-            sorted.partition_point(|value| value < knot)
-                + sorted.partition_point(|value| value <= knot)
+
+        let share = |knot: &f64| {
+            let below = sorted.partition_point(|value| value < knot);
+            let through = sorted.partition_point(|value| value <= knot);
+            (below + through) as f64 / (2 * sorted.len()) as f64
         };
-        let scores = knots
-            .iter()
-            .map(|knot| score(middle_rank(knot) as f64 / (2 * sorted.len()) as f64))
-            .collect();
+        let scores = knots.iter().map(share).map(score).collect();
         Self::Knots { knots, scores }
     }
 
@@ -136,12 +136,11 @@ impl MarginalMap {
     }
 
     pub fn nbytes(&self) -> usize {
-        size_of::<Self>()
-            + if let Self::Knots { knots, .. } = self {
-                2 * size_of_val(&knots[..])
-            } else {
-                0
-            }
+        let on_heap = match self {
+            Self::Knots { knots, .. } => 2 * size_of_val(&knots[..]),
+            _ => 0,
+        };
+        size_of::<Self>() + on_heap
     }
 
     pub fn is_intact(&self) -> bool {
@@ -179,35 +178,35 @@ fn interpolate<S: Simd>(
 ) {
     for (values, output) in values.chunks(LANES).zip(output.chunks_mut(LANES)) {
         // The knots are few, so comparing with each is quicker than a search.
-        let (chunk, mut segments) = (load(simd, values, 0.0), i64x8::splat(simd, 0));
+        let chunk = load(simd, values, 0.0);
+        let mut segments = i64x8::splat(simd, 0);
         for &knot in &knots[1..knots.len() - 1] {
             segments = tally(segments, chunk.simd_gt(knot));
         }
-        let [mut start, mut end, mut low, mut high, mut mapped] = [[0.0; LANES]; 5];
+
+        // Each lane's segment maps `start..end` onto `low..high`.
+        let mut start = [0.0; LANES];
+        let mut end = [0.0; LANES];
+        let mut low = [0.0; LANES];
+        let mut high = [0.0; LANES];
         for lane in 0..LANES {
             let segment = segments[lane] as usize;
-            (start[lane], end[lane], low[lane], high[lane]) = (
-                knots[segment],
-                knots[segment + 1],
-                scores[segment],
-                scores[segment + 1],
-            );
+            start[lane] = knots[segment];
+            end[lane] = knots[segment + 1];
+            low[lane] = scores[segment];
+            high[lane] = scores[segment + 1];
         }
+
+        let mut mapped = [0.0; LANES];
         for lane in 0..LANES {
-            let share = ratio(
-                chunk[lane],
-                start[lane],
-                end[lane] / 2.0 - start[lane] / 2.0,
-            );
+            let half_length = end[lane] / 2.0 - start[lane] / 2.0;
+            let share = ratio(chunk[lane], start[lane], half_length);
             let score = low[lane] + share * (high[lane] - low[lane]);
-            // Rounding must not carry a value past the next knot, or the map would not keep the
-            // order.
-            mapped[lane] = if chunk[lane] <= end[lane] && score > high[lane] {
-                high[lane]
-            } else {
-                score
-            };
+            // Rounding must not carry a value past the next knot, which would break the order.
+            let overshoots = chunk[lane] <= end[lane] && score > high[lane];
+            mapped[lane] = if overshoots { high[lane] } else { score };
         }
+
         match output.first_chunk_mut() {
             Some(whole) => *whole = mapped,
             None => output.copy_from_slice(&mapped[..values.len()]),

@@ -3,37 +3,38 @@
 use crate::numeric::lanes::{count_below, extent, sum_of};
 use crate::numeric::select::{median, order_statistic};
 
+/// The standard deviation of normal values over their median absolute deviation.
+const DEVIATIONS_PER_MAD: f64 = 1.4826;
+
 /// The mean and the standard deviation (over n - 1).
 pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     let (low, high) = extent(values);
-    let (middle, reach) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
+    let middle = low / 2.0 + high / 2.0;
+    let reach = high / 2.0 - low / 2.0;
     if reach == 0.0 {
         return (low, 0.0);
     }
-    let (count, units) = (values.len() as f64, |value: f64| (value - middle) / reach);
+
+    // In these units every value is between -1 and 1.
+    let units = |value: f64| (value - middle) / reach;
+    let count = values.len() as f64;
     let mean = sum_of(values, units) / count;
     let variance = sum_of(values, |value| (units(value) - mean).powi(2)) / (count - 1.0);
     (middle + reach * mean, reach * variance.sqrt())
 }
 
-/// The median, and a spread that equals the standard deviation for normal values but ignores the
-/// tails.
+/// The median, and a spread that ignores the tails. For normal values it is the standard deviation.
 pub(crate) fn robust_moments(values: &[f64]) -> (f64, f64) {
     let center = median(values);
-    let (deviations, mut scratch): (Vec<f64>, _) = (
-        values
-            .iter()
-            .map(|value| (value / 2.0 - center / 2.0).abs())
-            .collect(),
-        vec![0.0; values.len()],
-    );
+    // Halves cannot overflow when subtracted.
+    let half_deviation = |value: &f64| (value / 2.0 - center / 2.0).abs();
+    let halves: Vec<f64> = values.iter().map(half_deviation).collect();
+
     // Values at the center are left out, or a column of mostly zeros would have no spread.
-    let (_, central) = count_below(&deviations, 0.0, 0.0);
-    (
-        center,
-        2.0 * 1.4826
-            * order_statistic(&deviations, (central + values.len() - 1) / 2, &mut scratch).value,
-    )
+    let (_, central) = count_below(&halves, 0.0, 0.0);
+    let middle = (central + values.len() - 1) / 2;
+    let half_mad = order_statistic(&halves, middle, &mut vec![0.0; values.len()]).value;
+    (center, 2.0 * DEVIATIONS_PER_MAD * half_mad)
 }
 
 /// Up to `count` of the values, evenly spaced.

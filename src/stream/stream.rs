@@ -146,7 +146,8 @@ impl Stream {
         };
         ensure!(
             is_timed,
-            "time is only used by a time window or half-life; pass a timedelta as window or half_life"
+            "time is only used by a time window or half-life; \
+             pass a timedelta as window or half_life"
         );
         ensure!(
             times.len() == batch.rows(),

@@ -14,29 +14,35 @@ use crate::errors::raise;
 const BRIEF_NANOS: f64 = 5e4;
 /// Longer calls work on a copy, so that they can be abandoned.
 const LONG_NANOS: f64 = 2e8;
+/// How often a thread that waits for the lock looks for a signal.
+const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 thread_local! {
+    /// What a handler or a callback raised, kept while the job unwinds.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
     static ON_PROGRESS: RefCell<Option<Py<PyAny>>> = const { RefCell::new(None) };
 }
 
 /// Runs Python's signal handlers and any progress callback, and says whether one raised.
 fn handler_raised(progress: Progress) -> bool {
-    let handle = |py: Python| {
-        py.check_signals()?;
-        match ON_PROGRESS
-            .with_borrow(|callback| callback.as_ref().map(|callback| callback.clone_ref(py)))
-        {
-            Some(callback) if progress.total > 0 => callback
-                .call1(py, (progress.done, progress.total))
-                .map(drop),
-            _ => Ok(()),
-        }
+    let Some(Err(error)) = Python::try_attach(|py| run_handlers(py, progress)) else {
+        return false;
     };
-    Python::try_attach(handle)
-        .and_then(Result::err)
-        .map(|error| RAISED.set(Some(error)))
-        .is_some()
+    RAISED.set(Some(error));
+    true
+}
+
+fn run_handlers(py: Python, progress: Progress) -> PyResult<()> {
+    py.check_signals()?;
+
+    // The borrow must end before the call, since the callback may start a job of its own.
+    let callback = ON_PROGRESS.with_borrow(|callback| Some(callback.as_ref()?.clone_ref(py)));
+    if let Some(callback) = callback
+        && progress.total > 0
+    {
+        callback.call1(py, (progress.done, progress.total))?;
+    }
+    Ok(())
 }
 
 fn interruption() -> PyErr {
@@ -81,6 +87,24 @@ struct Guarded<T> {
     nbytes: fn(&T) -> usize,
 }
 
+impl<T: Clone> Guarded<T> {
+    /// Runs an interruptible job on a copy of the state, and keeps the copy only if it succeeds.
+    fn run_on_copy<R>(&self, job: impl FnOnce(&mut T) -> infostream::Result<R>) -> PyResult<R> {
+        let nbytes = (self.nbytes)(&self.state.borrow());
+        ensure_memory(nbytes).map_err(raise)?;
+        let mut copy = self.state.borrow().clone();
+
+        let outer = self.in_long_call.replace(true);
+        let outcome = interruptible(|| job(&mut copy));
+        self.in_long_call.set(outer);
+
+        if outcome.is_ok() {
+            *self.state.borrow_mut() = copy;
+        }
+        outcome
+    }
+}
+
 impl<T: Clone + Send> Shared<T> {
     pub fn new(state: T, nbytes: fn(&T) -> usize) -> Self {
         Self(ReentrantMutex::new(Guarded {
@@ -93,10 +117,10 @@ impl<T: Clone + Send> Shared<T> {
     /// Runs a job of a few nanoseconds, unless the state is in use.
     #[inline]
     pub fn try_now<R>(&self, job: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let guard = self
-            .0
-            .try_lock()
-            .filter(|guard| !guard.in_long_call.get())?;
+        let guard = self.0.try_lock()?;
+        if guard.in_long_call.get() {
+            return None;
+        }
         Some(job(&mut guard.state.borrow_mut()))
     }
 
@@ -113,24 +137,18 @@ impl<T: Clone + Send> Shared<T> {
         nanos: impl Fn(&T) -> f64 + Sync,
         job: impl FnOnce(&mut T) -> infostream::Result<R> + Send,
     ) -> PyResult<R> {
-        if let Some(guard) = self
-            .0
-            .try_lock()
-            .filter(|guard| nanos(&guard.state.borrow()) < BRIEF_NANOS)
+        if let Some(guard) = self.0.try_lock()
+            && nanos(&guard.state.borrow()) < BRIEF_NANOS
         {
             return job(&mut guard.state.borrow_mut()).map_err(raise);
         }
+
         py.detach(|| {
             let guard = self.lock()?;
             if nanos(&guard.state.borrow()) < LONG_NANOS {
                 return job(&mut guard.state.borrow_mut()).map_err(raise);
             }
-            ensure_memory((guard.nbytes)(&guard.state.borrow())).map_err(raise)?;
-            let mut copy = guard.state.borrow().clone();
-            let outer = guard.in_long_call.replace(true);
-            let outcome = interruptible(|| job(&mut copy));
-            guard.in_long_call.set(outer);
-            outcome.inspect(|_| *guard.state.borrow_mut() = copy)
+            guard.run_on_copy(job)
         })
     }
 
@@ -151,7 +169,7 @@ impl<T: Clone + Send> Shared<T> {
 
     fn lock(&self) -> PyResult<ReentrantMutexGuard<'_, Guarded<T>>> {
         loop {
-            if let Some(guard) = self.0.try_lock_for(Duration::from_millis(50)) {
+            if let Some(guard) = self.0.try_lock_for(SIGNAL_PERIOD) {
                 return Ok(guard);
             }
             if handler_raised(Progress { done: 0, total: 0 }) {

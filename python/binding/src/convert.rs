@@ -1,5 +1,6 @@
-//! Between Python's forms and the core's. The Python layer has already made every array aligned and
-//! native.
+//! Between Python's forms and the core's.
+//!
+//! The Python layer has already made every array aligned and native.
 
 use infostream::{Argument, Batch, Column, Query, ensure_memory};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
@@ -9,16 +10,20 @@ use serde::de::DeserializeOwned;
 
 use crate::errors::{InputError, raise};
 
+/// The memory that a copied value takes: a float, and an integer's residue or a row's number.
+const BYTES_PER_VALUE: usize = 16;
+
+/// One or more columns. Integers come with a mask of those that are missing.
 #[derive(FromPyObject)]
-pub enum Block<'py> {
+pub enum GivenArray<'py> {
     Floats(PyReadonlyArray1<'py, f64>),
     Table(PyReadonlyArray2<'py, f64>),
     Signed(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, bool>),
     Unsigned(PyReadonlyArray1<'py, u64>, PyReadonlyArray1<'py, bool>),
 }
 
-/// Blocks of columns, their names, and the positions of those that hold labels.
-pub type GivenArgument<'py> = (Vec<Block<'py>>, Vec<String>, Vec<usize>);
+/// Arrays of columns, their names, and the positions of those that hold labels.
+pub type GivenArgument<'py> = (Vec<GivenArray<'py>>, Vec<String>, Vec<usize>);
 
 /// Copies the arrays, since another thread may write to them once the GIL is released.
 pub fn batch(
@@ -48,34 +53,37 @@ pub fn with_groups(mut batch: Batch, groups: Option<PyReadonlyArray1<f64>>) -> P
     Ok(batch)
 }
 
-fn count_values((blocks, ..): &GivenArgument) -> usize {
-    let count = |block: &Block| match block {
-        Block::Floats(values) => values.len(),
-        Block::Table(table) => table.len(),
-        Block::Signed(_, missing) | Block::Unsigned(_, missing) => missing.len(),
+fn count_values((arrays, ..): &GivenArgument) -> usize {
+    let count = |array: &GivenArray| match array {
+        GivenArray::Floats(values) => values.len(),
+        GivenArray::Table(table) => table.len(),
+        GivenArray::Signed(_, missing) | GivenArray::Unsigned(_, missing) => missing.len(),
     };
-    blocks.iter().map(count).sum()
+    arrays.iter().map(count).sum()
 }
 
 fn reserve_copy(values: usize) -> PyResult<()> {
-    // A float, and an integer's residue or a row's number.
-    ensure_memory(values.saturating_mul(16)).map_err(raise)
+    ensure_memory(values.saturating_mul(BYTES_PER_VALUE)).map_err(raise)
 }
 
-fn argument((blocks, names, labels): GivenArgument) -> Argument {
+fn argument((arrays, names, labels): GivenArgument) -> Argument {
     Argument {
-        columns: blocks.iter().flat_map(columns).collect(),
+        columns: arrays.iter().flat_map(columns).collect(),
         names,
         labels,
     }
 }
 
-fn columns(block: &Block) -> Vec<Column> {
-    match block {
-        Block::Floats(values) => floats(values.as_array().insert_axis(Axis(1))),
-        Block::Table(table) => floats(table.as_array()),
-        Block::Signed(values, missing) => vec![integers(values.as_array(), missing.as_array())],
-        Block::Unsigned(values, missing) => vec![integers(values.as_array(), missing.as_array())],
+fn columns(array: &GivenArray) -> Vec<Column> {
+    match array {
+        GivenArray::Floats(values) => floats(values.as_array().insert_axis(Axis(1))),
+        GivenArray::Table(table) => floats(table.as_array()),
+        GivenArray::Signed(values, missing) => {
+            vec![integers(values.as_array(), missing.as_array())]
+        }
+        GivenArray::Unsigned(values, missing) => {
+            vec![integers(values.as_array(), missing.as_array())]
+        }
     }
 }
 
@@ -90,20 +98,15 @@ fn floats(table: ArrayView2<f64>) -> Vec<Column> {
     }
 
     Column::gather(table.nrows(), table.ncols(), |axis, first, values| {
-        let part = table
-            .column(axis)
-            .slice_axis_move(Axis(0), (first..first + values.len()).into());
+        let rows = first..first + values.len();
+        let part = table.column(axis).slice_axis_move(Axis(0), rows.into());
         part.assign_to(values);
     })
 }
 
 fn integers<T: Copy + Into<i128>>(values: ArrayView1<T>, missing: ArrayView1<bool>) -> Column {
-    Column::from_integers(
-        values
-            .iter()
-            .zip(missing)
-            .map(|(&value, &missing)| (!missing).then(|| value.into())),
-    )
+    let present = |(&value, &missing): (&T, &bool)| (!missing).then(|| value.into());
+    Column::from_integers(values.iter().zip(missing).map(present))
 }
 
 /// Options that Python gives in their serde form.
@@ -117,13 +120,13 @@ pub struct GivenQuery<'py>(Bound<'py, PyAny>, Option<GivenArgument<'py>>);
 
 impl GivenQuery<'_> {
     pub fn into_query(self) -> PyResult<Query> {
-        let query: Query = options(&self.0)?;
-        match self.1 {
-            Some(reference) => {
-                reserve_copy(count_values(&reference))?;
-                query.with_reference(argument(reference)).map_err(raise)
-            }
-            None => Ok(query),
-        }
+        let Self(query, reference) = self;
+        let query: Query = options(&query)?;
+        let Some(reference) = reference else {
+            return Ok(query);
+        };
+
+        reserve_copy(count_values(&reference))?;
+        query.with_reference(argument(reference)).map_err(raise)
     }
 }

@@ -59,8 +59,9 @@ impl Context {
             carry_forward(&mut series, u64::MAX);
             (column, series)
         };
-        let (labels, loads): (Vec<_>, Vec<_>) = (explaining.iter().map(read))
-            .partition(|(column, series)| are_labels[*column] || are_codes(series));
+        let contexts = explaining.iter().map(read);
+        let (labels, loads): (Vec<_>, Vec<_>) =
+            contexts.partition(|(column, series)| are_labels[*column] || are_codes(series));
 
         let mut rows_by_key: BTreeMap<Vec<u64>, Vec<usize>> = BTreeMap::new();
         for row in (0..rows).filter(|&row| labels.iter().all(|(_, series)| !series[row].is_nan())) {
