@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The data or an option is unusable. The message names the argument, what was found and the
-    /// remedy.
+    /// The data or an option is unusable. The message names the argument, the fault and the remedy.
     #[error("{0}")]
     Input(String),
     /// The bytes are not a whole, unaltered snapshot that this release can read.

@@ -39,8 +39,7 @@ pub enum Estimator {
     },
 }
 
-/// The options of a data-dependent partition. Its cells hold at least `factor` n^(0.5 + `tau` / 2)
-/// rows.
+/// The size of a partition's cells, which hold at least `factor` n^(0.5 + `tau` / 2) rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CellSize {
     /// A fixed least number of rows a cell, which gives up consistency.
@@ -71,8 +70,7 @@ impl CellSize {
         let factor = self.factor.unwrap_or(default_factor);
         let scheduled = (factor * (rows as f64).powf(0.5 + self.tau / 2.0)).ceil() as usize;
 
-        // A corrected cell needs rows inside its bounding box, beyond the two on each axis that
-        // define it.
+        // A corrected cell needs rows inside its bounding box, beyond the two ends on each axis.
         let least = if self.corrected {
             (6 * width).min(rows / 4).max(2)
         } else {

@@ -1,5 +1,4 @@
-//! Mutual information, entropy, divergence and transfer entropy from samples, at once or as they
-//! stream in.
+//! Mutual information, entropy, divergence and transfer entropy from samples or streams.
 //!
 //! A [`Query`] says what to estimate and how. It answers once for a [`Batch`] of rows, or becomes a
 //! [`Stream`] that keeps the answer up to date in bounded memory. All values are in nats.

@@ -18,8 +18,7 @@ const ENTROPY: Measure = Measure::Entropy {
 /// About how long it takes to rank one value.
 const RANK_NANOS: f64 = 30.0;
 
-/// The cells of a partition. A cell holds the rows above its lower bounds, up to and including its
-/// upper ones.
+/// The cells of a partition. A cell's lower bounds are open, and its upper ones are closed.
 #[derive(Clone, Debug)]
 pub struct Partition {
     /// Cell after cell, a lower bound for each column. Outer cells reach to infinity.
@@ -33,8 +32,7 @@ pub struct Partition {
 }
 
 impl Query {
-    /// The cells that the query's estimator makes of a batch; by default those of the corrected
-    /// tree.
+    /// The cells that the query's estimator makes of a batch; by default the corrected tree's.
     pub fn partition(&self, batch: Batch) -> Result<Partition> {
         let default = Estimator::Tree(CellSize::default());
         let estimator = self.estimator.clone().unwrap_or(default);
@@ -88,8 +86,7 @@ pub struct GraphSum {
 }
 
 impl GraphSum {
-    /// The sum for the complete rows of a batch's one argument, with an edge to each of these
-    /// `neighbors`.
+    /// The sum for the complete rows of a batch's one argument, with edges to these `neighbors`.
     pub fn new(batch: Batch, power: f64, neighbors: &[usize]) -> Result<Self> {
         let estimator = Estimator::NeighborGraph(NeighborGraph {
             neighbors: neighbors.to_vec(),

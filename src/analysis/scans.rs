@@ -178,8 +178,7 @@ fn fit_all(problems: &[Problem], table: &Sample) -> Vec<Fit> {
     })
 }
 
-/// Sorts each column from `first` on that has no missing value, if the problem is likely to want
-/// sorted columns.
+/// Sorts each column from `first` on that has no missing value, if the problem may want that.
 fn presort(problem: &Problem, sample: &Sample, first: usize) -> Vec<Option<Sorted>> {
     let wants_sorted = problem.sorts_columns(sample.len());
     parallel::map(0..sample.width(), |axis| {

@@ -83,8 +83,8 @@ impl<'a> Lagged<'a> {
         candidate % self.longest + 1
     }
 
-    /// Finds the parents of one series, each at a chance of `pvalue`, and reads the finished search.
-    /// `None` if the series is constant or nearly empty.
+    /// Finds the parents of one series, each at a chance of `pvalue`, and reads the finished
+    /// search. `None` if the series is constant or nearly empty.
     pub fn search<T>(
         &self,
         pool: &Pool,

@@ -62,12 +62,13 @@ pub(super) const LAGGED_WAVES: usize = 5;
 pub(super) const SCORED_WAVES: usize = 2;
 /// The degrees offered for a curve in time: a trend, a drift and a cycle.
 pub(super) const TREND_DEGREES: [usize; 3] = [1, 4, 16];
-/// The degree of the other side that is known meanwhile, so that a relation is not taken for memory.
+/// The degree of the other side that is known meanwhile, so a relation is not taken for memory.
 pub(super) const OTHER_SIDE_DEGREE: usize = 12;
 /// Numbers in unbroken runs group the table if the runs have this many rows on average.
 pub(super) const GROUPED_ROWS: usize = 10;
 /// Beside a sorted column, a side whose past leaves less than this share of its variance wanders
-/// like a random walk, and would seem to differ between any two periods. It is a correlation of 0.9.
+/// like a random walk, and would seem to differ between any two periods. That is a correlation of
+/// 0.9.
 pub(super) const WANDERING_SHARE: f64 = 0.2;
 
 /// The conditions at each lag up to this one join the same lag of a side.

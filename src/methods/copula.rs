@@ -70,8 +70,7 @@ impl CopulaGraph<'_> {
         });
         let covariance = covariance(&views(&scores));
 
-        // Ranks cannot show a relation sharper than their own spacing, so the copula is kept short
-        // of that.
+        // Ranks cannot show a relation sharper than their own spacing, so the copula stops there.
         let blur = (graph.farthest() as f64 / scores[0].len() as f64).powi(2);
         let correlation = covariance.map_with_location(|i, j, entry| match i == j {
             true => 1.0,

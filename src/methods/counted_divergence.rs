@@ -21,8 +21,7 @@ pub(crate) struct CountedDivergence {
 }
 
 impl CountedDivergence {
-    /// For each distinct row, how often the reference has it, and the log of the ratio of its
-    /// shares.
+    /// For each distinct row, its count in the reference, and the log of the ratio of its shares.
     fn compare(&self, table: &Frequencies, reference: &Sample) -> (Vec<usize>, Vec<f64>) {
         let matches = count_matches(&reference.keys(), &table.examples.keys());
         // ψ(count + 1) is unbiased for the log of the expected count, and is finite at 0.

@@ -102,7 +102,7 @@ impl GraphEntropy<'_> {
 
     /// The error of the plain entropy on rows shaped like these. Walls bias it up, and tails down.
     fn bias(&self, isotropic: &Sample) -> f64 {
-        // Four sizes to each doubling are simulated, so that samples of about one size share the
+        // Four sizes to each doubling are simulated, so that samples of similar size share the
         // work.
         let rows = isotropic.len();
         let simulated = rows.next_multiple_of(if rows < 64 {
@@ -186,8 +186,7 @@ impl Computation for GraphEntropy<'_> {
     }
 }
 
-/// The share of the ends of the columns at which the density stops at a wall, and does not tail
-/// off.
+/// The share of the columns' ends at which the density stops at a wall, and does not tail off.
 fn wall_share(sample: &Sample) -> f64 {
     let walls = |column: &[f64]| {
         let ascending = sorted(&evenly(column, 1 << 12));

@@ -26,8 +26,7 @@ pub(super) fn simulate(
     rescaled(mean(&errors), simulated, rows, width)
 }
 
-/// A bias that was found on another number of rows. It falls as the distance between neighbors
-/// does.
+/// A bias found on another number of rows. It falls as the distance between neighbors does.
 pub(super) fn rescaled(bias: f64, simulated: usize, rows: usize, width: usize) -> f64 {
     bias * (simulated as f64 / rows as f64).powf(1.0 / width as f64)
 }

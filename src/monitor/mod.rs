@@ -1,5 +1,4 @@
-//! Alarms on a table of sensors, with limits learned from healthy rows. `docs/monitoring.md` gives
-//! the method.
+//! Alarms on a table of sensors, with limits learned from healthy rows. See `docs/monitoring.md`.
 //!
 //! A frozen *model* turns each row into *evidence*, such as how far a channel is from its
 //! prediction. A *gauge* averages one kind of evidence and scores it against its limits. Gauges in

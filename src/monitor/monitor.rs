@@ -21,8 +21,7 @@ const MAX_VALUES: usize = 10_000_000;
 
 /// Watches a table of sensors, and says when something changed and what.
 ///
-/// Scores and events are the same, to the bit, however the rows are cut into batches and across a
-/// snapshot.
+/// Neither batching nor a snapshot changes the scores and events, by so much as a bit.
 ///
 /// ```
 /// use infostream::Batch;
@@ -175,8 +174,7 @@ impl Monitor {
         size_of::<Self>() + names.sum::<usize>() + self.baseline.nbytes() + self.watch.nbytes()
     }
 
-    /// Forgets every row since the fit, and any open event. What was learned, accepted or muted
-    /// stays.
+    /// Forgets the rows since the fit, and open events. What was learned, accepted or muted stays.
     pub fn reset(&mut self) {
         let acceptance = std::mem::take(&mut self.watch.judge.acceptance);
         self.watch = Watch::new(&self.baseline);
@@ -184,8 +182,8 @@ impl Monitor {
         self.watch.judge.set_meters(&self.baseline);
     }
 
-    /// About the longest that it could take, in nanoseconds, to score so many rows: with half the
-    /// channels missing.
+    /// About the most nanoseconds that so many rows can take, which is with half the channels
+    /// missing.
     pub fn nanos(&self, rows: usize) -> f64 {
         let width = self.baseline.channels.len() as f64;
         rows as f64 * (300.0 + 40.0 * width + width.powi(3) / 15.0)

@@ -16,8 +16,7 @@ pub struct MonitorOptions {
     pub window: usize,
     /// The share of healthy rows that may be in alarm.
     pub false_alarm_rate: f64,
-    /// The longest step in time that is not a gap, in nanoseconds. By default, five times the usual
-    /// step.
+    /// The longest step in time that is not a gap, in nanoseconds. By default, five usual steps.
     pub max_gap: Option<u64>,
     /// The columns that explain the others and are not watched, such as a mode or a load.
     pub context: Vec<String>,

@@ -5,8 +5,7 @@ use super::search::Search;
 use super::tree::BoxTree;
 use crate::numeric::lanes::*;
 
-/// Fills `extents` with, for each axis, the greatest difference from a query to a point within its
-/// `radius`.
+/// Finds, on each axis, the greatest difference from a query to a point within its `radius`.
 pub(super) fn extents(
     tree: &BoxTree,
     search: Search,
@@ -20,8 +19,7 @@ pub(super) fn extents(
         let radius = f64x8::load_array_ref(simd, radius);
         let mut pending = tree.walk();
         while let Some(node) = pending.pop() {
-            // Only a box that could widen an extent is opened, so duplicates do not take quadratic
-            // time.
+            // Opening only boxes that could widen an extent saves quadratic time on duplicates.
             let bounds = tree.bounds(node);
             let could_widen = could_widen(simd, queries, bounds, radius, extents);
             let is_in_reach = gap::<_, MaxNorm>(simd, queries, bounds).simd_le(radius);

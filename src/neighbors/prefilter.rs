@@ -1,5 +1,4 @@
-//! Neighbor searches in many dimensions, where boxes prune little and most of the time goes on
-//! distances.
+//! Neighbor searches in many dimensions, where boxes prune little and distances take most time.
 //!
 //! The queries of a block share one walk. Each scans only the blocks that it reaches, in single
 //! precision and with a margin for the rounding. The few points that pass are measured exactly, so

@@ -34,8 +34,7 @@ impl Space {
         }
     }
 
-    /// How many points are in each of the first `count` boxes, which have these spans on the tree's
-    /// axes.
+    /// The points in each of the first `count` boxes, which have these spans on the tree's axes.
     pub fn count(&self, spans: &[&Spans], count: usize) -> [u32; RANGES] {
         match self {
             Self::Narrow(tree) => vectorized!(simd => tree.count(simd, spans, count)),
@@ -177,8 +176,7 @@ impl<R: Rank> RankTree<R> {
     }
 }
 
-/// Adds a node's points to the counts of the open boxes that cover it, and returns those that cut
-/// it.
+/// Adds a node's points to the counts of the open boxes that cover it. Returns those that cut it.
 #[inline(always)]
 fn sift<S: Simd>(
     simd: S,

@@ -88,8 +88,7 @@ pub(crate) fn keep_least<S: Simd>(
             sort_eights(simd, &mut values);
         }
 
-        // Each rank keeps the least and passes the rest on. Whole runs of eight ranks do so by
-        // merging.
+        // Each rank keeps the least and passes the rest on. Whole runs of eight do so by merging.
         for run in runs.iter_mut() {
             let mut both = [values[0]; 2 * LANES];
             for rank in 0..LANES {

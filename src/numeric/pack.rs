@@ -47,7 +47,7 @@ fn pack<S: Simd>(values: f64x8<S>, marks: u8, room: &mut [f64]) {
         let packed = permuted(values.simd, register, own_marks).unwrap_or_else(
             #[inline(always)]
             || {
-                // The merging form avoids a false dependency that slows the other on AMD processors.
+                // The merging form avoids a false dependency that slows the other on AMD chips.
                 register.compress_merge(S::mask64s::from_bitmask(values.simd, own_marks), register)
             },
         );
@@ -62,8 +62,7 @@ fn store_last(values: [f64; LANES], output: &mut [f64]) {
     output.copy_from_slice(&values[..output.len()]);
 }
 
-/// A register with the lanes below `pivot` first and all the others after them, and how many are
-/// below.
+/// A register with the lanes below `pivot` first and the others after, and how many are below.
 #[inline(always)]
 pub(super) fn parted<S: Simd>(simd: S, register: S::f64s, pivot: f64) -> (S::f64s, usize) {
     let is_below = register.simd_lt(pivot);

@@ -1,5 +1,4 @@
-//! Runs of eight floats that each fill one cache line. A load that straddles two lines costs
-//! double.
+//! Runs of eight floats that each fill a cache line. A load that straddles two lines costs double.
 
 use std::ops::{Deref, DerefMut};
 

@@ -88,8 +88,7 @@ fn sort_if_few<S: Simd, V: SimdFloat<S, Element = f64>>(simd: S, values: &mut [f
     true
 }
 
-/// Partitions around a pivot, and returns the start and the end of a run that is then in its final
-/// place.
+/// Partitions around a pivot, and returns the ends of a run that is then in its final place.
 #[inline(always)]
 fn split<S: Simd>(simd: S, values: &mut [f64], depth: u64) -> (usize, usize) {
     let pivot = guess(simd, values, values.len() / 2, depth);

@@ -7,8 +7,7 @@ use crate::numeric::lanes::*;
 use crate::runtime::parallel;
 use crate::sample::Margin;
 
-/// The rows in each cell of a grid. Cells are numbered by their bins, with the last axis changing
-/// fastest.
+/// The rows in each cell of a grid. Cells are numbered by their bins, the last axis fastest.
 pub(super) struct Histogram {
     axes: Vec<AxisBins>,
     /// In ascending order of cell.

@@ -1,5 +1,4 @@
-//! Data-dependent partitions (Silva and Narayanan) and the estimates made by counting rows in their
-//! cells.
+//! Data-dependent partitions (Silva and Narayanan) and the estimates from their cells' counts.
 
 mod counter;
 mod cuts;

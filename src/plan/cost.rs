@@ -1,5 +1,4 @@
-//! Roughly how long an estimate takes, to decide whether it is worth threads and may be
-//! interrupted.
+//! About how long an estimate takes, to decide whether it is worth threads and may be interrupted.
 
 use super::{Problem, Statistic, dependence};
 use crate::estimator::Estimator;
@@ -36,8 +35,7 @@ impl Problem {
         all_rows * per_row
     }
 
-    /// Whether a fit to so many rows is likely to sort each column, so that many fits should share
-    /// that work.
+    /// Whether a fit to so many rows may sort each column, which is work that many fits can share.
     pub fn sorts_columns(&self, rows: usize) -> bool {
         match self.query.estimator {
             None => !dependence::suits_tree(&self.sides, rows),

@@ -182,8 +182,7 @@ impl Problem {
         Ok(())
     }
 
-    /// What to subtract from each column. A divergence takes the same from its sample as from its
-    /// reference.
+    /// What to subtract from each column. A divergence's sample and reference lose the same.
     pub fn origins(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
         match &self.query.reference {
             Some(reference) => reference

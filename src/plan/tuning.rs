@@ -38,8 +38,7 @@ pub(crate) const COARSER_LEVELS: usize = 4;
 
 // Time
 
-/// The share of a row's neighbors that may be there only because of time. It is about the bias in
-/// nats.
+/// The share of a row's neighbors that may be due only to time. It is about the bias in nats.
 pub(crate) const TIMELY_SHARE: f64 = 0.02;
 /// The neighbors in value that are examined, and the rows on each side that count as near in time.
 pub(crate) const TIME_NEIGHBORS: usize = 8;
@@ -78,8 +77,8 @@ pub(crate) fn most_singletons(rows: usize) -> f64 {
     SINGLETON_SHARE + 1.0 / (rows as f64).sqrt()
 }
 
-/// The singletons that so many rows may have before their bias is measured by a shuffle. With fewer,
-/// it is below a thousandth of a nat or the shuffle's own noise.
+/// The singletons that so many rows may have before their bias is measured by a shuffle. With
+/// fewer, it is below a thousandth of a nat or the shuffle's own noise.
 pub(crate) fn harmless_singletons(rows: usize) -> usize {
     rows / 500 + rows.isqrt().min(16)
 }
@@ -114,8 +113,7 @@ pub(crate) const ROWS_PER_FEATURE: usize = 16;
 
 /// The values of k.
 pub(crate) const KSG_NEIGHBORS: [usize; 5] = [1, 2, 4, 8, 16];
-/// The last of them only lessens the noise, and takes a third of the time. From so many rows it is
-/// left out.
+/// From so many rows the last is left out. It only lessens noise, and takes a third of the time.
 pub(crate) const QUIET_ROWS: usize = 1 << 13;
 /// A k needs this many times as many rows in a stratum.
 pub(crate) const ROWS_PER_NEIGHBOR: usize = 6;

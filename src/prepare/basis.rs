@@ -96,7 +96,7 @@ impl Ranked {
         MarginalMap::standard(&values).apply(&values).into_owned()
     }
 
-    /// An indicator for each of up to `most` levels, the commonest first. The last level needs none.
+    /// An indicator for each of up to `most` levels, commonest first. The last level needs none.
     pub fn indicators(&self, most: usize) -> Columns {
         // Levels of one size are in order of first sight, since the codes of labels mean nothing.
         let mut firsts = vec![0; self.levels()];

@@ -235,8 +235,7 @@ fn relative_gap(distinct: &[f64], place: usize) -> f64 {
     (distinct[place + 1] - distinct[place]) / span
 }
 
-/// Whether a gap is float noise by its size alone, which serves where the levels are too few to
-/// compare.
+/// Whether a gap is float noise by its size alone, for when the levels are too few to compare.
 fn is_in_last_digits(distinct: &[f64], place: usize) -> bool {
     let margin = distinct.len() / 8;
     let spread = distinct[distinct.len() - 1 - margin] - distinct[margin];

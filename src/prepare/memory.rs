@@ -8,8 +8,7 @@ const TRIALS: usize = 1024;
 /// The closeness of two normal values whose correlation is 1 / e.
 const FADED: f64 = 0.15;
 
-/// Whether a value is clearly nearer to, or farther from, the next one or two than to a distant
-/// one.
+/// Whether a value is clearly nearer to, or farther from, the next one or two than to a far one.
 pub(crate) fn has_memory(values: &[f64]) -> bool {
     // This is a sign test, at four standard errors.
     let is_clear = |lag: usize| {

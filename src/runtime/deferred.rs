@@ -38,8 +38,7 @@ struct Shared<W: Work> {
     /// Dropped once the output is there.
     work: ArcSwapOption<W>,
     output: ArcSwapOption<W::Output>,
-    /// The process in which it was queued. A forked child finds its parent's id here, and so starts
-    /// again.
+    /// The process in which it was queued. A forked child sees its parent's id, and starts again.
     queued_in: AtomicU32,
     /// Likewise, the process in which it is running.
     running_in: AtomicU32,

@@ -1,7 +1,6 @@
 //! Watching a long call, and cancelling it.
 //!
-//! A cancelled job unwinds from its next [`checkpoint`], so the estimators need no error path for
-//! it.
+//! A cancelled job unwinds from its next [`checkpoint`], so estimators need no error path for it.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -43,8 +42,7 @@ thread_local! {
     static TOKEN: RefCell<Option<Token>> = const { RefCell::new(None) };
 }
 
-/// Runs `job`, asking `should_stop` on this thread many times a second while long work is under
-/// way.
+/// Runs `job`, asking `should_stop` on this thread many times a second during long work.
 ///
 /// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let
 /// it work on a clone of anything that must survive.

@@ -1,5 +1,4 @@
-//! Refusing a call that could not get its memory. Once under way, a failed allocation aborts the
-//! process.
+//! Refusing a call that could not get its memory, since a failed allocation aborts the process.
 
 use super::pool;
 use super::reserve::can_reserve;

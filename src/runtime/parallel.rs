@@ -1,7 +1,6 @@
 //! Fork-join helpers that are parallel inside [`run`] and serial outside it.
 //!
-//! Tasks are cut the same way at any thread count and results come back in order, so sums are
-//! reproducible.
+//! Tasks are cut alike at any thread count and return in order, so sums are reproducible.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,5 +1,4 @@
-//! The private thread pool. Rayon's global pool would hang in a forked child, which inherits no
-//! threads.
+//! The private thread pool. Rayon's global pool would hang in a forked child, which has no threads.
 
 use std::hint::black_box;
 use std::num::NonZero;

@@ -26,8 +26,7 @@ pub struct Argument {
     pub columns: Vec<Column>,
     /// A name for each column, or none at all. Later batches are matched to the first by these.
     pub names: Vec<String>,
-    /// The positions of the columns that hold codes of labels, whose order and spacing mean
-    /// nothing.
+    /// The positions of the columns that hold label codes, whose order and spacing mean nothing.
     pub labels: Vec<usize>,
 }
 

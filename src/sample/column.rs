@@ -13,8 +13,7 @@ use crate::runtime::parallel;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) values: Vec<f64>,
-    /// What rounding to a float took from each integer. Empty when that is nothing, as it is up to
-    /// 2^53.
+    /// What rounding to a float took from each integer. Empty if that is nothing, as up to 2^53.
     pub(crate) residues: Vec<i16>,
 }
 

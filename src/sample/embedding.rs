@@ -20,8 +20,7 @@ struct Tap {
 }
 
 impl Embedding {
-    /// The source's past, the target's present, and then the past of the target and of the
-    /// conditions.
+    /// The source's past, the target's present, then the past of the target and the conditions.
     pub fn new(widths: &[usize], delay: usize, history: usize, source_history: usize) -> Self {
         let sources = widths[0];
         let targets = widths[1];

@@ -1,5 +1,4 @@
-//! The widths, names and kinds that the first batch fixes, and the validation of every batch
-//! against them.
+//! The widths, names and kinds that the first batch fixes, and the check of every batch on them.
 
 use std::collections::{HashMap, HashSet};
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-/// Consecutive sides of columns whose dependence is measured, followed by the columns conditioned
-/// on.
+/// Consecutive sides of columns whose dependence is measured, and then the columns conditioned on.
 ///
 /// Mutual information has two sides, and total correlation one for each column.
 #[derive(Clone, Debug, PartialEq)]

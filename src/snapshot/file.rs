@@ -10,8 +10,7 @@ use same_file::Handle;
 use super::envelope::{HEADER_BYTES, check_header};
 use crate::error::{Error, Result};
 
-/// The bytes of a snapshot file. Any other file is refused from its first bytes and its size,
-/// unread.
+/// The bytes of a snapshot file. Any other is refused from its first bytes and its size, unread.
 pub fn read_snapshot(path: &Path) -> Result<Vec<u8>> {
     let failed = |source| Error::io(path, source);
     let mut file = File::open(path).map_err(failed)?;

@@ -1,5 +1,4 @@
-//! Storing streams and monitors, and opening those of any release. `docs/snapshots.md` gives the
-//! format.
+//! Storing streams and monitors, and opening those of any release. See `docs/snapshots.md`.
 //!
 //! Each format has a folder of frozen structs, which use no working type. The other files convert
 //! between those and today's types.

@@ -9,12 +9,10 @@ use crate::sample::Batch;
 /// Only the rows matter: the estimates are the same, to the bit, however the rows were cut into
 /// batches and whenever they were read.
 pub trait Accumulator {
-    /// Takes a batch whole, or fails and changes nothing. The first batch fixes the widths and
-    /// names.
+    /// Takes a batch whole, or fails and changes nothing. The first fixes the widths and names.
     fn update(&mut self, batch: Batch) -> Result<()>;
 
-    /// The current estimate, or for a pairwise measure one for each pair. NaN while there are too
-    /// few rows.
+    /// The current estimate, or for a pairwise measure one for each pair. NaN with too few rows.
     fn estimates(&self) -> Vec<Estimate>;
 
     /// The rows given so far, dropped ones included.

@@ -12,7 +12,7 @@
 //! - Each `running` estimate follows the retained rows with a `tracker`, or with `neighbors`.
 //! - `checks` decide when to `refresh`, which runs the one-shot procedure on a frozen copy of them.
 //!
-//! Every decision depends on the rows alone, and never on batches, reads or the time that work took.
+//! Every decision depends on the rows alone, never on batches, reads or the time that work took.
 
 mod accumulator;
 mod budget;

@@ -327,8 +327,8 @@ impl Retained {
     }
 }
 
-/// The rows that pass a test, and the rest. Each row is written to both lists, which spares a branch
-/// that chance would decide.
+/// The rows that pass a test, and the rest. Each row is written to both lists, which spares a
+/// branch that chance would decide.
 fn partition(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> [Vec<usize>; 2] {
     let mut passed = vec![0; rows.len()];
     let mut failed = vec![0; rows.len()];

@@ -228,8 +228,7 @@ impl RunningEstimate {
         )
     }
 
-    /// About how long a read takes after so many more rows, given how long the one-shot procedure
-    /// does.
+    /// About how long a read takes after so many more rows, given the one-shot procedure's time.
     pub(super) fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
         let Anchor::Ready(outcome) = &self.anchor else {
             return one_shot;

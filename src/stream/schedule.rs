@@ -17,7 +17,7 @@ pub(super) const URGENT_NANOS: f64 = 3e7;
 /// A dearer one takes effect when this share of the rows has come again.
 pub(super) const LAG_SHARE: f64 = 0.25;
 
-/// What refreshes for drift may cost each time the rows turn over, within a least and a most number.
+/// What refreshes for drift may cost each time the rows turn over, between a least and a most.
 const DRIFT_NANOS: f64 = 2.5e8;
 const LEAST_TOKENS: f64 = 3.0;
 
@@ -53,8 +53,8 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// Sets the next check, for estimates that stand for so many `rows`. Checks fall on multiples of
-    /// a power of two, so two streams that come to hold the same rows fall into step.
+    /// Sets the next check, for estimates that stand for so many `rows`. Checks fall on multiples
+    /// of a power of two, so two streams that come to hold the same rows fall into step.
     pub(super) fn plan(&mut self, seen: u64, rows: u64, problems: &Problems) {
         let checks = if is_crowd(problems) {
             CROWDED_CHECKS_A_TURNOVER

@@ -74,8 +74,7 @@ impl Stream {
         fits
     }
 
-    /// Updates, and returns the values each time [`Accumulator::seen`] reaches a multiple of
-    /// `every`.
+    /// Updates, and returns the values each time [`Accumulator::seen`] hits a multiple of `every`.
     pub fn trace(&mut self, batch: Batch, every: u64) -> Result<Vec<f64>> {
         ensure!(every > 0, "every is 0; it must be at least 1");
         let (state, rows) = self.admit(batch)?;

@@ -1,5 +1,4 @@
-//! The system's allocator, asked to back large buffers with huge pages, as numpy does for its
-//! arrays.
+//! The system's allocator, asked to back large buffers with huge pages, as numpy's is.
 //!
 //! A large call touches each buffer only a few times, so page faults and TLB misses would take half
 //! of its time.
@@ -16,8 +15,7 @@ struct HugePages;
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
 
-// SAFETY: every method passes its arguments to `System` and returns that result, so it keeps the
-// same contract.
+// SAFETY: every method only passes on its arguments and `System`'s result, so its contract holds.
 unsafe impl GlobalAlloc for HugePages {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         advised(unsafe { System.alloc(layout) }, layout.size())
@@ -39,8 +37,7 @@ unsafe impl GlobalAlloc for HugePages {
 #[inline]
 fn advised(buffer: *mut u8, size: usize) -> *mut u8 {
     if size >= LARGE_BYTES && !buffer.is_null() {
-        // All of the buffer's pages, since a mapping that is advised only in part cannot grow in
-        // place.
+        // All of the buffer's pages, since a partly advised mapping cannot grow in place.
         let offset = buffer.addr() % PAGE_BYTES;
         // SAFETY: this advice changes neither the contents of pages nor their protection. A kernel
         // with no huge pages, or with another page size, refuses it, which does no harm.

@@ -103,8 +103,7 @@ pub fn empirical_copula<'py>(
 
 #[pyfunction]
 pub fn merge(py: Python, streams: Vec<Bound<Stream>>) -> PyResult<Stream> {
-    // One lock at a time, so that merging a stream with itself, or from two threads, cannot
-    // deadlock.
+    // One lock at a time, so merging a stream with itself, or from two threads, cannot deadlock.
     let copies = streams
         .iter()
         .map(|stream| stream.get().copy(py))

@@ -171,7 +171,7 @@ impl<'a> Search<'a> {
         self.enter(self.best(&question, offers, f64::NEG_INFINITY))
     }
 
-    /// Lets products compete from the first step. Otherwise they are sought when nothing else enters.
+    /// Lets products compete from the first step. Otherwise they wait until nothing else enters.
     pub fn scan_products(&mut self) {
         self.scan_for(&self.plain());
     }

@@ -26,8 +26,8 @@ pub(super) enum Kind {
 }
 
 impl Target {
-    /// `None` if it is constant, or has too few values. Numbers of at most `class_levels` levels are
-    /// taken for classes.
+    /// `None` if it is constant, or has too few values. Numbers of at most `class_levels` levels
+    /// are taken for classes.
     pub fn new(values: &[f64], is_label: bool, class_levels: usize) -> Option<Self> {
         let (rows, ranked) = ranked_present(values, is_label);
         let ranked = ranked.filter(|ranked| ranked.levels() > 1 && rows.len() >= LEAST_ROWS)?;

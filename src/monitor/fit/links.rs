@@ -162,8 +162,7 @@ impl<'a> Survey<'a> {
         counts.map(|counts| counts.map(f64::from))
     }
 
-    /// How much better the target's cell is predicted with the source's than without, if it is on
-    /// every fold.
+    /// How much the source's cell helps to predict the target's, if it helps on every fold.
     fn gain(&self, pair: Pair) -> Option<f64> {
         let all = self.count(pair, 0..self.reference.rows());
         // This has seen the fold: a slow target must not look predictable just for having moved.
@@ -279,8 +278,7 @@ fn margin(counts: &Grid<f64>) -> [f64; CELLS] {
     from_fn(|y| counts.iter().map(|counts| counts[y]).sum())
 }
 
-/// Minus the log of each cell's smoothed share. Cells that the `margin` never fills take none from
-/// the others.
+/// Minus the log of each cell's smoothed share. Cells that the `margin` never fills get no share.
 fn costs(counts: &[f64; CELLS], margin: &[f64; CELLS]) -> [f64; CELLS] {
     let filled = margin.iter().filter(|&&count| count > 0.0).count();
     let total = counts.iter().sum::<f64>() + PRIOR_ROWS * filled as f64;

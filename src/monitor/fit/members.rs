@@ -1,5 +1,4 @@
-//! Which channels may be regressed on one another. A chance correlation raises alarms as soon as it
-//! fails.
+//! Which channels may be regressed on one another. A chance correlation alarms when it fails.
 
 use std::ops::Range;
 
@@ -68,8 +67,7 @@ fn dependable_levels(
     let local = joint_model(&detrended, candidates);
     let early = joint_model(&levels.columns(0, half).into_owned(), candidates);
 
-    // The others explain most of it, even without the trends, and they leave something that
-    // settles.
+    // The others explain most of it, even without the trends, and leave something that settles.
     let is_explained = |channel: usize| {
         let variance = mean_square(detrended.row(channel).iter().copied());
         local.spreads[channel].powi(2) < UNEXPLAINED * variance

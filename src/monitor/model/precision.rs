@@ -192,8 +192,7 @@ impl Precision {
         }
     }
 
-    /// Sets the missing values to their conditional means, which make their entries of the product
-    /// zero.
+    /// Sets missing values to their conditional means, which zero their entries of the product.
     #[inline(always)]
     fn fill<S: Simd>(
         &self,

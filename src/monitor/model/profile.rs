@@ -128,8 +128,7 @@ impl Profile {
             .any(|season| season.curve.extent(channel) != [0.0; 2])
     }
 
-    /// The least and the greatest reading, in any context and at any time, whose level is in this
-    /// range.
+    /// The least and greatest reading, in any context at any time, whose level is in this range.
     pub fn extent(&self, channel: usize, levels: [f64; 2]) -> [f64; 2] {
         let end = |side: usize, mode: &Mode| {
             let curves = mode

@@ -154,8 +154,7 @@ impl Case<'_> {
         }
     }
 
-    /// The plainest gauge that passed its limit and is not dwarfed by another. If none passed, the
-    /// nearest.
+    /// The plainest gauge past its limit that no other dwarfs. If none is past, the nearest.
     fn plainest(&self, channel: usize) -> Kind {
         let place = |kind: Kind| self.layout.place(Gauge::Channel(kind, channel));
         let has_passed =

@@ -10,8 +10,7 @@ use super::{Graph, LengthSum};
 use crate::numeric::special::digamma;
 
 impl Graph {
-    /// The entropy of `rows` rows with this sum, or their divergence from a reference of so many
-    /// rows.
+    /// The entropy of `rows` rows with this sum, or their divergence from so many reference rows.
     pub fn value(&self, sum: &LengthSum, rows: usize, reference_rows: Option<usize>) -> f64 {
         self.value_of_some(sum, rows, rows, reference_rows)
     }

@@ -1,5 +1,4 @@
-//! Generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári): entropy and divergence from
-//! edge lengths.
+//! Entropy and divergence from generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári).
 //!
 //! This file finds the edges, `lengths` sums them, and `formulas` turns a sum into an estimate.
 

@@ -82,8 +82,7 @@ impl<M: Metric> JointSpace<M> {
         (touched.len() <= most_repairs).then_some(touched)
     }
 
-    /// Fills `distances` with those to a row's nearest neighbors, and lets it reach the last of
-    /// them.
+    /// Fills `distances` with those to a row's nearest neighbors, and lets it reach the last.
     pub fn search(&mut self, id: usize, point: &[f64], distances: &mut [f64]) {
         self.buckets.nearest(id, point, self.window(id), distances);
         let radius = distances[distances.len() - 1];

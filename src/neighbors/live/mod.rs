@@ -1,8 +1,7 @@
 //! Neighbor sums that are repaired as rows come and go, rather than made again.
 //!
 //! A row that arrives or leaves marks the rows whose neighborhoods it touches, and only those are
-//! searched again. The sums are integers, so the result equals that of the one-shot code to the
-//! bit.
+//! searched again. The sums are integers, so the result equals the one-shot code's to the bit.
 
 mod buckets;
 mod graph;

@@ -73,8 +73,7 @@ impl<'a> Search<'a> {
 
         vectorized!(simd => for (packet, nearest) in nearest.chunks_mut(ranks).enumerate() {
             match width {
-                // With a constant width the queries stay in registers, and the loops over axes are
-                // unrolled.
+                // A constant width keeps the queries in registers, and unrolls the loops over axes.
                 2 => walk::<_, M>(simd, tree, self.packet(packet, 2), nearest),
                 3 => walk::<_, M>(simd, tree, self.packet(packet, 3), nearest),
                 4 => walk::<_, M>(simd, tree, self.packet(packet, 4), nearest),

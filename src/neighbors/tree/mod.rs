@@ -1,7 +1,6 @@
 //! A kd-tree that keeps the bounding box of every node and answers eight queries at a time.
 //!
-//! Eight nearby queries visit nearly the same nodes, so they share one walk and fill a vector
-//! register.
+//! Eight nearby queries visit nearly the same nodes, so they share a walk and a vector register.
 
 mod node;
 

@@ -57,8 +57,7 @@ impl Node {
     }
 }
 
-/// How many of a node's leaves are in its left child: about half, in whole blocks if there are
-/// several.
+/// The leaves in a node's left child: about half, in whole blocks if there are several.
 #[inline(always)]
 pub(crate) fn left_leaves(leaves: usize) -> usize {
     if leaves > BLOCK_LEAVES {

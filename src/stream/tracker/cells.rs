@@ -112,7 +112,7 @@ impl Cells {
             occupied += mean.min(1.0);
         }
 
-        // Chance adds about one for each cell and each turnover. The rest is 2 n times a divergence.
+        // Chance adds about one for each cell and each turnover. The rest is 2n times a divergence.
         let chance = occupied * self.dispersion * turnover as f64 / now.min(then);
         let error = chance * (2.0 / occupied).sqrt();
         chi_square > chance + CHANCE_ERRORS * error + 2.0 * now * TOLERATED_DIVERGENCE

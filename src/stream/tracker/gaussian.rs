@@ -13,7 +13,7 @@ use crate::stream::retained::Retained;
 /// The blocks to aim for at a refresh, and the fewest whose scatter can be judged.
 const BLOCKS: usize = 64;
 const LEAST_BLOCKS: usize = 4;
-/// Blocks are made long enough for the rows to grow by this factor before there is no room for more.
+/// Blocks are made long enough for the rows to grow by this factor before room runs out.
 const ROOM_TO_GROW: usize = 10;
 /// The least rows of a block, in all and for each column.
 const LEAST_ROWS: usize = 32;

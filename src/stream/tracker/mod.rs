@@ -185,7 +185,7 @@ impl Tracker {
         }
     }
 
-    /// Whether the `held` rows differ from those of the refresh by more than chance and than matters.
+    /// Whether the `held` rows differ from the refresh's by more than chance, and enough to matter.
     pub fn has_drifted(&self, problem: &Problem, held: u64) -> bool {
         let width = problem.width() as u64;
         // By chance, two values a column fall outside each time as many rows come again.

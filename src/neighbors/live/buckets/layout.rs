@@ -171,8 +171,7 @@ impl Boxes {
     }
 }
 
-/// One pack after another. `chunks_exact` would start with a division, which costs more than a
-/// short scan.
+/// One pack after another. `chunks_exact` would divide first, which costs more than a short scan.
 pub(super) struct Packs<'a> {
     rest: &'a [Lanes],
     size: usize,

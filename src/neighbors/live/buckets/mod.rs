@@ -1,5 +1,4 @@
-//! A spatial index that rows can enter and leave: buckets of nearby rows under two levels of
-//! bounding boxes.
+//! A spatial index that rows can enter and leave: buckets under two levels of bounding boxes.
 //!
 //! Each row has a *reach*, an open radius, and every box knows the longest inside it. So the index
 //! also answers the reverse question of which rows reach a point. Two flat levels need no
@@ -282,8 +281,7 @@ fn buckets_of(group: usize) -> Range<usize> {
     group * LANES..(group + 1) * LANES
 }
 
-/// Halves a block again and again, into blocks of at most `most` nearby rows. Its last column holds
-/// the ids.
+/// Halves a block into blocks of at most `most` nearby rows. Its last column holds the ids.
 fn subdivide(block: Block, most: usize) -> Vec<Block> {
     if block.len() <= most {
         return vec![block];

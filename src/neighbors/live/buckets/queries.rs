@@ -243,8 +243,7 @@ impl<M: Metric> Buckets<M> {
     }
 }
 
-/// Which of eight boxes are nearer to a point than `radius`, or with no radius than their own
-/// longest reach.
+/// Which of eight boxes are nearer to a point than `radius`, or else than their longest reach.
 #[inline(always)]
 fn boxes_within<S: Simd, M: Metric>(
     simd: S,
