@@ -14,14 +14,14 @@ use super::tuning::{
 use crate::numeric::random::Random;
 use crate::prepare::basis::Ranked;
 use crate::prepare::distinct::DistinctRows;
-use crate::prepare::least_squares::{Columns, Span, cross, products};
+use crate::prepare::least_squares::{ColumnList, Span, cross, products};
 use crate::runtime::parallel;
 
 pub(super) struct Conditions<'a> {
     /// The conditions that vary.
     columns: Vec<&'a Ranked>,
     /// The functions of each.
-    functions: Vec<Columns>,
+    functions: Vec<ColumnList>,
     /// Codes that may divide the rows: each discrete condition, and all of them together.
     strata: Vec<Vec<u32>>,
     /// For one, two and three conditions, every such set and the degrees that are offered.
@@ -30,7 +30,7 @@ pub(super) struct Conditions<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Term<'a> {
+enum ConditionTerm<'a> {
     /// Every product of the first so many functions of some conditions, and of fewer conditions.
     Product {
         set: &'a [usize],
@@ -83,7 +83,7 @@ impl<'a> Conditions<'a> {
         labels.sort_by_key(|z| Reverse(z.levels()));
 
         let mut span = Span::new(self.rows);
-        let mut linear = Columns::new();
+        let mut linear = ColumnList::new();
         for (place, label) in labels.into_iter().enumerate() {
             let finer = span.stratified(label.places());
             if place == 0 || (self.rows - finer.free()) * STRATUM_ROWS <= self.rows {
@@ -99,7 +99,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds terms to a span for as long as one explains the responses.
-    pub fn explain(&self, span: &mut Span, responses: &Columns) {
+    pub fn explain(&self, span: &mut Span, responses: &ColumnList) {
         let pvalue = CONDITION_PVALUE / self.columns.len().pow(2) as f64;
         while !self.is_empty() {
             let residuals = span.novel(responses.clone());
@@ -108,11 +108,11 @@ impl<'a> Conditions<'a> {
             }
 
             let mut terms = self.shortlist(span, &residuals);
-            terms.extend(self.strata.iter().map(|codes| Term::Strata(codes)));
-            let mut link = Columns::new();
+            terms.extend(self.strata.iter().map(|codes| ConditionTerm::Strata(codes)));
+            let mut link = ColumnList::new();
             if let [response] = &responses[..] {
                 link = Ranked::computed(&span.fit(response)).functions(LINK_DEGREES[1]);
-                terms.extend(LINK_DEGREES.map(|degree| Term::Link { degree }));
+                terms.extend(LINK_DEGREES.map(|degree| ConditionTerm::Link { degree }));
             }
 
             let extension = |term| self.extension(term, &link);
@@ -124,7 +124,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// The functions of the conditions with which the slope of one side on the other may change.
-    pub fn modulators(&self) -> Columns {
+    pub fn modulators(&self) -> ColumnList {
         let linear = |place: usize| match self.columns[place].is_label() {
             true => &self.functions[place][..],
             false => self.first(place, 1),
@@ -143,14 +143,14 @@ impl<'a> Conditions<'a> {
         &functions[..degree.min(functions.len())]
     }
 
-    fn extension<'t>(&self, term: Term<'t>, link: &Columns) -> Extension<'t> {
+    fn extension<'t>(&self, term: ConditionTerm<'t>, link: &ColumnList) -> Extension<'t> {
         match term {
-            Term::Product { set, degree } => {
+            ConditionTerm::Product { set, degree } => {
                 let factors: Vec<_> = set.iter().map(|&z| self.first(z, degree)).collect();
                 Extension::Columns(all_products(&factors))
             }
-            Term::Strata(codes) => Extension::Strata(codes),
-            Term::Link { degree } => {
+            ConditionTerm::Strata(codes) => Extension::Strata(codes),
+            ConditionTerm::Link { degree } => {
                 Extension::Columns(link.iter().take(degree).cloned().collect())
             }
         }
@@ -158,8 +158,8 @@ impl<'a> Conditions<'a> {
 
     /// A curve that is needed is taken one degree finer. What it would leave is too faint to be
     /// seen in either side, but the two sides share it.
-    fn refined<'t>(&self, term: Term<'t>, span: &Span) -> Term<'t> {
-        let Term::Product { set, degree } = term else {
+    fn refined<'t>(&self, term: ConditionTerm<'t>, span: &Span) -> ConditionTerm<'t> {
+        let ConditionTerm::Product { set, degree } = term else {
             return term;
         };
         let finer = DEGREES[set.len() - 1].iter().find(|&&finer| finer > degree);
@@ -172,14 +172,14 @@ impl<'a> Conditions<'a> {
         };
         match finer {
             Some(&finer) if set.len() < 3 && degree > 1 && has_room(finer) => {
-                Term::Product { set, degree: finer }
+                ConditionTerm::Product { set, degree: finer }
             }
             _ => term,
         }
     }
 
     /// The best products of each order, scored as if their columns were orthogonal to all else.
-    fn shortlist(&self, span: &Span, residuals: &Columns) -> Vec<Term<'_>> {
+    fn shortlist(&self, span: &Span, residuals: &ColumnList) -> Vec<ConditionTerm<'_>> {
         let mut shortlist = Vec::new();
         for (sets, degrees) in &self.orders {
             let scored = parallel::map_if(is_long(span), sets, |set| {
@@ -197,8 +197,8 @@ impl<'a> Conditions<'a> {
         &self,
         set: &'t [usize],
         degrees: &[usize],
-        residuals: &Columns,
-    ) -> Vec<(f64, Term<'t>)> {
+        residuals: &ColumnList,
+    ) -> Vec<(f64, ConditionTerm<'t>)> {
         let top = degrees[degrees.len() - 1];
         let right = self.first(set[0], top);
         let mut left = vec![vec![1.0; self.rows]];
@@ -228,7 +228,7 @@ impl<'a> Conditions<'a> {
             }
             (
                 chi_squared_surprise(gain, count as f64),
-                Term::Product { set, degree },
+                ConditionTerm::Product { set, degree },
             )
         };
         degrees.iter().map(score).collect()
@@ -267,8 +267,8 @@ fn offered(conditions: usize, order: usize) -> (Vec<Vec<usize>>, &'static [usize
 }
 
 /// Every product of one function from each of one or more of the factors.
-fn all_products(factors: &[&[Vec<f64>]]) -> Columns {
-    let mut all = Columns::new();
+fn all_products(factors: &[&[Vec<f64>]]) -> ColumnList {
+    let mut all = ColumnList::new();
     for factor in factors {
         let mixed = products(&all, factor);
         all.extend_from_slice(factor);
@@ -277,7 +277,7 @@ fn all_products(factors: &[&[Vec<f64>]]) -> Columns {
     all
 }
 
-fn squares(columns: &[Vec<f64>]) -> Columns {
+fn squares(columns: &[Vec<f64>]) -> ColumnList {
     let square = |column: &Vec<f64>| column.iter().map(|value| value * value).collect();
     columns.iter().map(square).collect()
 }

@@ -3,18 +3,18 @@
 use super::tuning::{GROUPED_ROWS, MOST_INDICATORS, OTHER_SIDE_DEGREE, SIDE_FEATURES};
 use crate::numeric::lanes::dot;
 use crate::prepare::basis::{Ranked, cosines};
-use crate::prepare::least_squares::{Columns, NEGLIGIBLE, Span, select};
+use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, Span, select};
 
 pub(super) struct Features {
     /// One for each column.
-    parts: Vec<Part>,
+    parts: Vec<FeatureSource>,
     /// Whether the table is sorted or grouped by this side.
     pub is_key: bool,
 }
 
-enum Part {
+enum FeatureSource {
     /// Indicators, a residual of two values, or nothing for a column that the conditions settle.
-    Flat(Columns),
+    Flat(ColumnList),
     Curved {
         residual: Vec<f64>,
         ranked: Ranked,
@@ -22,7 +22,7 @@ enum Part {
     },
 }
 
-impl Part {
+impl FeatureSource {
     fn curved(residual: Vec<f64>) -> Self {
         let ranked = Ranked::computed(&residual);
         Self::Curved {
@@ -34,7 +34,7 @@ impl Part {
 }
 
 /// A column as a regression reads it: its values, or the indicators of its labels.
-pub(super) fn linear(column: &Ranked) -> Columns {
+pub(super) fn linear(column: &Ranked) -> ColumnList {
     if column.is_label() {
         column.indicators(MOST_INDICATORS)
     } else {
@@ -46,17 +46,17 @@ impl Features {
     pub fn new(columns: &[Ranked], conditions: &Span) -> Self {
         let part = |column: &Ranked| {
             if column.is_label() {
-                return Part::Flat(linear(column));
+                return FeatureSource::Flat(linear(column));
             }
             let residual = conditions.residual(column.line());
             if dot(&residual, &residual) <= NEGLIGIBLE * residual.len() as f64 {
-                return Part::Flat(Columns::new());
+                return FeatureSource::Flat(ColumnList::new());
             }
             if column.levels() == 2 {
-                return Part::Flat(vec![residual]);
+                return FeatureSource::Flat(vec![residual]);
             }
 
-            Part::curved(residual)
+            FeatureSource::curved(residual)
         };
         Self {
             parts: columns.iter().map(part).collect(),
@@ -66,12 +66,14 @@ impl Features {
 
     /// The features of what a further regression, on only some rows, leaves.
     pub fn beyond(&self, span: &Span, rows: &[usize]) -> Self {
-        let part = |part: &Part| match part {
-            Part::Flat(columns) => Part::Flat(select(columns, rows)),
-            Part::Curved { residual, .. } => match span.novel(select(&[residual], rows)).pop() {
-                Some(residual) => Part::curved(residual),
-                None => Part::Flat(Columns::new()),
-            },
+        let part = |part: &FeatureSource| match part {
+            FeatureSource::Flat(columns) => FeatureSource::Flat(select(columns, rows)),
+            FeatureSource::Curved { residual, .. } => {
+                match span.novel(select(&[residual], rows)).pop() {
+                    Some(residual) => FeatureSource::curved(residual),
+                    None => FeatureSource::Flat(ColumnList::new()),
+                }
+            }
         };
         Self {
             parts: self.parts.iter().map(part).collect(),
@@ -80,33 +82,33 @@ impl Features {
     }
 
     /// The residuals and the indicators.
-    pub fn plain(&self) -> Columns {
+    pub fn plain(&self) -> ColumnList {
         (0..self.parts.len())
             .flat_map(|column| self.plain_of(column))
             .collect()
     }
 
-    pub fn plain_of(&self, column: usize) -> Columns {
+    pub fn plain_of(&self, column: usize) -> ColumnList {
         match &self.parts[column] {
-            Part::Flat(columns) => columns.clone(),
-            Part::Curved { residual, .. } => vec![residual.clone()],
+            FeatureSource::Flat(columns) => columns.clone(),
+            FeatureSource::Curved { residual, .. } => vec![residual.clone()],
         }
     }
 
     /// How many columns have waves.
     pub fn curved(&self) -> usize {
-        let is_curved = |part: &&Part| matches!(part, Part::Curved { .. });
+        let is_curved = |part: &&FeatureSource| matches!(part, FeatureSource::Curved { .. });
         self.parts.iter().filter(is_curved).count()
     }
 
     /// Up to `count` waves in the rank u of each residual: its normal score, cos 2πu, cos 3πu and
     /// so on. A column without any stays plain.
-    pub fn waves(&self, count: usize) -> Columns {
+    pub fn waves(&self, count: usize) -> ColumnList {
         let count = self.affordable(count);
-        let waves = |part: &Part| match part {
-            Part::Flat(columns) => columns.clone(),
-            Part::Curved { scores, .. } if count == 1 => vec![scores.clone()],
-            Part::Curved { ranked, scores, .. } => {
+        let waves = |part: &FeatureSource| match part {
+            FeatureSource::Flat(columns) => columns.clone(),
+            FeatureSource::Curved { scores, .. } if count == 1 => vec![scores.clone()],
+            FeatureSource::Curved { ranked, scores, .. } => {
                 let mut waves = cosines(&ranked.shares(), count.min(ranked.levels()));
                 waves[0].clone_from(scores);
                 waves
@@ -117,10 +119,10 @@ impl Features {
 
     /// The plain features, with up to `count` cosines in the rank of each residual. A normal score
     /// would differ from its residual only in a few extreme rows.
-    pub fn plain_and_cosines(&self, count: usize) -> Columns {
+    pub fn plain_and_cosines(&self, count: usize) -> ColumnList {
         let mut columns = self.plain();
         for part in &self.parts {
-            if let Part::Curved { ranked, .. } = part {
+            if let FeatureSource::Curved { ranked, .. } = part {
                 columns.extend(cosines(&ranked.shares(), self.affordable(count)));
             }
         }
@@ -128,10 +130,12 @@ impl Features {
     }
 
     /// Enough functions of the side to fit whatever depends on it.
-    pub fn curves(&self) -> Columns {
-        let curves = |part: &Part| match part {
-            Part::Flat(columns) => columns.clone(),
-            Part::Curved { ranked, .. } => ranked.functions(self.affordable(OTHER_SIDE_DEGREE)),
+    pub fn curves(&self) -> ColumnList {
+        let curves = |part: &FeatureSource| match part {
+            FeatureSource::Flat(columns) => columns.clone(),
+            FeatureSource::Curved { ranked, .. } => {
+                ranked.functions(self.affordable(OTHER_SIDE_DEGREE))
+            }
         };
         self.parts.iter().flat_map(curves).collect()
     }

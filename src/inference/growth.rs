@@ -3,12 +3,12 @@
 use super::statistic::chi_squared_surprise;
 use super::tuning::FREE_SHARE;
 use crate::numeric::lanes::dot;
-use crate::prepare::least_squares::{Columns, NEGLIGIBLE, Span, cross};
+use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, Span, cross};
 use crate::runtime::parallel;
 
 /// What may be added to a regression.
 pub(super) enum Extension<'a> {
-    Columns(Columns),
+    ColumnList(ColumnList),
     /// A mean for each code, within each of the present strata.
     Strata(&'a [u32]),
 }
@@ -22,7 +22,7 @@ impl Extension<'_> {
     }
 
     /// How surprising its fit to some orthonormal residuals would be if they were noise.
-    pub fn surprise(self, span: &Span, residuals: &Columns) -> f64 {
+    pub fn surprise(self, span: &Span, residuals: &ColumnList) -> f64 {
         match self {
             Self::Columns(block) => fit_surprise(span, &span.novel(block), residuals),
             Self::Strata(codes) => {
@@ -36,7 +36,7 @@ impl Extension<'_> {
 }
 
 /// The same for columns that came from [`Span::novel`].
-pub(super) fn fit_surprise(span: &Span, novel: &Columns, residuals: &Columns) -> f64 {
+pub(super) fn fit_surprise(span: &Span, novel: &ColumnList, residuals: &ColumnList) -> f64 {
     let overlaps = cross(novel, residuals);
     let shares = overlaps.column_iter().map(|overlap| overlap.norm_squared());
     likelihood_surprise(span, novel.len(), shares)
@@ -65,7 +65,7 @@ pub(super) fn has_room(span: &Span, added: usize) -> bool {
 /// The term that best explains what a span leaves of the responses, if its p-value is low enough.
 pub(super) fn best_term<'a, T: Copy + Send + Sync>(
     span: &Span,
-    residuals: &Columns,
+    residuals: &ColumnList,
     terms: &[T],
     extension: impl Fn(T) -> Extension<'a> + Sync,
     pvalue: f64,

@@ -1,7 +1,7 @@
 //! How much of a target's past a transfer entropy should be given.
 
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::Search;
+use super::stepwise::StepwiseSearch;
 use super::tuning::{HISTORY_RATE, LEAST_ROWS, LONGEST_HISTORY};
 use crate::error::{Error, Result};
 use crate::plan::{MAX_COLUMNS, Measure, Query};
@@ -46,7 +46,7 @@ impl Query {
             || {
                 let lagged = Lagged::new(&series, labels, groups, longest);
                 let pool = lagged.pool();
-                let longest_needed = |search: &Search| {
+                let longest_needed = |search: &StepwiseSearch| {
                     let partial = search.partial();
                     let needed = lagged
                         .parents(search)

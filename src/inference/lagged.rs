@@ -1,6 +1,6 @@
 //! Series and their lags, as the candidates and the targets of a stepwise search.
 
-use super::stepwise::{Expansion, Pool, Search, Target};
+use super::stepwise::{CandidatePool, ColumnFunctions, StepwiseSearch, Target};
 use super::tuning::{EXCHANGE_ROUNDS, MOST_COLUMNS, MOST_TERMS};
 use crate::runtime::parallel;
 use crate::sample::{Sample, Segments};
@@ -12,8 +12,8 @@ pub(super) struct Lagged<'a> {
     table: &'a Sample<'a>,
     labels: &'a [bool],
     longest: usize,
-    expansions: Vec<Expansion>,
-    time: Expansion,
+    expansions: Vec<ColumnFunctions>,
+    time: ColumnFunctions,
     /// The group of each row of the table.
     groups: Vec<u32>,
 }
@@ -40,11 +40,11 @@ impl<'a> Lagged<'a> {
         groups: Vec<u32>,
         longest: usize,
     ) -> Self {
-        let expand = |series: usize| Expansion::new(&table.columns[series], labels[series]);
+        let expand = |series: usize| ColumnFunctions::new(&table.columns[series], labels[series]);
         let ages = groups.chunk_by(|a, b| a == b).flat_map(|run| 0..run.len());
         let ages: Vec<f64> = ages.skip(longest).map(|age| age as f64).collect();
         Self {
-            time: Expansion::new(&ages, false),
+            time: ColumnFunctions::new(&ages, false),
             expansions: parallel::map(0..table.width(), expand),
             table,
             labels,
@@ -53,7 +53,7 @@ impl<'a> Lagged<'a> {
         }
     }
 
-    pub fn pool(&self) -> Pool<'_> {
+    pub fn pool(&self) -> CandidatePool<'_> {
         let rows = self.table.len() - self.longest;
         let mut candidates = Vec::new();
         for expansion in &self.expansions {
@@ -61,11 +61,11 @@ impl<'a> Lagged<'a> {
             candidates.extend(starts.map(|start| expansion.candidate(start..start + rows)));
         }
         candidates.push(self.time.candidate(0..rows));
-        Pool::new(candidates, rows, false)
+        CandidatePool::new(candidates, rows, false)
     }
 
     /// The lagged series that a search chose.
-    pub fn parents(&self, search: &Search) -> Vec<usize> {
+    pub fn parents(&self, search: &StepwiseSearch) -> Vec<usize> {
         let mut members = search.members();
         members.retain(|&member| !self.is_time(member));
         members
@@ -87,10 +87,10 @@ impl<'a> Lagged<'a> {
     /// search. `None` if the series is constant or nearly empty.
     pub fn search<T>(
         &self,
-        pool: &Pool,
+        pool: &CandidatePool,
         series: usize,
         pvalue: f64,
-        read: impl FnOnce(&Search) -> T,
+        read: impl FnOnce(&StepwiseSearch) -> T,
     ) -> Option<T> {
         let value = |row: usize| match self.groups[row] == self.groups[row - self.longest] {
             true => self.table.columns[series][row],
@@ -111,25 +111,26 @@ impl<'a> Lagged<'a> {
 
     fn forward<'s>(
         &'s self,
-        pool: &'s Pool,
+        pool: &'s CandidatePool,
         target: &'s Target,
         series: usize,
         pvalue: f64,
-    ) -> Search<'s> {
+    ) -> StepwiseSearch<'s> {
         let groups = &self.groups[self.longest..];
         let groups = (groups.first() != groups.last()).then_some(groups);
         let own_lags = series * self.longest..(series + 1) * self.longest;
-        let mut search = Search::new(pool, target, pvalue).in_time(own_lags, groups);
+        let mut search = StepwiseSearch::new(pool, target, pvalue).in_time(own_lags, groups);
         let most_terms = search.terms() + MOST_TERMS;
         let most_columns = search.columns() + MOST_COLUMNS;
-        let has_room =
-            |search: &Search| search.terms() < most_terms && search.columns() < most_columns;
+        let has_room = |search: &StepwiseSearch| {
+            search.terms() < most_terms && search.columns() < most_columns
+        };
         while has_room(&search) && search.step(usize::MAX) {}
         search
     }
 
     /// Removes needless terms, and corrects lags.
-    fn settle(&self, search: &mut Search) {
+    fn settle(&self, search: &mut StepwiseSearch) {
         // A slow series is much the same at the next lag, so the first choice may be one off.
         let next_lags = |candidate: usize| {
             let next = [candidate.wrapping_sub(1), candidate + 1].into_iter();

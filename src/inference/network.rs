@@ -2,7 +2,7 @@
 
 use super::discoveries::adjust_pvalues_among;
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::Search;
+use super::stepwise::StepwiseSearch;
 use super::tuning::LEAST_ROWS;
 use crate::error::{Result, ensure};
 use crate::runtime::{ensure_memory, parallel, threads};
@@ -87,7 +87,7 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
         let lagged = Lagged::new(&table, &labels, groups, max_lag);
         let pool = lagged.pool();
         parallel::map_steps(0..width, |target| {
-            let read = |search: &Search| links(search, &lagged, target);
+            let read = |search: &StepwiseSearch| links(search, &lagged, target);
             lagged
                 .search(&pool, target, rate / width as f64, read)
                 .unwrap_or_default()
@@ -104,7 +104,7 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
     Ok(links)
 }
 
-fn links(search: &Search, lagged: &Lagged, target: usize) -> Vec<Link> {
+fn links(search: &StepwiseSearch, lagged: &Lagged, target: usize) -> Vec<Link> {
     let partial = search.partial();
     let link = |candidate: usize| Link {
         source: lagged.series_of(candidate),

@@ -11,7 +11,7 @@ use super::tuning::{
 };
 use crate::numeric::lanes::dot;
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span, select};
+use crate::prepare::least_squares::{ColumnList, Span, select};
 use crate::sample::RowOrder;
 
 /// The regression whose residuals each side is tested on.
@@ -32,7 +32,7 @@ pub(super) enum Order {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Term {
+enum PastTerm {
     Lag(usize),
     /// Every lag up to one. A cycle in noise is faint at each.
     LagsUpTo(usize),
@@ -48,24 +48,24 @@ enum Term {
 }
 
 /// The rows that have a row before them in their group.
-struct Timeline {
+struct LaggedRows {
     rows: Vec<usize>,
     /// How many rows before each one its group began.
     ages: Vec<usize>,
     groups: Vec<u32>,
-    trends: Columns,
+    trends: ColumnList,
     /// The conditions, on these rows.
     conditions: Span,
     /// Their columns on all the rows.
-    condition_columns: Columns,
+    condition_columns: ColumnList,
 }
 
 /// The columns of one side that may be lagged.
-struct Past<'a> {
-    timeline: &'a Timeline,
+struct PastColumns<'a> {
+    timeline: &'a LaggedRows,
     features: &'a Features,
-    plain: Columns,
-    waves: Columns,
+    plain: ColumnList,
+    waves: ColumnList,
 }
 
 /// `groups` holds each row's group, and `conditions` is the regression on the conditions.
@@ -77,7 +77,7 @@ pub(super) fn whiten(
 ) -> Whitened {
     let timeline = match order {
         RowOrder::Independent => None,
-        RowOrder::Auto | RowOrder::Series => Timeline::new(groups, conditions),
+        RowOrder::Auto | RowOrder::Series => LaggedRows::new(groups, conditions),
     };
     let found = timeline.and_then(|timeline| {
         let (spans, order) = timeline.regressions(sides, order == RowOrder::Series)?;
@@ -94,7 +94,7 @@ pub(super) fn whiten(
     })
 }
 
-impl Timeline {
+impl LaggedRows {
     /// `None` if the groups are so short that few rows have a past.
     fn new(groups: &[u32], conditions: &Span) -> Option<Self> {
         let runs = groups.chunk_by(|a, b| a == b);
@@ -117,7 +117,9 @@ impl Timeline {
 
     /// Each side's regression, or `None` if the rows are independent.
     fn regressions(&self, sides: &[Features; 2], is_series: bool) -> Option<([Span; 2], Order)> {
-        let pasts = sides.each_ref().map(|features| Past::new(self, features));
+        let pasts = sides
+            .each_ref()
+            .map(|features| PastColumns::new(self, features));
 
         // Whitening a sorted column would erase it. The other side's past is a condition instead.
         let mut is_series = is_series;
@@ -138,7 +140,7 @@ impl Timeline {
         let span = |side: usize| {
             let (mut terms, _) = pasts[side].choose(&sides[1 - side], true);
             let has_memory = is_series || !terms.is_empty();
-            terms.push(Term::Trend { degree: 1 });
+            terms.push(PastTerm::Trend { degree: 1 });
             has_memory.then(|| pasts[side].span(&terms))
         };
         if let Some(x) = span(0)
@@ -149,7 +151,7 @@ impl Timeline {
 
         // Two walks are correlated by chance. If one is a condition, and the past of the other
         // side, a test of the second has Dickey and Fuller's distribution and not the normal one.
-        let recent = |past: &Past| past.span(&[Term::Recent]);
+        let recent = |past: &PastColumns| past.span(&[PastTerm::Recent]);
         self.has_wandering_condition()
             .then(|| (pasts.each_ref().map(recent), Order::Series))
     }
@@ -176,15 +178,15 @@ impl Timeline {
     }
 
     /// Where a group began fewer than `lag` rows before, its first row stands in.
-    fn lagged(&self, columns: &Columns, lag: usize) -> Columns {
+    fn lagged(&self, columns: &ColumnList, lag: usize) -> ColumnList {
         let earlier = |(row, &age): (&usize, &usize)| row - lag.min(age);
         let rows: Vec<usize> = self.rows.iter().zip(&self.ages).map(earlier).collect();
         select(columns, &rows)
     }
 }
 
-impl<'a> Past<'a> {
-    fn new(timeline: &'a Timeline, features: &'a Features) -> Self {
+impl<'a> PastColumns<'a> {
+    fn new(timeline: &'a LaggedRows, features: &'a Features) -> Self {
         Self {
             timeline,
             features,
@@ -193,46 +195,46 @@ impl<'a> Past<'a> {
         }
     }
 
-    fn extension(&self, term: Term) -> Extension<'a> {
+    fn extension(&self, term: PastTerm) -> Extension<'a> {
         let timeline = self.timeline;
         Extension::Columns(match term {
-            Term::Lag(lag) => timeline.lagged(&self.plain, lag),
-            Term::LagsUpTo(last) => (1..=last)
+            PastTerm::Lag(lag) => timeline.lagged(&self.plain, lag),
+            PastTerm::LagsUpTo(last) => (1..=last)
                 .flat_map(|lag| timeline.lagged(&self.plain, lag))
                 .collect(),
-            Term::LagOfWaves(lag) => timeline.lagged(&self.waves, lag),
-            Term::Trend { degree } => timeline.trends.iter().take(degree).cloned().collect(),
-            Term::Recent => self
+            PastTerm::LagOfWaves(lag) => timeline.lagged(&self.waves, lag),
+            PastTerm::Trend { degree } => timeline.trends.iter().take(degree).cloned().collect(),
+            PastTerm::Recent => self
                 .plain
                 .iter()
                 .map(|column| timeline.recent_mean(column))
                 .collect(),
-            Term::LagOfConditions(lag) => timeline.lagged(&timeline.condition_columns, lag),
-            Term::Groups => return Extension::Strata(&timeline.groups),
+            PastTerm::LagOfConditions(lag) => timeline.lagged(&timeline.condition_columns, lag),
+            PastTerm::Groups => return Extension::Strata(&timeline.groups),
         })
     }
 
-    fn offered(&self, with_trends: bool) -> Vec<Term> {
-        let affordable = |columns: &Columns| SIDE_FEATURES / columns.len().max(1);
+    fn offered(&self, with_trends: bool) -> Vec<PastTerm> {
+        let affordable = |columns: &ColumnList| SIDE_FEATURES / columns.len().max(1);
         let lags = affordable(&self.plain).clamp(1, SERIAL_LAGS);
-        let mut terms: Vec<Term> = (1..=lags).map(Term::Lag).collect();
-        terms.push(Term::LagsUpTo(lags));
+        let mut terms: Vec<PastTerm> = (1..=lags).map(PastTerm::Lag).collect();
+        terms.push(PastTerm::LagsUpTo(lags));
         if self.features.curved() > 0 {
             let lags = affordable(&self.waves).min(SERIAL_WAVE_LAGS);
-            terms.extend((1..=lags).map(Term::LagOfWaves));
+            terms.extend((1..=lags).map(PastTerm::LagOfWaves));
         }
         if with_trends {
-            terms.extend(TREND_DEGREES.map(|degree| Term::Trend { degree }));
+            terms.extend(TREND_DEGREES.map(|degree| PastTerm::Trend { degree }));
         }
         if self.timeline.groups.first() != self.timeline.groups.last() {
-            terms.push(Term::Groups);
+            terms.push(PastTerm::Groups);
         }
         terms
     }
 
     /// The terms that explain this side even when the other is known, and the share of its variance
     /// that they leave.
-    fn choose(&self, other: &Features, with_trends: bool) -> (Vec<Term>, f64) {
+    fn choose(&self, other: &Features, with_trends: bool) -> (Vec<PastTerm>, f64) {
         let rows = &self.timeline.rows;
         let mut span = self.timeline.conditions.clone();
         let mut curves = select(&other.curves(), rows);
@@ -262,7 +264,7 @@ impl<'a> Past<'a> {
         )
     }
 
-    fn span(&self, terms: &[Term]) -> Span {
+    fn span(&self, terms: &[PastTerm]) -> Span {
         let mut span = self.timeline.conditions.clone();
         for &term in terms {
             self.extension(term).add_to(&mut span);
@@ -270,13 +272,14 @@ impl<'a> Past<'a> {
 
         // A residual's past holds the error in the fit to the conditions, which both sides share.
         for lag in 1..=CONDITION_LAGS {
-            let has_lag = |term: &Term| {
-                matches!(term, Term::LagsUpTo(_))
-                    || [Term::Lag(lag), Term::LagOfWaves(lag)].contains(term)
+            let has_lag = |term: &PastTerm| {
+                matches!(term, PastTerm::LagsUpTo(_))
+                    || [PastTerm::Lag(lag), PastTerm::LagOfWaves(lag)].contains(term)
             };
             let is_lagged = terms.iter().any(has_lag);
             if is_lagged && has_room(&span, self.timeline.condition_columns.len()) {
-                self.extension(Term::LagOfConditions(lag)).add_to(&mut span);
+                self.extension(PastTerm::LagOfConditions(lag))
+                    .add_to(&mut span);
             }
         }
         span

@@ -3,13 +3,13 @@
 use super::conditions::Conditions;
 use super::features::{Features, linear};
 use super::prewhiten::{Order, Whitened, whiten};
-use super::statistic::{Noise, Rows, surprise};
+use super::statistic::{Noise, RowDependence, surprise};
 use super::tuning::{
     FITTED_WAVES, LINEAR_WEIGHT, MODULATED_WEIGHT, MONOTONE_WEIGHT, PLAIN_VIEW, ROWS_PER_FEATURE,
     SIDE_FEATURES, WAVE_VIEWS,
 };
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span, products, scatter, select};
+use crate::prepare::least_squares::{ColumnList, Span, products, scatter, select};
 use crate::sample::RowOrder;
 
 /// Two sides, with the regressions that take out the conditions and each one's past.
@@ -79,13 +79,13 @@ impl<'a> Residuals<'a> {
     pub fn pvalue(&self) -> f64 {
         let [x_span, y_span] = &self.whitened.spans;
         let rows = match self.order() {
-            Order::Independent if self.conditions.is_empty() => Rows::Exchangeable,
-            Order::Independent | Order::Sorted => Rows::Independent,
-            Order::Series => Rows::Whitened,
+            Order::Independent if self.conditions.is_empty() => RowDependence::Exchangeable,
+            Order::Independent | Order::Sorted => RowDependence::Independent,
+            Order::Series => RowDependence::Whitened,
         };
         let free = x_span.free().min(y_span.free());
         let noise = Noise { free, rows };
-        let view = |x: &Columns, y: &Columns, weight: f64, best: f64| {
+        let view = |x: &ColumnList, y: &ColumnList, weight: f64, best: f64| {
             surprise(x, y, noise, best - weight.ln()) + weight.ln()
         };
 
@@ -99,7 +99,7 @@ impl<'a> Residuals<'a> {
         best = best.max(view(&modulated, &y, MODULATED_WEIGHT, best));
 
         // The ranks of a slow series show a curve best, but heavy tails are in its innovations.
-        let innovations = (rows == Rows::Whitened).then(|| {
+        let innovations = (rows == RowDependence::Whitened).then(|| {
             [0, 1].map(|side| self.sides[side].beyond(&self.whitened.spans[side], self.rows()))
         });
         let waves = |side: usize, count: usize, of_innovations: bool| {
@@ -121,7 +121,7 @@ impl<'a> Residuals<'a> {
         // A series' ranks may keep a trace of the conditions, and its innovations' ranks a trace of
         // a shared clock. With conditions, a relation must show in both.
         let needs_both = innovations.is_some() && !self.conditions.is_empty();
-        let plain_view = (rows == Rows::Exchangeable).then_some(PLAIN_VIEW);
+        let plain_view = (rows == RowDependence::Exchangeable).then_some(PLAIN_VIEW);
         for (x_waves, y_waves, weight) in WAVE_VIEWS.into_iter().chain(plain_view) {
             let evidence = |of_innovations: bool| {
                 let x = waves(0, x_waves, of_innovations);
@@ -137,7 +137,7 @@ impl<'a> Residuals<'a> {
     }
 
     /// Orthonormal residuals of some features of a side.
-    fn whitened(&self, side: usize, features: &Columns) -> Columns {
+    fn whitened(&self, side: usize, features: &ColumnList) -> ColumnList {
         self.whitened.spans[side].novel(select(features, self.rows()))
     }
 }

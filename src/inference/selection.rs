@@ -1,6 +1,6 @@
 //! Features in the order in which they add information about a target.
 
-use super::stepwise::{self, Expansion, Pool, Search, Target};
+use super::stepwise::{self, CandidatePool, ColumnFunctions, StepwiseSearch, Target};
 use super::tuning::{CLASS_LEVELS, LEAST_ROWS, SELECTION_RATE, STRATUM_ROWS};
 use crate::error::{Result, ensure};
 use crate::runtime::{ensure_memory, parallel};
@@ -73,12 +73,12 @@ pub fn select_features(batch: Batch, count: Option<usize>) -> Result<Vec<Feature
     };
     Ok(parallel::run(500.0 * (rows * width) as f64, || {
         let expansions = parallel::map(0..width, |column| {
-            Expansion::new(&table.columns[column], labels[column]).with_missing_as_value()
+            ColumnFunctions::new(&table.columns[column], labels[column]).with_missing_as_value()
         });
         let candidates = expansions
             .iter()
             .map(|expansion| expansion.candidate(0..rows));
-        let pool = Pool::new(candidates.collect(), rows, true);
+        let pool = CandidatePool::new(candidates.collect(), rows, true);
 
         let found = search(&pool, &target, width, count);
         if found.wants_scores() {
@@ -89,13 +89,13 @@ pub fn select_features(batch: Batch, count: Option<usize>) -> Result<Vec<Feature
 }
 
 fn search<'a>(
-    pool: &'a Pool,
+    pool: &'a CandidatePool,
     target: &'a Target,
     width: usize,
     count: Option<usize>,
-) -> Search<'a> {
-    let mut search = Search::new(pool, target, SELECTION_RATE / width as f64);
-    let room = |search: &Search| count.unwrap_or(width) - search.members().len();
+) -> StepwiseSearch<'a> {
+    let mut search = StepwiseSearch::new(pool, target, SELECTION_RATE / width as f64);
+    let room = |search: &StepwiseSearch| count.unwrap_or(width) - search.members().len();
     search.scan_products();
     while room(&search) > 0 && search.step(room(&search)) {}
     match count {
@@ -105,7 +105,7 @@ fn search<'a>(
     search
 }
 
-fn features(search: &Search, width: usize) -> Vec<Feature> {
+fn features(search: &StepwiseSearch, width: usize) -> Vec<Feature> {
     let members = search.members();
     let partial = search.partial();
     parallel::map(members.iter().enumerate(), |(place, &column)| Feature {

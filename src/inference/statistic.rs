@@ -21,12 +21,12 @@ use crate::prepare::least_squares::{cross, products, select};
 pub(super) struct Noise {
     /// Their degrees of freedom.
     pub free: usize,
-    pub rows: Rows,
+    pub rows: RowDependence,
 }
 
 /// How the rows of the residuals may be related under the null hypothesis.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rows {
+pub(super) enum RowDependence {
     /// Any pairing of the two sides' rows is as likely.
     Exchangeable,
     /// They are independent, but the sides may share their spread.
@@ -50,17 +50,17 @@ pub(super) fn surprise(a: &[Vec<f64>], b: &[Vec<f64>], noise: Noise, wanted: f64
 
     // Over all pairings that mean is exact, and Q is χ² if no one pair of rows can move it far.
     let greatest_term = extent(&a_squares).1 * extent(&b_squares).1 * noise.free as f64;
-    if noise.rows == Rows::Exchangeable && greatest_term <= count.sqrt() {
+    if noise.rows == RowDependence::Exchangeable && greatest_term <= count.sqrt() {
         return chi_squared_surprise(count * statistic / mean, count);
     }
 
     // Each candidate for M is too low in some case, and the greatest is safe in all of them.
     let inflation = a[0].len() as f64 / noise.free as f64;
     mean = mean.max(inflation * dot(&a_squares, &b_squares));
-    if matches!(noise.rows, Rows::Serial | Rows::Whitened) {
+    if matches!(noise.rows, RowDependence::Serial | RowDependence::Whitened) {
         mean = mean.max(inflation * variance_by_blocks(a, b));
     }
-    if noise.rows == Rows::Whitened {
+    if noise.rows == RowDependence::Whitened {
         mean = mean.max(mean_over_shifts(a, b));
     }
 
@@ -173,7 +173,7 @@ mod tests {
         let span = Span::new(300);
         let noise = Noise {
             free: 299,
-            rows: Rows::Independent,
+            rows: RowDependence::Independent,
         };
         let side = |seed: u64| {
             let column = |axis: u64| {

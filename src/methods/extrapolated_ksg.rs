@@ -14,7 +14,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use statrs::function::gamma::digamma;
 
-use super::extrapolation::Profile;
+use super::extrapolation::ExcessProfile;
 use super::{Computation, Fit};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::ksg::{Formula, KsgIndex};
@@ -121,7 +121,7 @@ impl ExtrapolatedKsg {
             let (rows, sides) = scores.arranged(rows, layout);
             let values = KsgIndex::new(&Formula::new(&sides, false, 0), &rows)
                 .values_within(ks, STRATUM_GAP / 2.0);
-            Profile {
+            ExcessProfile {
                 anchor,
                 excess: values.into_iter().map(|value| value - anchor).collect(),
                 noise: 1.0 / (rows.len() as f64).sqrt(),
@@ -135,9 +135,9 @@ impl ExtrapolatedKsg {
         )
     }
 
-    fn average(&self, of_subsample: impl Fn(&Sample) -> Profile + Sync) -> Profile {
+    fn average(&self, of_subsample: impl Fn(&Sample) -> ExcessProfile + Sync) -> ExcessProfile {
         let parts = self.thinning.map(&self.scores.sample, of_subsample);
-        Profile::average(&parts, self.thinning.stride())
+        ExcessProfile::average(&parts, self.thinning.stride())
     }
 
     /// The values of k that a row's stratum usually has room for.
@@ -197,7 +197,7 @@ impl<'a> Subsample<'a> {
         }
     }
 
-    fn profile(&self, may_regress: bool) -> Profile {
+    fn profile(&self, may_regress: bool) -> ExcessProfile {
         let gaussian = self.gaussian();
         let width = self.smooth.width();
         let strong = if self.rows.width() == 2 {
@@ -218,7 +218,7 @@ impl<'a> Subsample<'a> {
                 .map(|value| value - anchor)
                 .collect()
         };
-        Profile {
+        ExcessProfile {
             anchor,
             excess,
             noise,

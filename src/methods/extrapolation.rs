@@ -15,7 +15,7 @@ use crate::plan::tuning::{
 };
 
 /// An anchor, and the excess over it at the first few of [`KSG_NEIGHBORS`].
-pub(super) struct Profile {
+pub(super) struct ExcessProfile {
     pub anchor: f64,
     pub excess: Vec<f64>,
     /// The standard error of the excess at k is about this over the root of k.
@@ -26,11 +26,11 @@ pub(super) struct Profile {
     pub is_regressed: bool,
 }
 
-impl Profile {
+impl ExcessProfile {
     /// The mean over subsamples, which are so many rows apart in time.
-    pub fn average(parts: &[Profile], stride: usize) -> Self {
+    pub fn average(parts: &[ExcessProfile], stride: usize) -> Self {
         let average =
-            |of: &dyn Fn(&Profile) -> f64| mean(&parts.iter().map(of).collect::<Vec<_>>());
+            |of: &dyn Fn(&ExcessProfile) -> f64| mean(&parts.iter().map(of).collect::<Vec<_>>());
         let steps = 0..parts[0].excess.len();
         Self {
             anchor: average(&|part| part.anchor),
@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     fn value(excess: impl Fn(f64) -> f64, noise: f64) -> f64 {
-        let profile = Profile {
+        let profile = ExcessProfile {
             anchor: 1.0,
             excess: KSG_NEIGHBORS.map(|k| excess(k as f64)).to_vec(),
             noise,

@@ -7,7 +7,7 @@ use super::normals::Normals;
 use super::{Computation, Fit, NeighborPlan, Pooled};
 use crate::estimate::Method;
 use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
@@ -75,7 +75,7 @@ impl Computation for GraphDivergence<'_> {
     fn local(&self) -> Vec<f64> {
         let transform = self.pooled.followable(self.transform.clone(), self.random);
         let [_, reference] = self.pooled.halves(&self.pooled.sample);
-        let reference = Reference {
+        let reference = IndexedReference {
             points: Points::new(&transform.apply(&reference, self.random.branch(1)).views()),
             shares_rows: true,
         };

@@ -42,13 +42,13 @@ pub(crate) struct GraphEntropy<'a> {
     pub steps: Vec<Option<f64>>,
     /// The log of the volume that counts as 1: that of a step, in columns of whole numbers.
     pub log_unit: f64,
-    pub precision: Precision,
+    pub precision: SimulationSize,
     pub seed: u64,
 }
 
 /// How many rows the bias is simulated on. Its error is shared by all calls with one seed.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Precision {
+pub(crate) enum SimulationSize {
     /// Enough for about 0.005 nats.
     Coarse,
     /// Enough for about 0.001 nats in one column.
@@ -220,7 +220,7 @@ struct Simulation {
     graph: Graph,
     rows: usize,
     shape: Shape,
-    precision: Precision,
+    precision: SimulationSize,
     seed: u64,
 }
 
@@ -258,8 +258,8 @@ impl Simulation {
             Shape::Box => (|share| share, 0.5 * 12f64.ln()),
         };
         let total = match self.precision {
-            Precision::Coarse => 1 << 13,
-            Precision::Fine => ((1 << 17) / (width * width)).max(1 << 13),
+            SimulationSize::Coarse => 1 << 13,
+            SimulationSize::Fine => ((1 << 17) / (width * width)).max(1 << 13),
         };
 
         simulate(

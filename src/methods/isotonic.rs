@@ -7,14 +7,14 @@
 use crate::numeric::special::digamma;
 
 /// The rows of the sample and of the reference in a stretch.
-type Counts = [usize; 2];
+type ClassCounts = [usize; 2];
 
 /// The first so many of the `scores` are the sample's `own`, and the rest the reference's.
 pub(super) fn divergence(scores: &[f64], own: usize) -> f64 {
     let mut order = Vec::from_iter(0..scores.len());
     order.sort_unstable_by(|&a, &b| scores[a].total_cmp(&scores[b]));
 
-    let mut stretches: Vec<Counts> = Vec::new();
+    let mut stretches: Vec<ClassCounts> = Vec::new();
     for tied in order.chunk_by(|&a, &b| scores[a] == scores[b]) {
         let ours = tied.iter().filter(|&&row| row < own).count();
         let mut next = [ours, tied.len() - ours];
@@ -25,7 +25,7 @@ pub(super) fn divergence(scores: &[f64], own: usize) -> f64 {
     }
 
     // For Poisson counts a and b, the mean of a (ψ(a) - ψ(b + 1)) is nearly that without the noise.
-    let term = |&[ours, theirs]: &Counts| ours as f64 * (digamma(ours) - digamma(theirs + 1));
+    let term = |&[ours, theirs]: &ClassCounts| ours as f64 * (digamma(ours) - digamma(theirs + 1));
     let sizes = digamma(own) - digamma(scores.len() - own + 1);
     stretches.iter().map(term).sum::<f64>() / own as f64 - sizes
 }

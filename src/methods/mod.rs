@@ -39,7 +39,7 @@ pub(crate) use counts::Counts;
 pub(crate) use extrapolated_ksg::ExtrapolatedKsg;
 pub(crate) use fit::{Fit, NeighborPlan};
 pub(crate) use graph_divergence::GraphDivergence;
-pub(crate) use graph_entropy::{GraphEntropy, Precision};
+pub(crate) use graph_entropy::{GraphEntropy, SimulationSize};
 pub(crate) use greatest::Greatest;
 pub(crate) use kernel::Kernel;
 pub(crate) use ksg::NamedKsg;

@@ -32,12 +32,12 @@ pub(crate) struct NeighborRanks {
     /// How many of the coordinates are not strata.
     smooth: usize,
     has_small_strata: bool,
-    formula: Formula,
+    formula: RankFormula,
     random: Random,
 }
 
 #[derive(Clone, Copy)]
-struct Formula {
+struct RankFormula {
     k: usize,
     alpha: f64,
 }
@@ -68,7 +68,7 @@ impl NeighborRanks {
             pooled,
             coordinates,
             smooth: untied.width(),
-            formula: Formula { k, alpha },
+            formula: RankFormula { k, alpha },
             random,
         }
     }
@@ -128,7 +128,7 @@ impl NeighborRanks {
     }
 }
 
-impl Formula {
+impl RankFormula {
     /// For each row, the log of the ratio of the two densities. At other orders than 1 it is scaled
     /// so that its Rényi mean is unbiased.
     fn log_ratios(self, sample: &[&[f64]], reference: &[&[f64]]) -> Vec<f64> {

@@ -3,7 +3,7 @@
 use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::Method;
 use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::numeric::random::Random;
 use crate::prepare::Transform;
 use crate::prepare::isotropy::unit_transform;
@@ -55,9 +55,9 @@ impl<'a> PlainGraph<'a> {
         }
     }
 
-    fn indexed_reference(&self) -> Option<Reference> {
+    fn indexed_reference(&self) -> Option<IndexedReference> {
         let reference = self.transform.apply(self.reference.as_ref()?, self.random);
-        Some(Reference {
+        Some(IndexedReference {
             points: Points::new(&reference.views()),
             shares_rows: false,
         })

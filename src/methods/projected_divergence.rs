@@ -38,7 +38,7 @@ impl Computation for ProjectedDivergence {
     fn fit(&self) -> Fit {
         let pooled = self.ranks.pooled();
         let fits = pooled.map(&self.numbers, |sample, reference| {
-            Comparison::new(sample, reference).fit()
+            PooledRows::new(sample, reference).fit()
         });
         let projected = Fit::average(&fits);
 
@@ -61,13 +61,13 @@ impl Computation for ProjectedDivergence {
 }
 
 /// Some of the sample's rows, and then some of the reference's.
-struct Comparison {
+struct PooledRows {
     side: Side,
     /// How many are the sample's.
     own: usize,
 }
 
-impl Comparison {
+impl PooledRows {
     fn new(sample: &Sample, reference: &Sample) -> Self {
         let [sample, reference] =
             [sample, reference].map(|rows| rows.select(&probes::rows(rows.len(), REGRESSED_ROWS)));

@@ -17,7 +17,7 @@ use crate::plan::tuning::{
 use crate::prepare::canonical::{Pairs, Side, gaussian_information};
 use crate::prepare::distinct::DistinctRows;
 use crate::prepare::gaussian::chance_log_volume;
-use crate::prepare::inputs::{Inputs, Part};
+use crate::prepare::inputs::{InputPart, Inputs};
 use crate::prepare::regression::center_within_all;
 use crate::prepare::summary::summarize;
 use crate::prepare::{Leveled, Scaled, Scores, Thinning, strata};
@@ -102,13 +102,13 @@ impl<'a> Reduced<'a> {
 impl Projection {
     fn rivals(&self, rows: &Sample) -> Greatest<'static> {
         let (sides, conditions, absorbed) = self.conditioned(rows);
-        let strata = |part: &Part| {
+        let strata = |part: &InputPart| {
             part.strata
                 .iter()
                 .map(|&axis| &*rows.columns[axis])
                 .collect()
         };
-        let subsample = Subsample {
+        let subsample = ProjectedSubsample {
             numbers: &rows.numbers,
             given: Reduced {
                 smooth: conditions.iter().collect(),
@@ -180,7 +180,7 @@ impl Projection {
 }
 
 /// What the estimates on one subsample share.
-struct Subsample<'a> {
+struct ProjectedSubsample<'a> {
     numbers: &'a [u64],
     given: Reduced<'a>,
     random: Random,
@@ -188,7 +188,7 @@ struct Subsample<'a> {
 
 type Rivals = Vec<Box<dyn Computation>>;
 
-impl Subsample<'_> {
+impl ProjectedSubsample<'_> {
     fn rivals(&self, sides: &[Side; 2], whole: [&Reduced; 2]) -> Rivals {
         let linear = Pairs::linear(sides);
         let weak = if linear.is_flat() {

@@ -10,11 +10,11 @@ use super::thin::{Needs, Thinned};
 use super::tuning::{GRAPH_COLUMNS, SPARSE_SINGLETON_SHARE, most_singletons};
 use super::{Measure, Plan, Problem, dependence};
 use crate::estimate::{Flag, Method};
-use crate::methods::{Computation, CopulaEntropy, Counts, Fit, GraphEntropy, Precision};
+use crate::methods::{Computation, CopulaEntropy, Counts, Fit, GraphEntropy, SimulationSize};
 use crate::numeric::random::Random;
 use crate::prepare::distinct::singleton_share;
 use crate::prepare::isotropy::isotropic_transform;
-use crate::prepare::twins::{Runs, Trust};
+use crate::prepare::twins::{HeldReadings, Trust};
 use crate::prepare::{Leveled, Levels, MarginalMap, Thinning, Untied, step};
 use crate::sample::{Sample, Sides, is_constant, rank_pattern};
 
@@ -89,7 +89,7 @@ pub(super) fn plan<'a>(problem: &Problem, sample: Sample<'a>, resolution: Option
     }
     let graph = GraphEntropy {
         graph: problem.graph(),
-        precision: Precision::Fine,
+        precision: SimulationSize::Fine,
         seed: problem.query.seed,
         leveled: without_grids(leveled, problem.random()),
         thinning,
@@ -118,7 +118,7 @@ pub(super) fn by_corrected_graph<'a>(
         graph: problem.graph(),
         thinning: Thinning::none(rows),
         log_unit: 0.0,
-        precision: Precision::Coarse,
+        precision: SimulationSize::Coarse,
         seed: problem.query.seed,
         leveled,
         steps,
@@ -212,7 +212,7 @@ fn without_freeze<'a>(
     let first = at_atom[0];
     let keys = sample.row_keys(&[axis]);
     let is_frozen =
-        Runs::new(leveled, &keys, problem.query.rows).is_one_reading(first, at_atom.len());
+        HeldReadings::new(leveled, &keys, problem.query.rows).is_one_reading(first, at_atom.len());
     if !is_frozen || sample.len() - at_atom.len() < problem.row_limits().0 {
         return Plan::constant(
             Fit::new(f64::NEG_INFINITY, Method::NeighborGraph),

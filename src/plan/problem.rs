@@ -8,7 +8,7 @@ use super::{Measure, Query};
 use crate::error::{Result, ensure};
 use crate::estimator::{Estimator, MAX_ROWS};
 use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
@@ -207,9 +207,9 @@ impl Problem {
     }
 
     /// The reference in a transform's coordinates, ready for searches.
-    pub fn indexed_reference(&self, transform: &Transform) -> Option<Reference> {
+    pub fn indexed_reference(&self, transform: &Transform) -> Option<IndexedReference> {
         let shares_rows = !self.is_plain_graph();
-        Some(Reference {
+        Some(IndexedReference {
             points: Points::new(
                 &transform
                     .apply(&self.reference()?, self.random().branch(1))

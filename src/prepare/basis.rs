@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::f64::consts::PI;
 
-use super::least_squares::{Columns, Span, scale};
+use super::least_squares::{ColumnList, Span, scale};
 use super::{Levels, MarginalMap};
 use crate::numeric::lanes::{dot, extent};
 use crate::numeric::sort::sorted;
@@ -97,7 +97,7 @@ impl Ranked {
     }
 
     /// An indicator for each of up to `most` levels, commonest first. The last level needs none.
-    pub fn indicators(&self, most: usize) -> Columns {
+    pub fn indicators(&self, most: usize) -> ColumnList {
         // Levels of one size are in order of first sight, since the codes of labels mean nothing.
         let mut firsts = vec![0; self.levels()];
         for (row, &place) in self.places.iter().enumerate().rev() {
@@ -119,7 +119,7 @@ impl Ranked {
     ///
     /// u is the mean of a value's rank and of its position in the range, so that the functions are
     /// fine both where rows are dense and in the tails.
-    pub fn functions(&self, count: usize) -> Columns {
+    pub fn functions(&self, count: usize) -> ColumnList {
         let count = count.min(self.levels() - 1);
         let raw = if self.is_label {
             self.indicators(count)
@@ -135,10 +135,10 @@ impl Ranked {
         functions
     }
 
-    fn curves(&self, count: usize) -> Columns {
+    fn curves(&self, count: usize) -> ColumnList {
         let line = self.line();
         let square = line.iter().map(|value| value * value).collect();
-        let mut waves = Columns::new();
+        let mut waves = ColumnList::new();
         if count > 2 {
             let (low, high) = extent(&line);
             let blend = |(share, value): (f64, &f64)| share.midpoint((value - low) / (high - low));
@@ -154,7 +154,7 @@ impl Ranked {
 }
 
 /// cos πu, cos 2πu and so on, `count` in all, for positions u from 0 to 1.
-pub(crate) fn cosines(positions: &[f64], count: usize) -> Columns {
+pub(crate) fn cosines(positions: &[f64], count: usize) -> ColumnList {
     let first = positions.iter().map(|position| (PI * position).cos());
     let mut waves = vec![vec![1.0; positions.len()], first.collect()];
     for order in 2..=count {

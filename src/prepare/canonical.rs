@@ -171,7 +171,7 @@ impl Pairs {
 
         // A pair that rests on a few rows has a high correlation, but its normal scores do not.
         let mut pairs = parallel::map(0..count, |pair| {
-            Pair::new(variates.each_ref().map(|side| side.column(pair).to_vec()))
+            VariatePair::new(variates.each_ref().map(|side| side.column(pair).to_vec()))
         });
         let order = best_first(0..count, |pair| pairs[pair].strength - 0.5 * chance(pair));
         if let Some(&leading) = order.first() {
@@ -234,14 +234,14 @@ impl Pairs {
 }
 
 /// A variate of each side.
-struct Pair {
+struct VariatePair {
     variates: [Vec<f64>; 2],
     scores: [Vec<f64>; 2],
     /// The correlation of the scores.
     strength: f64,
 }
 
-impl Pair {
+impl VariatePair {
     fn new(variates: [Vec<f64>; 2]) -> Self {
         let scores = variates.each_ref().map(|variate| normal_scores(variate));
         let [first, second] = &scores;

@@ -43,11 +43,11 @@ pub(crate) struct Expansion<'a> {
     active: Vec<usize>,
     /// How many of those were offered at the start.
     offered: usize,
-    taken: BTreeSet<(Candidate, usize)>,
+    taken: BTreeSet<(TermSources, usize)>,
 }
 
 /// A source, or two.
-type Candidate = (usize, Option<usize>);
+type TermSources = (usize, Option<usize>);
 
 impl<'a> Expansion<'a> {
     /// The `columns` are centered and of order 1, and `white` is their span.
@@ -126,7 +126,7 @@ impl<'a> Expansion<'a> {
         }
 
         let known = self.sources.len();
-        let mut candidates: Vec<Candidate> = (0..known).map(|source| (source, None)).collect();
+        let mut candidates: Vec<TermSources> = (0..known).map(|source| (source, None)).collect();
         for (place, &first) in self.active.iter().enumerate() {
             let earlier = self.active[..place].iter();
             candidates.extend(earlier.map(|&second| pair(first, second)));
@@ -139,8 +139,8 @@ impl<'a> Expansion<'a> {
         candidates.dedup();
 
         // A new direction was fitted to these residuals, so it must promise more.
-        let is_fitted = |(first, second): Candidate| first.max(second.unwrap_or(0)) >= known;
-        let promise = |candidate: Candidate| {
+        let is_fitted = |(first, second): TermSources| first.max(second.unwrap_or(0)) >= known;
+        let promise = |candidate: TermSources| {
             let promise = self.promise(candidate, &residuals);
             match is_fitted(candidate) {
                 true => 0.9 * promise - self.white.width() as f64,
@@ -207,7 +207,7 @@ impl<'a> Expansion<'a> {
     }
 
     /// The columns and directions whose product with an active source explains the residuals.
-    fn interactions(&mut self, residuals: &Columns) -> Vec<Candidate> {
+    fn interactions(&mut self, residuals: &Columns) -> Vec<TermSources> {
         let mut candidates = Vec::new();
         for source in self.active.clone() {
             let weighted = residuals.weighted(&self.sources[source]);
@@ -225,7 +225,7 @@ impl<'a> Expansion<'a> {
     }
 
     /// The products of columns, and the principal Hessian directions (Li, 1992), of one residual.
-    fn bends(&mut self, residual: &[f64]) -> Vec<Candidate> {
+    fn bends(&mut self, residual: &[f64]) -> Vec<TermSources> {
         let rows = residual.len() as f64;
         let hessian = self.columns.weighted(residual).cross(self.columns);
         let width = hessian.nrows();
@@ -234,7 +234,7 @@ impl<'a> Expansion<'a> {
         let products = best_first(products, promise)
             .into_iter()
             .take(MOST_PRODUCTS);
-        let mut candidates: Vec<Candidate> = products.map(|(a, b)| pair(a, b)).collect();
+        let mut candidates: Vec<TermSources> = products.map(|(a, b)| pair(a, b)).collect();
 
         // By chance the eigenvalues fill Wigner's semicircle.
         let hessian = self.white.weighted(residual).cross(self.white);
@@ -265,7 +265,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn term(&self, (first, second): Candidate) -> Term<'_> {
+    fn term(&self, (first, second): TermSources) -> Term<'_> {
         match second {
             Some(second) => Term::Pair(&self.sources[first], &self.sources[second]),
             None => Term::Single(&self.sources[first]),
@@ -278,14 +278,14 @@ impl<'a> Expansion<'a> {
     }
 
     /// Positive if a candidate is worth a test.
-    fn promise(&self, candidate: Candidate, residuals: &Columns) -> f64 {
+    fn promise(&self, candidate: TermSources, residuals: &Columns) -> f64 {
         let term = self.term(candidate);
         let straight = term.straight_score(residuals).margin(self.surprise());
         straight.max(term.curved_score(residuals).margin(TERM_SURPRISE))
     }
 
     /// Takes the rungs of a candidate that pass their test, and says whether any did.
-    fn climb(&mut self, candidate: Candidate, handicap: usize, residuals: &mut Columns) -> bool {
+    fn climb(&mut self, candidate: TermSources, handicap: usize, residuals: &mut Columns) -> bool {
         let surprise = self.surprise();
         let before = self.basis.width();
         for rung in 0.. {
@@ -356,7 +356,7 @@ impl<'a> Expansion<'a> {
     }
 }
 
-fn pair(first: usize, second: usize) -> Candidate {
+fn pair(first: usize, second: usize) -> TermSources {
     (first.max(second), Some(first.min(second)))
 }
 

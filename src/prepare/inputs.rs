@@ -10,12 +10,12 @@ use crate::sample::{Sample, Sides};
 
 pub(crate) struct Inputs {
     pub sample: Sample<'static>,
-    pub sides: Vec<Part>,
-    pub given: Part,
+    pub sides: Vec<InputPart>,
+    pub given: InputPart,
 }
 
 /// The columns of [`Inputs`] that belong to one side, or to the conditions.
-pub(crate) struct Part {
+pub(crate) struct InputPart {
     /// One for each column that is not a stratum, and then indicators of levels in no order.
     pub numbers: Vec<usize>,
     /// How many of those are not indicators.
@@ -86,7 +86,7 @@ impl Inputs {
                     .extend(indicators(&leveled.sample, axis, most.max(1), noise).map(&mut push));
             }
             let mut original = |&axis: &usize| push(leveled.sample.columns[axis].to_vec());
-            Part {
+            InputPart {
                 strata: exact.iter().map(&mut original).collect(),
                 additive: additive.iter().map(&mut original).collect(),
                 smooth: smooth.len(),

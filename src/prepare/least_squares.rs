@@ -11,7 +11,7 @@ use crate::numeric::random::mix;
 use crate::runtime::checkpoint;
 
 /// Columns of one length.
-pub(crate) type Columns = Vec<Vec<f64>>;
+pub(crate) type ColumnList = Vec<Vec<f64>>;
 
 /// A column that keeps less of its sum of squares is in the span already, up to rounding.
 pub(crate) const NEGLIGIBLE: f64 = 1e-10;
@@ -29,7 +29,7 @@ pub(crate) struct Span {
     /// The number of strata.
     means: usize,
     /// Orthonormal, with a mean of zero in every stratum.
-    columns: Columns,
+    columns: ColumnList,
 }
 
 impl Span {
@@ -73,7 +73,7 @@ impl Span {
         self.strata.get(row).copied().unwrap_or(0)
     }
 
-    fn of_strata(keys: impl Iterator<Item = u64>, columns: Columns) -> Self {
+    fn of_strata(keys: impl Iterator<Item = u64>, columns: ColumnList) -> Self {
         let distinct = DistinctRows::new(&keys.map(mix).collect::<Vec<_>>());
         let mut span = Self::new(distinct.sets.len());
         if distinct.counts.len() > 1 {
@@ -85,7 +85,7 @@ impl Span {
     }
 
     /// Adds what is new in a block, and returns how many columns that takes.
-    pub fn extend(&mut self, block: Columns) -> usize {
+    pub fn extend(&mut self, block: ColumnList) -> usize {
         let novel = self.novel(block);
         let count = novel.len();
         self.append(novel);
@@ -93,15 +93,15 @@ impl Span {
     }
 
     /// Adds columns that came from [`Span::novel`].
-    pub fn append(&mut self, novel: Columns) {
+    pub fn append(&mut self, novel: ColumnList) {
         self.columns.extend(novel);
     }
 
     /// Orthonormal columns for what a block has beyond the span, in the block's order.
-    pub fn novel(&self, block: Columns) -> Columns {
+    pub fn novel(&self, block: ColumnList) -> ColumnList {
         let squares: Vec<f64> = block.iter().map(|column| dot(column, column)).collect();
 
-        let mut novel = Columns::new();
+        let mut novel = ColumnList::new();
         for (mut column, before) in self.residuals(block).into_iter().zip(squares) {
             project_out(std::slice::from_mut(&mut column), &novel);
             let mut after = dot(&column, &column);
@@ -121,7 +121,7 @@ impl Span {
     }
 
     /// Each column less its least-squares fit.
-    pub fn residuals(&self, mut block: Columns) -> Columns {
+    pub fn residuals(&self, mut block: ColumnList) -> ColumnList {
         for column in &mut block {
             if self.strata.is_empty() {
                 let mean = sum_of(column, |value| value) / self.rows as f64;
@@ -162,13 +162,13 @@ impl Span {
 }
 
 /// Some rows of some columns.
-pub(crate) fn select(columns: &[impl AsRef<[f64]>], rows: &[usize]) -> Columns {
+pub(crate) fn select(columns: &[impl AsRef<[f64]>], rows: &[usize]) -> ColumnList {
     let pick = |column: &[f64]| rows.iter().map(|&row| column[row]).collect();
     columns.iter().map(|column| pick(column.as_ref())).collect()
 }
 
 /// Columns of `len` values that hold these at some rows, and 0 elsewhere.
-pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> Columns {
+pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> ColumnList {
     let scatter = |column: &Vec<f64>| {
         let mut whole = vec![0.0; len];
         for (&row, &value) in rows.iter().zip(column) {
@@ -180,7 +180,7 @@ pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> Colum
 }
 
 /// Row by row, the product of each left column with each right one. The right one varies fastest.
-pub(crate) fn products(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> Columns {
+pub(crate) fn products(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> ColumnList {
     let mut products = Vec::with_capacity(left.len() * right.len());
     for first in left {
         for second in right {
@@ -341,7 +341,7 @@ mod tests {
     use super::*;
     use crate::numeric::random::Random;
 
-    fn uniform(rows: u64, width: u64, seed: u64) -> Columns {
+    fn uniform(rows: u64, width: u64, seed: u64) -> ColumnList {
         let column = |axis| {
             let random = Random::new(seed).branch(axis);
             (0..rows).map(|row| random.uniform(row)).collect()
@@ -349,7 +349,7 @@ mod tests {
         (0..width).map(column).collect()
     }
 
-    fn matrix(columns: &Columns) -> DMatrix<f64> {
+    fn matrix(columns: &ColumnList) -> DMatrix<f64> {
         DMatrix::from_vec(columns[0].len(), columns.len(), columns.concat())
     }
 

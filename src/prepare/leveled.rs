@@ -12,11 +12,11 @@ pub(crate) struct Leveled<'a> {
     pub sample: Sample<'a>,
     /// Whether each column holds labels.
     pub labels: Vec<bool>,
-    columns: Vec<Survey<'a>>,
+    columns: Vec<SortedColumn<'a>>,
 }
 
 /// What sorting a column showed.
-enum Survey<'a> {
+enum SortedColumn<'a> {
     /// Some rows share a level.
     Tied(Levels),
     /// No two do, and these are the values in ascending order.
@@ -46,22 +46,22 @@ impl<'a> Leveled<'a> {
     ) -> Self {
         let survey = |axis: usize| {
             if !labels[axis] && !is_worth_sorting(&sample.columns[axis]) {
-                return Survey::Unsorted;
+                return SortedColumn::Unsorted;
             }
             let ascending = match sample.presorted.get(axis).copied().flatten() {
                 Some(sorted) => Cow::Borrowed(sorted.values()),
                 None => Cow::Owned(sorted(&sample.columns[axis])),
             };
             match Levels::if_tied(&ascending) {
-                Some(levels) => Survey::Tied(levels),
-                None if labels[axis] => Survey::Tied(Levels::new(&ascending)),
-                None => Survey::Distinct(ascending),
+                Some(levels) => SortedColumn::Tied(levels),
+                None if labels[axis] => SortedColumn::Tied(Levels::new(&ascending)),
+                None => SortedColumn::Distinct(ascending),
             }
         };
         let columns = parallel::map(0..sample.width(), survey);
 
         for (column, survey) in sample.columns.iter_mut().zip(&columns) {
-            if let Survey::Tied(levels) = survey {
+            if let SortedColumn::Tied(levels) = survey {
                 *column = levels.snap(std::mem::take(column));
             }
         }
@@ -76,8 +76,8 @@ impl<'a> Leveled<'a> {
     /// The levels of a column of labels, or of one with ties.
     pub fn levels(&self, axis: usize) -> Option<&Levels> {
         match &self.columns[axis] {
-            Survey::Tied(levels) => Some(levels),
-            Survey::Distinct(_) | Survey::Unsorted => None,
+            SortedColumn::Tied(levels) => Some(levels),
+            SortedColumn::Distinct(_) | SortedColumn::Unsorted => None,
         }
     }
 
@@ -91,9 +91,9 @@ impl<'a> Leveled<'a> {
     /// A column's distinct values in ascending order.
     pub fn distinct(&self, axis: usize) -> Cow<'_, [f64]> {
         match &self.columns[axis] {
-            Survey::Tied(levels) => Cow::Borrowed(levels.values()),
-            Survey::Distinct(ascending) => Cow::Borrowed(ascending),
-            Survey::Unsorted => Cow::Owned(sorted(&self.sample.columns[axis])),
+            SortedColumn::Tied(levels) => Cow::Borrowed(levels.values()),
+            SortedColumn::Distinct(ascending) => Cow::Borrowed(ascending),
+            SortedColumn::Unsorted => Cow::Owned(sorted(&self.sample.columns[axis])),
         }
     }
 

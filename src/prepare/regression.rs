@@ -62,14 +62,14 @@ pub(crate) fn center_within_all(values: &mut [f64], groupings: &[DistinctRows]) 
 
 /// A function of the conditions, which are known by their places.
 #[derive(Clone, Copy)]
-enum Term {
+enum Regressor {
     Product(usize, usize),
     Cube(usize),
     Bend { condition: usize, knot: f64 },
     Indicator { condition: usize, level: f64 },
 }
 
-impl Term {
+impl Regressor {
     fn values(self, conditions: &[&[f64]]) -> Vec<f64> {
         fn map(values: &[f64], function: impl Fn(f64) -> f64) -> Vec<f64> {
             values.iter().map(|&value| function(value)).collect()
@@ -94,10 +94,10 @@ impl Term {
 /// Each condition, and then the powers, products and splines that best explain the `targets`: at
 /// most `most` in all, but every condition. All the columns must be of order 1.
 pub(crate) fn features(conditions: &[&[f64]], targets: &[&[f64]], most: usize) -> Vec<Vec<f64>> {
-    let mut terms: Vec<Term> = Vec::new();
+    let mut terms: Vec<Regressor> = Vec::new();
     for (condition, values) in conditions.iter().enumerate() {
         terms.extend(curves(condition, values));
-        terms.extend((0..condition).map(|other| Term::Product(condition, other)));
+        terms.extend((0..condition).map(|other| Regressor::Product(condition, other)));
     }
 
     let room = most.saturating_sub(conditions.len()).min(MOST_TERMS);
@@ -112,21 +112,24 @@ pub(crate) fn features(conditions: &[&[f64]], targets: &[&[f64]], most: usize) -
 }
 
 /// A cubic spline in one condition, or a mean for each of its levels if they are few.
-fn curves(condition: usize, values: &[f64]) -> Vec<Term> {
+fn curves(condition: usize, values: &[f64]) -> Vec<Regressor> {
     let ascending = sorted(&probes::values(values, 1 << 10));
     if let Some(levels) = Levels::if_tied(&ascending).filter(|levels| levels.len() <= FEW_LEVELS) {
-        let indicator = |&level: &f64| Term::Indicator { condition, level };
+        let indicator = |&level: &f64| Regressor::Indicator { condition, level };
         return levels.values().iter().skip(2).map(indicator).collect();
     }
 
     let knots = KNOTS.map(|share| ascending[(share * ascending.len() as f64) as usize]);
-    let powers = [Term::Product(condition, condition), Term::Cube(condition)];
-    let bends = knots.map(|knot| Term::Bend { condition, knot });
+    let powers = [
+        Regressor::Product(condition, condition),
+        Regressor::Cube(condition),
+    ];
+    let bends = knots.map(|knot| Regressor::Bend { condition, knot });
     powers.into_iter().chain(bends).collect()
 }
 
 /// The terms in order of their correlation with what a linear fit leaves of the targets.
-fn best_first(terms: Vec<Term>, conditions: &[&[f64]], targets: &[&[f64]]) -> Vec<Term> {
+fn best_first(terms: Vec<Regressor>, conditions: &[&[f64]], targets: &[&[f64]]) -> Vec<Regressor> {
     let pick = |column: &&[f64]| probes::values(column, RANKING_ROWS).into();
     let probed = Sample::numbered(conditions.iter().chain(targets).map(pick).collect());
     let axes: Vec<usize> = (0..probed.width()).collect();

@@ -17,9 +17,9 @@ use crate::sample::{Sample, Sides, views};
 pub(crate) struct Scores {
     pub sample: Sample<'static>,
     /// Every side as smooth columns, even one that holds strata.
-    pub smooth: Layout,
+    pub smooth: ScoreLayout,
     /// The same with the sides' strata kept apart, if they have any.
-    pub exact: Option<Layout>,
+    pub exact: Option<ScoreLayout>,
     /// The column that holds the strata of the conditions, if they have any.
     pub given_strata: Option<usize>,
     /// The share of the degrees of freedom that the means of those strata took.
@@ -29,12 +29,12 @@ pub(crate) struct Scores {
 }
 
 /// Some columns of [`Scores`], as the sides of a dependence and their smooth conditions.
-pub(crate) struct Layout {
+pub(crate) struct ScoreLayout {
     pub axes: Vec<usize>,
     pub sides: Sides,
 }
 
-impl Layout {
+impl ScoreLayout {
     fn new(mut sides: Vec<Vec<usize>>, given: &[usize]) -> Self {
         sides.retain(|axes| !axes.is_empty());
         Self {
@@ -101,7 +101,7 @@ impl Scores {
             );
             smooth.push(places.into_iter().flatten().collect());
         }
-        let smooth = Layout::new(smooth, &given);
+        let smooth = ScoreLayout::new(smooth, &given);
 
         let mut has_strata = false;
         for (axes, exact) in members.iter().zip(&mut exact) {
@@ -116,7 +116,7 @@ impl Scores {
         Self {
             first_strata: smooth.axes.len(),
             smooth,
-            exact: has_strata.then(|| Layout::new(exact, &given)),
+            exact: has_strata.then(|| ScoreLayout::new(exact, &given)),
             given_strata: given_strata.map(|groups| push(apart(groups))),
             absorbed: absorbed as f64 / leveled.sample.len() as f64,
             sample: Sample::new(columns, leveled.sample.numbers.to_vec().into()),
@@ -124,7 +124,7 @@ impl Scores {
     }
 
     /// Some rows in a layout, with the strata of the conditions as its last condition.
-    pub fn arranged<'a>(&self, rows: &'a Sample, layout: &Layout) -> (Sample<'a>, Sides) {
+    pub fn arranged<'a>(&self, rows: &'a Sample, layout: &ScoreLayout) -> (Sample<'a>, Sides) {
         let axes = [&layout.axes, self.given_strata.as_slice()].concat();
         let sides = Sides {
             widths: layout.sides.widths.clone(),

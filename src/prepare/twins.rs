@@ -80,7 +80,7 @@ pub(crate) fn spacing(
     let probed_rows: f64 = probes.iter().map(|probe| probe.weight).sum();
 
     // An unbroken run is one reading, unless sorting made it, or it dwarfs the other readings.
-    let runs = Runs::new(leveled, &keys, order);
+    let runs = HeldReadings::new(leveled, &keys, order);
     let readings: f64 = probes
         .iter()
         .map(|probe| probe.weight / probe.twins as f64)
@@ -230,13 +230,13 @@ fn finest_first(levels: &[&Levels]) -> Vec<usize> {
 }
 
 /// Tells which sets of twins are one reading that was held.
-pub(crate) struct Runs<'a> {
+pub(crate) struct HeldReadings<'a> {
     keys: &'a [u64],
     /// Whether the order of the rows could be time.
     is_series: bool,
 }
 
-impl<'a> Runs<'a> {
+impl<'a> HeldReadings<'a> {
     /// `keys` holds a hash of each row, on the columns that make a reading.
     pub fn new(leveled: &Leveled, keys: &'a [u64], order: RowOrder) -> Self {
         let is_sorted_by = |axis: usize| memory::is_sorted_by(leveled, axis);

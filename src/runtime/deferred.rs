@@ -32,9 +32,9 @@ pub(crate) trait Work: Send + Sync + 'static {
 pub(crate) struct Deferred<W: Work>(Arc<Owner<W>>);
 
 /// What the clones share. The pool holds only what is inside, so it does not keep the work alive.
-struct Owner<W: Work>(Arc<Shared<W>>);
+struct Owner<W: Work>(Arc<SharedWork<W>>);
 
-struct Shared<W: Work> {
+struct SharedWork<W: Work> {
     /// Dropped once the output is there.
     work: ArcSwapOption<W>,
     output: ArcSwapOption<W::Output>,
@@ -55,7 +55,7 @@ impl<W: Work> Deferred<W> {
     }
 
     fn of(work: Option<W>, output: Option<W::Output>) -> Self {
-        let shared = Shared {
+        let shared = SharedWork {
             work: ArcSwapOption::from_pointee(work),
             output: ArcSwapOption::from_pointee(output),
             queued_in: AtomicU32::new(NOBODY),
@@ -65,7 +65,7 @@ impl<W: Work> Deferred<W> {
         Self(Arc::new(Owner(Arc::new(shared))))
     }
 
-    fn shared(&self) -> &Arc<Shared<W>> {
+    fn shared(&self) -> &Arc<SharedWork<W>> {
         &self.0.0
     }
 
@@ -112,7 +112,7 @@ impl<W: Work> Deferred<W> {
     }
 }
 
-impl<W: Work> Shared<W> {
+impl<W: Work> SharedWork<W> {
     /// Does the work, or returns false if another thread of this process is at it.
     fn attempt(&self, run: impl FnOnce(&W) -> W::Output) -> bool {
         struct Release<'a>(&'a AtomicU32);

@@ -13,7 +13,7 @@ pub use batch::{Argument, Batch, RowOrder};
 pub use column::Column;
 pub(crate) use embedding::Embedding;
 pub use schema::Missing;
-pub(crate) use schema::{Schema, Shape};
+pub(crate) use schema::{ArgumentShape, Schema};
 pub(crate) use segments::Segments;
 pub(crate) use sides::{Margin, Sides};
 pub(crate) use table::Table;

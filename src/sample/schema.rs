@@ -22,7 +22,7 @@ pub enum Missing {
 
 /// The columns of one argument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Shape {
+pub(crate) struct ArgumentShape {
     /// Empty if the columns have no names.
     pub names: Vec<String>,
     /// Whether each column holds labels; unknown until it has held a value.
@@ -32,12 +32,12 @@ pub(crate) struct Shape {
 /// The shape of each argument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Schema {
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<ArgumentShape>,
 }
 
 impl Schema {
     pub fn of(batch: &Batch) -> Self {
-        let shape = |given: &Argument| Shape {
+        let shape = |given: &Argument| ArgumentShape {
             names: given.names.clone(),
             labels: vec![None; given.columns.len()],
         };
@@ -71,7 +71,7 @@ impl Schema {
     /// Whether the arguments are `count` single columns that are known to hold numbers.
     #[inline]
     pub fn takes_scalars(&self, count: usize) -> bool {
-        let is_scalar = |shape: &Shape| shape.labels == [Some(false)];
+        let is_scalar = |shape: &ArgumentShape| shape.labels == [Some(false)];
         self.shapes.len() == count && self.shapes.iter().all(is_scalar)
     }
 
@@ -146,7 +146,7 @@ impl Schema {
     }
 }
 
-impl Shape {
+impl ArgumentShape {
     /// Where each of this shape's columns is in `argument`.
     fn order_of(&self, argument: &Argument, role: &str) -> Result<Vec<usize>> {
         let width = self.labels.len();

@@ -30,12 +30,12 @@ const VERSION: Version = Version::Two;
 
 /// What a snapshot holds.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum SnapshotKind {
     Stream = 1,
     Monitor = 2,
 }
 
-impl Kind {
+impl SnapshotKind {
     pub fn is_claimed_by(self, bytes: &[u8]) -> bool {
         bytes.get(KIND_OFFSET) == Some(&(self as u8))
     }
@@ -58,7 +58,7 @@ impl Payload<'_> {
 }
 
 /// A snapshot in the current format.
-pub(super) fn seal(kind: Kind, stored: &impl Serialize) -> Vec<u8> {
+pub(super) fn seal(kind: SnapshotKind, stored: &impl Serialize) -> Vec<u8> {
     let version = (VERSION as u16).to_le_bytes();
     let header = [&MAGIC[..], &version, &[kind as u8], &[0; 8]].concat();
     let mut bytes = postcard::to_extend(stored, header).expect("stored types have a postcard form");
@@ -71,7 +71,7 @@ pub(super) fn seal(kind: Kind, stored: &impl Serialize) -> Vec<u8> {
 
 /// Checks the envelope, and hands its payload to `restore`.
 pub(super) fn open<T>(
-    kind: Kind,
+    kind: SnapshotKind,
     bytes: &[u8],
     restore: impl FnOnce(Payload) -> Result<T>,
 ) -> Result<T> {

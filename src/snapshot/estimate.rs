@@ -14,7 +14,7 @@ use crate::prepare::{MarginalMap, Transform};
 use crate::stream::neighbors::NeighborSum;
 use crate::stream::refresh::Outcome;
 use crate::stream::retained::Retained;
-use crate::stream::running::{Anchor, RunningEstimate, Started};
+use crate::stream::running::{CurrentRefresh, RunningEstimate, Started};
 
 pub(super) fn store(estimate: &RunningEstimate) -> v2::Estimate {
     let started = |Started {
@@ -29,9 +29,9 @@ pub(super) fn store(estimate: &RunningEstimate) -> v2::Estimate {
     v2::Estimate {
         started: estimate.started.map(started),
         anchor: match &estimate.anchor {
-            Anchor::None => None,
-            Anchor::Awaited(refresh, place) => Some((&refresh.wait()[*place]).into()),
-            Anchor::Ready(outcome) => Some(outcome.into()),
+            CurrentRefresh::None => None,
+            CurrentRefresh::Awaited(refresh, place) => Some((&refresh.wait()[*place]).into()),
+            CurrentRefresh::Ready(outcome) => Some(outcome.into()),
         },
         carried: estimate.carried,
         tracker: estimate.tracker.as_deref().map(tracker::store),
@@ -57,7 +57,7 @@ pub(super) fn restore(
     estimate.started = stored.started.map(started);
     estimate.carried = stored.carried;
     if let Some(outcome) = stored.anchor {
-        estimate.anchor = Anchor::Ready(restore_outcome(outcome, problem)?);
+        estimate.anchor = CurrentRefresh::Ready(restore_outcome(outcome, problem)?);
     }
     if let Some(stored) = stored.tracker {
         estimate.tracker = Some(Box::new(tracker::restore(stored, problem, retained)?));

@@ -6,7 +6,7 @@ use crate::error::{Result, intact};
 use crate::sample::{Schema, Table};
 use crate::stream::clock::Clock;
 use crate::stream::engine::Engine;
-use crate::stream::retained::{Draws, Retained, Stretch};
+use crate::stream::retained::{Draws, Retained, SampledStretch};
 use crate::stream::running::RunningEstimate;
 use crate::stream::state::{MAX_SEEN, State};
 use crate::stream::{Position, Stream};
@@ -24,7 +24,7 @@ pub(super) fn store(
         support,
         votes,
     } = intake.clock;
-    let stretch = |&Stretch { first, rate }: &Stretch| v2::Stretch { first, rate };
+    let stretch = |&SampledStretch { first, rate }: &SampledStretch| v2::Stretch { first, rate };
     let counts = |estimate: &RunningEstimate| v2::Counts {
         given: estimate.counts.given,
         dropped: estimate.counts.dropped,
@@ -103,7 +103,7 @@ pub(super) fn restore(stream: &Stream, stored: v2::Rows) -> Result<State> {
         "rows",
     )?;
 
-    let stretch = |v2::Stretch { first, rate }| Stretch { first, rate };
+    let stretch = |v2::Stretch { first, rate }| SampledStretch { first, rate };
     engine.retained = Retained::new(retained, 1.0, stored.thinnings);
     engine.retained.stretches = stored.stretches.into_iter().map(stretch).collect();
     engine.retained.draws = Draws {

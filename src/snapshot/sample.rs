@@ -1,7 +1,7 @@
 //! Stored rows and schemas to and from working ones.
 
 use super::v1::sample as v1;
-use crate::sample::{Column, Schema, Shape, Table};
+use crate::sample::{ArgumentShape, Column, Schema, Table};
 
 impl From<v1::Schema> for Schema {
     fn from(stored: v1::Schema) -> Self {
@@ -11,7 +11,7 @@ impl From<v1::Schema> for Schema {
     }
 }
 
-impl From<v1::Shape> for Shape {
+impl From<v1::Shape> for ArgumentShape {
     fn from(stored: v1::Shape) -> Self {
         Self {
             names: stored.names,
@@ -41,7 +41,7 @@ impl From<v1::Column> for Column {
 
 impl From<Schema> for v1::Schema {
     fn from(schema: Schema) -> Self {
-        let shape = |Shape { names, labels }| v1::Shape { names, labels };
+        let shape = |ArgumentShape { names, labels }| v1::Shape { names, labels };
         Self {
             shapes: schema.shapes.into_iter().map(shape).collect(),
         }

@@ -1,6 +1,6 @@
 //! A stream's snapshot. One of format 1 keeps its rows and counts, and is fitted afresh.
 
-use super::envelope::{self, Kind, Version};
+use super::envelope::{self, SnapshotKind, Version};
 use super::v1::stream as v1;
 use super::v2::stream as v2;
 use super::variants::same_variants;
@@ -26,18 +26,20 @@ impl Snapshot for Stream {
             max_bytes: retention.max_bytes,
             state: self.read(|state| store_state(state)),
         };
-        envelope::seal(Kind::Stream, &stored)
+        envelope::seal(SnapshotKind::Stream, &stored)
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        envelope::open(Kind::Stream, bytes, |payload| match payload.version {
-            Version::One => from_v1(payload.decode()?),
-            Version::Two => from_v2(payload.decode()?),
+        envelope::open(SnapshotKind::Stream, bytes, |payload| {
+            match payload.version {
+                Version::One => from_v1(payload.decode()?),
+                Version::Two => from_v2(payload.decode()?),
+            }
         })
     }
 
     fn is_kind_of(bytes: &[u8]) -> bool {
-        Kind::Stream.is_claimed_by(bytes)
+        SnapshotKind::Stream.is_claimed_by(bytes)
     }
 }
 

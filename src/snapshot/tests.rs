@@ -1,12 +1,12 @@
 use super::Snapshot;
-use super::envelope::{self, Kind, Version};
+use super::envelope::{self, SnapshotKind, Version};
 use crate::monitor::Monitor;
 use crate::{Accumulator, Error, Stream};
 
 const STREAM: &[u8] = include_bytes!("../../tests/snapshots/transfer-entropy-1.bin");
 const MONITOR: &[u8] = include_bytes!("../../tests/snapshots/monitor-times-1.bin");
 
-fn version(kind: Kind, bytes: &[u8]) -> Version {
+fn version(kind: SnapshotKind, bytes: &[u8]) -> Version {
     envelope::open(kind, bytes, |payload| Ok(payload.version)).unwrap()
 }
 
@@ -16,8 +16,8 @@ fn an_old_stream_is_saved_in_the_current_format() {
     assert_eq!((stream.seen(), stream.retained()), (110, 108));
 
     let saved = stream.to_bytes();
-    assert_eq!(version(Kind::Stream, STREAM), Version::One);
-    assert_eq!(version(Kind::Stream, &saved), Version::Two);
+    assert_eq!(version(SnapshotKind::Stream, STREAM), Version::One);
+    assert_eq!(version(SnapshotKind::Stream, &saved), Version::Two);
     assert_eq!(
         Stream::from_bytes(&saved).unwrap().estimates(),
         stream.estimates()
@@ -45,11 +45,13 @@ fn one_kind_does_not_open_as_another() {
 
 #[test]
 fn a_payload_must_be_used_up() {
-    let sealed = envelope::seal(Kind::Stream, &(1u8, 2u8));
-    let both = envelope::open(Kind::Stream, &sealed, |payload| {
+    let sealed = envelope::seal(SnapshotKind::Stream, &(1u8, 2u8));
+    let both = envelope::open(SnapshotKind::Stream, &sealed, |payload| {
         payload.decode::<(u8, u8)>()
     });
-    let first = envelope::open(Kind::Stream, &sealed, |payload| payload.decode::<u8>());
+    let first = envelope::open(SnapshotKind::Stream, &sealed, |payload| {
+        payload.decode::<u8>()
+    });
     assert_eq!(both.unwrap(), (1, 2));
     assert!(matches!(first, Err(Error::Snapshot(_))));
 }

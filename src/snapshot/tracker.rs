@@ -8,7 +8,7 @@ use crate::plan::Problem;
 use crate::stream::retained::Retained;
 use crate::stream::tracker::Tracker;
 use crate::stream::tracker::cells::{Cells, Counter, is_entropy};
-use crate::stream::tracker::gaussian::{Block, GaussianBlocks};
+use crate::stream::tracker::gaussian::{FinishedBlock, GaussianBlocks};
 use crate::stream::tracker::grid::SideGrid;
 use crate::stream::tracker::support::Support;
 
@@ -153,7 +153,7 @@ fn restore_cuts(stored: v2::Cuts) -> Cuts {
 }
 
 fn store_gaussian(gaussian: &GaussianBlocks) -> v2::GaussianBlocks {
-    let block = |&Block { end, value }: &Block| v2::Block { end, value };
+    let block = |&FinishedBlock { end, value }: &FinishedBlock| v2::Block { end, value };
     v2::GaussianBlocks {
         blocks: gaussian.blocks.iter().map(block).collect(),
         block_rows: gaussian.block_rows,
@@ -170,7 +170,7 @@ fn restore_gaussian(stored: v2::GaussianBlocks) -> Result<GaussianBlocks> {
         stored.block_rows > 0 && stored.blocks.is_sorted_by_key(|block| block.end),
         "blocks",
     )?;
-    let block = |v2::Block { end, value }| Block { end, value };
+    let block = |v2::Block { end, value }| FinishedBlock { end, value };
     Ok(GaussianBlocks {
         blocks: stored.blocks.into_iter().map(block).collect(),
         block_rows: stored.block_rows,

@@ -5,7 +5,7 @@ use super::refresh::{Pending, Refresh};
 use super::retained::Retained;
 use super::running::{Restart, RunningEstimate};
 use super::schedule::{self, Need};
-use super::tracker::Past;
+use super::tracker::Outlook;
 use crate::plan::Problem;
 use crate::runtime::{Deferred, parallel};
 
@@ -30,9 +30,9 @@ impl Engine {
         if let Some(need) = needs.iter().copied().max().flatten() {
             let members = (0..needs.len()).filter(|&index| needs[index].is_some());
             let past = match need {
-                Need::Routine => Past::Steady,
-                Need::Drift => Past::Drifting,
-                Need::Start => Past::Forgotten,
+                Need::Routine => Outlook::Steady,
+                Need::Drift => Outlook::Drifting,
+                Need::Start => Outlook::Forgotten,
             };
             self.refresh(members.collect(), need, past);
         }
@@ -47,7 +47,7 @@ impl Engine {
         let members: Vec<usize> = (0..needs.len()).filter(has_rows).collect();
 
         if !members.is_empty() {
-            self.refresh(members, need, Past::Forgotten);
+            self.refresh(members, need, Outlook::Forgotten);
         }
         self.schedule.renew(self.refresh_nanos(needs.len()));
         self.plan_check();
@@ -106,7 +106,7 @@ impl Engine {
 
     /// Starts a refresh. Only one can be pending, so it must also serve the members of any other,
     /// and it starts only if it would take effect before that one.
-    fn refresh(&mut self, mut members: Vec<usize>, need: Need, past: Past) {
+    fn refresh(&mut self, mut members: Vec<usize>, need: Need, past: Outlook) {
         if let Some(pending) = &self.pending {
             let is_started = |&&index: &&usize| self.estimates[index].started.is_some();
             members.extend(pending.members.iter().filter(is_started));
@@ -141,7 +141,7 @@ impl Engine {
         }
     }
 
-    fn restart(&mut self, members: &[usize], past: Past) {
+    fn restart(&mut self, members: &[usize], past: Outlook) {
         let rows = self.standing_for();
         let is_member = |(index, _): &(usize, _)| members.binary_search(index).is_ok();
         let estimates = self.estimates.iter_mut().enumerate().filter(is_member);

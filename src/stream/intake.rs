@@ -71,7 +71,7 @@ impl Arrivals {
 }
 
 #[derive(Clone)]
-pub(crate) struct Intake {
+pub(crate) struct StreamIntake {
     /// `None` for a measure with no lags.
     pub lags: Option<LagBuffer>,
     pub clock: Clock,
@@ -83,7 +83,7 @@ pub(crate) struct Intake {
     pub allows_gaps: bool,
 }
 
-impl Intake {
+impl StreamIntake {
     /// The rows whose past is known and that have the values they need. `groups` may be empty.
     pub(super) fn usable(&mut self, mut rows: Table, groups: &[f64]) -> Table {
         for row in 0..rows.times.len() {

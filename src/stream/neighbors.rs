@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::retained::Retained;
 use crate::methods::NeighborPlan;
-use crate::neighbors::graph::Reference;
+use crate::neighbors::graph::IndexedReference;
 use crate::neighbors::ksg::KsgIndex;
 use crate::neighbors::live::{Live, LiveGraph, LiveKsg};
 use crate::plan::{Problem, Statistic};
@@ -34,7 +34,7 @@ pub(crate) struct NeighborCache {
     live: Option<Box<dyn Live>>,
     /// Whether repairs have proved dearer than starting again, or too large for the memory.
     gave_up: bool,
-    reference: Option<Arc<Reference>>,
+    reference: Option<Arc<IndexedReference>>,
 }
 
 /// Identifies a set of retained rows.
@@ -288,7 +288,7 @@ fn statistic(problem: &Problem) -> Statistic {
 }
 
 /// The sum over some transformed rows, or NaN if they are too few.
-fn sum_once(problem: &Problem, sample: &Sample, reference: Option<&Reference>) -> f64 {
+fn sum_once(problem: &Problem, sample: &Sample, reference: Option<&IndexedReference>) -> f64 {
     if sample.len() < problem.row_limits().0 {
         return f64::NAN;
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::error::Result;
 use crate::plan::{Measure, Problem, Query};
-use crate::sample::{Schema, Shape};
+use crate::sample::{ArgumentShape, Schema};
 
 /// One problem, or one for each pair of columns. Pairs are many, so theirs are made on demand.
 pub(crate) struct Problems {
@@ -33,7 +33,7 @@ impl Problems {
         }
 
         let one_pair = Schema {
-            shapes: vec![Shape {
+            shapes: vec![ArgumentShape {
                 names: Vec::new(),
                 labels: vec![None; 2],
             }],

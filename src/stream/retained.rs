@@ -23,7 +23,7 @@ pub(crate) struct Retained {
     /// Earlier rows of the table have gone.
     start: usize,
     /// Ascending, and never empty. The last applies to new rows too.
-    pub stretches: Vec<Stretch>,
+    pub stretches: Vec<SampledStretch>,
     /// How often the sample has been thinned. Each thinning draws fresh random numbers.
     pub thinnings: u64,
     pub draws: Draws,
@@ -34,7 +34,7 @@ pub(crate) struct Retained {
 
 /// Each row from number `first` to the next stretch has had the same chance of being held.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch {
+pub(crate) struct SampledStretch {
     pub first: u64,
     pub rate: f64,
 }
@@ -61,7 +61,7 @@ impl Retained {
         Self {
             table,
             start: 0,
-            stretches: vec![Stretch { first: 0, rate }],
+            stretches: vec![SampledStretch { first: 0, rate }],
             thinnings,
             draws: Draws::default(),
             edits: 0,
@@ -122,7 +122,7 @@ impl Retained {
     }
 
     /// Where in the table each stretch lies.
-    fn stretch_rows(&self) -> Vec<(Range<usize>, Stretch)> {
+    fn stretch_rows(&self) -> Vec<(Range<usize>, SampledStretch)> {
         let place = |number| self.start + self.count_before(number);
         let ends = self.stretches[1..]
             .iter()
@@ -260,13 +260,13 @@ impl Retained {
         let fitting = THINNING * most as f64 / (self.len() as f64 * self.weight());
         if rate < 1.0 && 2 * self.len() < most && fitting > rate {
             let rate = fitting.min(1.0);
-            self.stretches.push(Stretch { first, rate });
+            self.stretches.push(SampledStretch { first, rate });
             self.draws.passing = 0;
             self.drop_empty_stretches();
         }
     }
 
-    fn keep_by_chance(&mut self, chance: impl Fn(&Stretch) -> f64, random: Random) -> Table {
+    fn keep_by_chance(&mut self, chance: impl Fn(&SampledStretch) -> f64, random: Random) -> Table {
         self.thinnings += 1;
         let random = self.salted(random);
 
@@ -314,7 +314,7 @@ impl Retained {
 
     /// Checks decoded stretches.
     pub fn check(&self) -> Result<()> {
-        let is_chance = |stretch: &Stretch| (1e-18..=1.0).contains(&stretch.rate);
+        let is_chance = |stretch: &SampledStretch| (1e-18..=1.0).contains(&stretch.rate);
         intact(
             self.stretches
                 .first()

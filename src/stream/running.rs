@@ -9,7 +9,7 @@ use super::problems::Problems;
 use super::refresh::{Outcome, Refresh};
 use super::retained::Retained;
 use super::schedule::{self, FOLLOWED_ROWS, Need};
-use super::tracker::{Past, Tracker};
+use super::tracker::{Outlook, Tracker};
 use crate::estimate::{Flag, Flags};
 use crate::methods::Fit;
 use crate::plan::Problem;
@@ -24,7 +24,7 @@ pub(crate) struct RunningEstimate {
     pub counts: RowCounts,
     /// `None` while there are too few rows to follow.
     pub started: Option<Started>,
-    pub anchor: Anchor,
+    pub anchor: CurrentRefresh,
     /// The change from the anchor's rows to those of the refresh that is pending, if one is.
     pub carried: f64,
     pub tracker: Option<Box<Tracker>>,
@@ -53,7 +53,7 @@ pub(crate) struct Started {
 
 /// The refresh that is in effect.
 #[derive(Clone, Default)]
-pub(crate) enum Anchor {
+pub(crate) enum CurrentRefresh {
     #[default]
     None,
     /// A place among the outcomes of a refresh. A later one in the same batch may spare its work.
@@ -155,15 +155,15 @@ impl RunningEstimate {
     /// Puts the refresh that it last restarted for into effect.
     pub(super) fn adopt(&mut self, refresh: &Deferred<Refresh>, place: usize) {
         if self.started.is_some() {
-            self.anchor = Anchor::Awaited(refresh.clone(), place);
+            self.anchor = CurrentRefresh::Awaited(refresh.clone(), place);
             self.carried = 0.0;
         }
     }
 
     /// Waits for the refresh that is in effect.
     pub(super) fn settle(&mut self) {
-        if let Anchor::Awaited(refresh, place) = &self.anchor {
-            self.anchor = Anchor::Ready(refresh.wait()[*place].clone());
+        if let CurrentRefresh::Awaited(refresh, place) = &self.anchor {
+            self.anchor = CurrentRefresh::Ready(refresh.wait()[*place].clone());
         }
     }
 
@@ -188,7 +188,7 @@ impl RunningEstimate {
         budget: Budget,
         is_trivial: bool,
     ) -> Option<Fit> {
-        let Anchor::Ready(Outcome { fit, neighbors }) = &self.anchor else {
+        let CurrentRefresh::Ready(Outcome { fit, neighbors }) = &self.anchor else {
             return None;
         };
         if is_trivial {
@@ -230,7 +230,7 @@ impl RunningEstimate {
 
     /// About how long a read takes after so many more rows, given the one-shot procedure's time.
     pub(super) fn read_nanos(&self, retained: &Retained, rows: usize, one_shot: f64) -> f64 {
-        let Anchor::Ready(outcome) = &self.anchor else {
+        let CurrentRefresh::Ready(outcome) = &self.anchor else {
             return one_shot;
         };
         match (&outcome.neighbors, &self.cache) {
@@ -242,8 +242,8 @@ impl RunningEstimate {
 
     pub(super) fn nbytes(&self) -> usize {
         let neighbors = match &self.anchor {
-            Anchor::Ready(outcome) => outcome.neighbors.as_ref(),
-            Anchor::None | Anchor::Awaited(..) => None,
+            CurrentRefresh::Ready(outcome) => outcome.neighbors.as_ref(),
+            CurrentRefresh::None | CurrentRefresh::Awaited(..) => None,
         };
         ESTIMATE_BYTES
             + neighbors.map_or(0, |sum| sum.plan.transform.nbytes())
@@ -260,7 +260,7 @@ pub(super) struct Restart<'a> {
     pub budget: Budget,
     /// The rows that it stands for.
     pub rows: u64,
-    pub past: Past,
+    pub past: Outlook,
 }
 
 fn is_constant(problem: &Problem, retained: &Retained, axis: usize) -> bool {

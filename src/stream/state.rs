@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::clock::Clock;
 use super::engine::Engine;
-use super::intake::{Arrivals, Intake};
+use super::intake::{Arrivals, StreamIntake};
 use super::lags::LagBuffer;
 use super::problems::Problems;
 use super::retention::Retention;
@@ -22,7 +22,7 @@ pub(crate) const MAX_SEEN: u64 = 1 << 53;
 #[derive(Clone)]
 pub(crate) struct State {
     pub schema: Schema,
-    pub intake: Intake,
+    pub intake: StreamIntake,
     pub engine: Engine,
     /// Rows from [`Stream::push_row`](super::Stream::push_row), one after another, that the engine
     /// has yet to see.
@@ -45,7 +45,7 @@ impl State {
 
         let widths = schema.widths();
         let embedding = query.measure.embedding(&widths);
-        let intake = Intake {
+        let intake = StreamIntake {
             lags: embedding.map(|embedding| LagBuffer::new(embedding, widths.iter().sum())),
             clock: Clock::default(),
             doubted: Table::empty(problems.width),

@@ -11,7 +11,7 @@ use crate::inference::tuning::{
 };
 use crate::numeric::lanes::{dot, sum_of};
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span, cross, products, scale, scatter, select};
+use crate::prepare::least_squares::{ColumnList, Span, cross, products, scale, scatter, select};
 use crate::runtime::{checkpoint, parallel};
 
 /// The side of the square of products that one matrix product scores, and the rows it takes.
@@ -19,15 +19,15 @@ const SCAN_WIDTH: usize = 128;
 const SCAN_ROWS: usize = 1 << 10;
 
 /// The functions of one column. They are 0, their mean, where it is missing.
-pub(in crate::inference) struct Expansion {
-    functions: Columns,
+pub(in crate::inference) struct ColumnFunctions {
+    functions: ColumnList,
     /// How many of them a line takes: one for numbers, and all for labels.
     linear: usize,
     /// Whether each row has a value. Empty if all do.
     present: Vec<bool>,
 }
 
-/// Some consecutive rows of an [`Expansion`], such as a series at one lag.
+/// Some consecutive rows of an [`ColumnFunctions`], such as a series at one lag.
 pub(in crate::inference) struct Candidate<'a> {
     pub(super) functions: Vec<&'a [f64]>,
     pub(super) linear: usize,
@@ -37,7 +37,7 @@ pub(in crate::inference) struct Candidate<'a> {
 }
 
 /// Candidates of one length.
-pub(in crate::inference) struct Pool<'a> {
+pub(in crate::inference) struct CandidatePool<'a> {
     pub(super) candidates: Vec<Candidate<'a>>,
     pub(super) rows: usize,
     /// Whether one search may use every thread.
@@ -65,7 +65,7 @@ pub(super) fn is_heavy_tailed(values: &[f64]) -> bool {
 }
 
 /// A column's functions. With heavy tails its normal scores stand for its line, and come first.
-fn functions(ranked: &Ranked) -> Columns {
+fn functions(ranked: &Ranked) -> ColumnList {
     if ranked.is_label() {
         return ranked.functions(CANDIDATE_INDICATORS);
     }
@@ -82,10 +82,10 @@ fn functions(ranked: &Ranked) -> Columns {
     functions
 }
 
-impl Expansion {
+impl ColumnFunctions {
     pub fn new(values: &[f64], is_label: bool) -> Self {
         let (rows, ranked) = ranked_present(values, is_label);
-        let mut functions = ranked.as_ref().map_or(Columns::new(), functions);
+        let mut functions = ranked.as_ref().map_or(ColumnList::new(), functions);
 
         let mut present = Vec::new();
         if rows.len() < values.len() {
@@ -141,7 +141,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-impl<'a> Pool<'a> {
+impl<'a> CandidatePool<'a> {
     pub fn new(candidates: Vec<Candidate<'a>>, rows: usize, is_parallel: bool) -> Self {
         let places = |(owner, candidate): (usize, &Candidate)| {
             (0..candidate.factors().len()).map(move |place| (owner, place))

@@ -3,11 +3,11 @@
 use crate::inference::tuning::{LEAST_SPREAD, RESOLUTION};
 use crate::numeric::sort::sort;
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span};
+use crate::prepare::least_squares::{ColumnList, Span};
 use crate::prepare::regression::{GroupMean, group_means};
 
 /// h(e | s) = h(e / s) + mean log s, for a residual e whose spread s is fitted to some columns.
-pub(super) fn residual_entropy(mut residual: Vec<f64>, spreads: Columns) -> f64 {
+pub(super) fn residual_entropy(mut residual: Vec<f64>, spreads: ColumnList) -> f64 {
     let rows = residual.len() as f64;
     let mut log_spread = 0.0;
     if !spreads.is_empty() {
@@ -43,9 +43,9 @@ fn spacing_entropy(mut values: Vec<f64>) -> f64 {
 /// The mean log loss of classes, from the indicators of all but the last and their residuals.
 ///
 /// A linear fit is no probability, so each class's is first calibrated by a rising curve.
-pub(super) fn class_entropy(indicators: &Columns, residuals: &Columns) -> f64 {
+pub(super) fn class_entropy(indicators: &ColumnList, residuals: &ColumnList) -> f64 {
     let rows = indicators[0].len();
-    let remainder = |columns: &Columns, total: f64| -> Vec<f64> {
+    let remainder = |columns: &ColumnList, total: f64| -> Vec<f64> {
         let left = |row: usize| total - columns.iter().map(|column| column[row]).sum::<f64>();
         (0..rows).map(left).collect()
     };

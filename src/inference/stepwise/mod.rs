@@ -1,6 +1,6 @@
 //! Which of many candidates tell something of one target, given each other.
 //!
-//! A [`Search`] adds the best significant term to a regression until none is left, and then removes
+//! A [`StepwiseSearch`] adds the best significant term to a regression until none is left, and then removes
 //! those that later ones made needless. A term is a line, a curve, a product of two candidates, or
 //! an effect on the spread. Networks, histories and feature selection all use it.
 
@@ -12,9 +12,9 @@ mod screen;
 mod search;
 mod target;
 
-pub(super) use candidates::{Expansion, Pool};
+pub(super) use candidates::{CandidatePool, ColumnFunctions};
 pub(super) use partial::Partial;
-pub(super) use search::Search;
+pub(super) use search::StepwiseSearch;
 pub(super) use target::Target;
 
 use super::tuning::{CANDIDATE_INDICATORS, CURVE_DEGREE, PRODUCT_INDICATORS};

@@ -1,17 +1,17 @@
 //! A regression of a target on some terms.
 
-use super::target::Kind;
-use super::{Pool, Target};
+use super::target::TargetKind;
+use super::{CandidatePool, Target};
 use crate::inference::tuning::{
     CHANGE_WEIGHT, CURVE_DEGREE, CURVE_WEIGHT, DETAIL_DEGREE, KEPT_SHARE, LEAST_ROWS, LINE_WEIGHT,
     PRODUCT_WEIGHT, SPREAD_DEGREE, SPREAD_WEIGHT,
 };
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span, products, select};
+use crate::prepare::least_squares::{ColumnList, Span, products, select};
 
 /// One way in which candidates, known by their places, act on the target.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Term {
+pub(super) enum ModelTerm {
     Line(usize),
     Curve(usize),
     /// A finer curve.
@@ -24,7 +24,7 @@ pub(super) enum Term {
     Spread(usize),
 }
 
-impl Term {
+impl ModelTerm {
     pub fn members(self) -> Vec<usize> {
         match self {
             Self::Line(only) | Self::Curve(only) | Self::Detail(only) | Self::Spread(only) => {
@@ -58,7 +58,7 @@ impl Term {
     }
 
     /// The surprise that it forfeits, since each candidate has several chances.
-    pub fn cost(self, pool: &Pool) -> f64 {
+    pub fn cost(self, pool: &CandidatePool) -> f64 {
         let weight = match self {
             Self::Line(_) => LINE_WEIGHT,
             Self::Curve(_) | Self::Detail(_) => CURVE_WEIGHT,
@@ -70,25 +70,25 @@ impl Term {
     }
 }
 
-pub(super) struct Model<'a> {
-    pub pool: &'a Pool<'a>,
+pub(super) struct StepwiseModel<'a> {
+    pub pool: &'a CandidatePool<'a>,
     pub target: &'a Target,
     /// Each row's group, if the groups have means of their own.
     pub groups: Option<&'a [u32]>,
-    pub terms: Vec<Term>,
+    pub terms: Vec<ModelTerm>,
     /// The rows at which the target and the terms have values.
     pub rows: Vec<usize>,
-    pub response: Columns,
+    pub response: ColumnList,
     /// The means, and every term but those of the spread.
     pub span: Span,
 }
 
-impl<'a> Model<'a> {
+impl<'a> StepwiseModel<'a> {
     pub fn new(
-        pool: &'a Pool<'a>,
+        pool: &'a CandidatePool<'a>,
         target: &'a Target,
         groups: Option<&'a [u32]>,
-        terms: Vec<Term>,
+        terms: Vec<ModelTerm>,
     ) -> Self {
         let mut rows = target.rows.clone();
         for &term in &terms {
@@ -112,12 +112,12 @@ impl<'a> Model<'a> {
     }
 
     /// The same with other terms.
-    pub fn with_terms(&self, terms: Vec<Term>) -> Self {
+    pub fn with_terms(&self, terms: Vec<ModelTerm>) -> Self {
         Self::new(self.pool, self.target, self.groups, terms)
     }
 
     /// Adds a term, in the place of any coarser one.
-    pub fn add(&mut self, term: Term) {
+    pub fn add(&mut self, term: ModelTerm) {
         match self.terms.iter_mut().find(|old| old.finer() == Some(term)) {
             Some(coarser) => *coarser = term,
             None => self.terms.push(term),
@@ -144,7 +144,7 @@ impl<'a> Model<'a> {
         self.rows.iter().map(|&row| codes[row]).collect()
     }
 
-    pub fn mean_terms(&self) -> Vec<Term> {
+    pub fn mean_terms(&self) -> Vec<ModelTerm> {
         self.terms
             .iter()
             .copied()
@@ -152,7 +152,7 @@ impl<'a> Model<'a> {
             .collect()
     }
 
-    pub fn spread_terms(&self) -> Vec<Term> {
+    pub fn spread_terms(&self) -> Vec<ModelTerm> {
         self.terms
             .iter()
             .copied()
@@ -172,18 +172,18 @@ impl<'a> Model<'a> {
     }
 
     /// A term's columns.
-    pub fn block(&self, term: Term) -> Columns {
+    pub fn block(&self, term: ModelTerm) -> ColumnList {
         let candidates = &self.pool.candidates;
         let up_to =
             |candidate: usize, degree| select(candidates[candidate].up_to(degree), &self.rows);
         let factors = |candidate: usize| select(candidates[candidate].factors(), &self.rows);
         match term {
-            Term::Line(candidate) => up_to(candidate, 1),
-            Term::Curve(candidate) => up_to(candidate, CURVE_DEGREE),
-            Term::Spread(candidate) => up_to(candidate, SPREAD_DEGREE),
-            Term::Product(first, second) => products(&factors(first), &factors(second)),
-            Term::Change(later) => select(self.pool.change(later).as_slice(), &self.rows),
-            Term::Detail(candidate) => {
+            ModelTerm::Line(candidate) => up_to(candidate, 1),
+            ModelTerm::Curve(candidate) => up_to(candidate, CURVE_DEGREE),
+            ModelTerm::Spread(candidate) => up_to(candidate, SPREAD_DEGREE),
+            ModelTerm::Product(first, second) => products(&factors(first), &factors(second)),
+            ModelTerm::Change(later) => select(self.pool.change(later).as_slice(), &self.rows),
+            ModelTerm::Detail(candidate) => {
                 let mut block = up_to(candidate, CURVE_DEGREE);
                 if block.len() > candidates[candidate].linear {
                     let fine = Ranked::new(&block[0], false).functions(DETAIL_DEGREE);
@@ -195,10 +195,10 @@ impl<'a> Model<'a> {
     }
 
     /// The rank of the size of what a span leaves of the target. Classes have no spread.
-    pub fn spread_response(&self, span: &Span) -> Columns {
+    pub fn spread_response(&self, span: &Span) -> ColumnList {
         match self.target.kind {
-            Kind::Classes => Columns::new(),
-            Kind::Numbers { .. } => {
+            TargetKind::Classes => ColumnList::new(),
+            TargetKind::Numbers { .. } => {
                 let ranked_size = |residual: &Vec<f64>| {
                     let sizes: Vec<f64> = residual.iter().map(|value| value.abs()).collect();
                     Ranked::computed(&sizes).shares()
@@ -214,7 +214,12 @@ impl<'a> Model<'a> {
 
 /// The rows that are left once those where a term is missing are dropped. `None` if there are none
 /// to drop, or too many.
-fn rows_with(term: Term, pool: &Pool, target: &Target, rows: &[usize]) -> Option<Vec<usize>> {
+fn rows_with(
+    term: ModelTerm,
+    pool: &CandidatePool,
+    target: &Target,
+    rows: &[usize],
+) -> Option<Vec<usize>> {
     let mut left = rows.to_vec();
     for member in term.members() {
         let present = pool.candidates[member].present;

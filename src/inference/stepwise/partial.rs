@@ -3,38 +3,43 @@
 use nalgebra::DMatrix;
 
 use super::entropy::{class_entropy, residual_entropy};
-use super::model::{Model, Term};
-use super::target::Kind;
-use crate::inference::statistic::{Noise, Rows, surprise};
+use super::model::{ModelTerm, StepwiseModel};
+use super::target::TargetKind;
+use crate::inference::statistic::{Noise, RowDependence, surprise};
 use crate::numeric::lanes::dot;
-use crate::prepare::least_squares::{Columns, NEGLIGIBLE, Span, add_weighted, cross, select};
+use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, Span, add_weighted, cross, select};
 
 /// A regression from which any terms can be left out.
 struct Regression {
     span: Span,
-    terms: Vec<Term>,
+    terms: Vec<ModelTerm>,
     /// For each term, the directions in the span that are orthogonal to every other term. For
     /// columns QR, these are the columns of Q R⁻ᵀ.
-    duals: Vec<Columns>,
+    duals: Vec<ColumnList>,
     /// How many of the span's columns belonged to terms that have been removed.
     removed: usize,
-    response: Columns,
+    response: ColumnList,
     /// What the span leaves of the response.
-    residuals: Columns,
+    residuals: ColumnList,
 }
 
 /// A model's regressions of the mean and of the spread.
 pub(in crate::inference) struct Partial<'a> {
-    model: &'a Model<'a>,
+    model: &'a StepwiseModel<'a>,
     mean: Regression,
     spread: Regression,
-    rows: Rows,
+    rows: RowDependence,
 }
 
 impl Regression {
-    fn new(model: &Model, mut span: Span, terms: Vec<Term>, response: Columns) -> Self {
+    fn new(
+        model: &StepwiseModel,
+        mut span: Span,
+        terms: Vec<ModelTerm>,
+        response: ColumnList,
+    ) -> Self {
         let fixed = span.columns().len();
-        let mut kept = Columns::new();
+        let mut kept = ColumnList::new();
         let mut owners = Vec::new();
         for (owner, &term) in terms.iter().enumerate() {
             // A column is kept if it is the first to reach the next new direction.
@@ -56,7 +61,7 @@ impl Regression {
         let mut weights = DMatrix::identity(kept.len(), kept.len());
         cross(&kept, orthonormal).solve_lower_triangular_mut(&mut weights);
 
-        let mut duals = vec![Columns::new(); terms.len()];
+        let mut duals = vec![ColumnList::new(); terms.len()];
         for (weights, owner) in weights.column_iter().zip(owners) {
             let mut dual = vec![0.0; span.rows()];
             add_weighted(&mut dual, orthonormal, weights.as_slice());
@@ -73,7 +78,7 @@ impl Regression {
     }
 
     /// Orthonormal columns for what some terms alone contribute.
-    fn unique(&self, is_left_out: impl Fn(Term) -> bool) -> Columns {
+    fn unique(&self, is_left_out: impl Fn(ModelTerm) -> bool) -> ColumnList {
         let terms = self.terms.iter().zip(&self.duals);
         let duals = terms
             .filter(|(term, _)| is_left_out(**term))
@@ -82,11 +87,11 @@ impl Regression {
     }
 
     /// The residuals of the response, were some `unique` columns left out of the span.
-    fn residuals_without(&self, unique: &Columns) -> Columns {
+    fn residuals_without(&self, unique: &ColumnList) -> ColumnList {
         add_projections(self.residuals.clone(), &self.response, unique, 1.0)
     }
 
-    fn remove(&mut self, term: Term) {
+    fn remove(&mut self, term: ModelTerm) {
         let unique = self.unique(|other| other == term);
         self.residuals = self.residuals_without(&unique);
         for duals in &mut self.duals {
@@ -99,18 +104,18 @@ impl Regression {
         self.span.free() + self.removed
     }
 
-    fn orthonormal(&self, block: Columns) -> Columns {
+    fn orthonormal(&self, block: ColumnList) -> ColumnList {
         Span::new(self.span.rows()).novel(block)
     }
 }
 
 /// Adds to each sum a multiple of its column's projection on some orthonormal ones.
 fn add_projections(
-    mut sums: Columns,
-    block: &Columns,
-    orthonormal: &Columns,
+    mut sums: ColumnList,
+    block: &ColumnList,
+    orthonormal: &ColumnList,
     factor: f64,
-) -> Columns {
+) -> ColumnList {
     let weights = cross(orthonormal, block) * factor;
     for (column, sum) in sums.iter_mut().enumerate() {
         let weights: Vec<f64> = weights.column(column).iter().copied().collect();
@@ -120,7 +125,7 @@ fn add_projections(
 }
 
 impl<'a> Partial<'a> {
-    pub(super) fn new(model: &'a Model<'a>, rows: Rows) -> Self {
+    pub(super) fn new(model: &'a StepwiseModel<'a>, rows: RowDependence) -> Self {
         let mean = Regression::new(
             model,
             model.means(),
@@ -129,7 +134,7 @@ impl<'a> Partial<'a> {
         );
         let terms = model.spread_terms();
         let sizes = match terms.is_empty() {
-            true => Columns::new(),
+            true => ColumnList::new(),
             false => model.spread_response(&mean.span),
         };
         Self {
@@ -141,7 +146,7 @@ impl<'a> Partial<'a> {
     }
 
     /// Leaves a term out of every later [`Partial::evidence`].
-    pub(super) fn remove(&mut self, term: Term) {
+    pub(super) fn remove(&mut self, term: ModelTerm) {
         match term.is_spread() {
             true => self.spread.remove(term),
             false => self.mean.remove(term),
@@ -149,7 +154,7 @@ impl<'a> Partial<'a> {
     }
 
     /// The surprise of a term given all the others, less its cost.
-    pub(super) fn evidence(&self, term: Term) -> f64 {
+    pub(super) fn evidence(&self, term: ModelTerm) -> f64 {
         let regression = if term.is_spread() {
             &self.spread
         } else {
@@ -176,7 +181,7 @@ impl<'a> Partial<'a> {
     }
 
     /// Whether a rival in a term's place would leave clearly less of the target.
-    pub(super) fn is_outdone(&self, term: Term, rival: Term) -> bool {
+    pub(super) fn is_outdone(&self, term: ModelTerm, rival: ModelTerm) -> bool {
         let mean = &self.mean;
         let unique = mean.unique(|other| other == term);
         let residuals = mean.residuals_without(&unique);
@@ -200,33 +205,34 @@ impl<'a> Partial<'a> {
         }
         let noise = Noise {
             free: self.mean.span.free(),
-            rows: Rows::Independent,
+            rows: RowDependence::Independent,
         };
         let [change, before] = [change, before].map(|block| self.mean.orthonormal(block));
         let by_mean = surprise(&change, &before, noise, 0.0);
-        let by_spread = self.evidence(Term::Spread(candidate));
+        let by_spread = self.evidence(ModelTerm::Spread(candidate));
         (entropy_before - entropy_after).max(by_mean.max(by_spread) / self.model.rows.len() as f64)
     }
 
     /// The target's entropy given the terms that need none of some candidates, and its residuals.
-    fn entropy_without(&self, absent: &[usize]) -> (f64, Columns) {
+    fn entropy_without(&self, absent: &[usize]) -> (f64, ColumnList) {
         let model = self.model;
-        let is_left_out = |term: Term| term.members().iter().any(|member| absent.contains(member));
+        let is_left_out =
+            |term: ModelTerm| term.members().iter().any(|member| absent.contains(member));
         let unique = self.mean.unique(is_left_out);
         let residuals = self.mean.residuals_without(&unique);
 
         let entropy = match &model.target.kind {
-            Kind::Classes => class_entropy(&model.response, &residuals),
-            Kind::Numbers { jitter } => {
+            TargetKind::Classes => class_entropy(&model.response, &residuals),
+            TargetKind::Numbers { jitter } => {
                 // A factor of a product that is left out still sets the spread.
-                let sets_spread = |term: &&Term| term.is_spread() || is_left_out(**term);
+                let sets_spread = |term: &&ModelTerm| term.is_spread() || is_left_out(**term);
                 let members = model
                     .terms
                     .iter()
                     .filter(sets_spread)
                     .flat_map(|term| term.members());
                 let spreads = members.filter(|member| !absent.contains(member));
-                let spreads = spreads.flat_map(|member| model.block(Term::Spread(member)));
+                let spreads = spreads.flat_map(|member| model.block(ModelTerm::Spread(member)));
 
                 let mut untied = select(&[jitter], &model.rows).swap_remove(0);
                 add_weighted(&mut untied, &residuals, &[1.0]);

@@ -2,11 +2,11 @@
 
 use nalgebra::DMatrix;
 
-use super::model::Model;
+use super::model::StepwiseModel;
 use crate::inference::growth::highest;
 use crate::inference::statistic::chi_squared_surprise;
 use crate::inference::tuning::STEP_SHORTLIST;
-use crate::prepare::least_squares::{Columns, NEGLIGIBLE, cross, scatter, select};
+use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, cross, scatter, select};
 use crate::runtime::parallel;
 
 /// The functions in one task. With their shifted views they stay in the cache.
@@ -30,7 +30,7 @@ pub(super) struct Gains {
 
 impl Screen {
     /// The gains for some orthonormal residuals.
-    pub fn gains(&mut self, model: &Model, residuals: &Columns) -> Gains {
+    pub fn gains(&mut self, model: &StepwiseModel, residuals: &ColumnList) -> Gains {
         let pool = model.pool;
         let functions = pool
             .candidates
@@ -85,7 +85,7 @@ impl Screen {
 impl Gains {
     /// The candidates whose functions up to a degree gain the most, as if those were orthogonal,
     /// and have at least some surprise.
-    pub fn best(&self, model: &Model, degree: usize, least: f64) -> Vec<usize> {
+    pub fn best(&self, model: &StepwiseModel, degree: usize, least: f64) -> Vec<usize> {
         let mut scored = Vec::new();
         let mut start = 0;
         for (place, candidate) in model.pool.candidates.iter().enumerate() {

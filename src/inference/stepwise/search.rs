@@ -3,25 +3,25 @@
 use std::ops::Range;
 
 use super::candidates::is_heavy_tailed;
-use super::model::{Model, Term};
+use super::model::{ModelTerm, StepwiseModel};
 use super::screen::Screen;
-use super::target::Kind;
-use super::{Partial, Pool, Target};
+use super::target::TargetKind;
+use super::{CandidatePool, Partial, Target};
 use crate::inference::growth::{Extension, fit_surprise, has_room, highest};
-use crate::inference::statistic::{Noise, Rows, surprise};
+use crate::inference::statistic::{Noise, RowDependence, surprise};
 use crate::inference::tuning::{
     BEND_DEGREE, BENT_RESPONSES, CURVE_DEGREE, CURVE_HANDICAP, DETAIL_NATS, GROUP_PVALUE,
     OWN_LAG_PVALUE, SPREAD_DEGREE,
 };
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, Span, scatter};
+use crate::prepare::least_squares::{ColumnList, Span, scatter};
 
-pub(in crate::inference) struct Search<'a> {
-    model: Model<'a>,
+pub(in crate::inference) struct StepwiseSearch<'a> {
+    model: StepwiseModel<'a>,
     screen: Screen,
     /// The evidence that a term needs: its surprise, less its cost.
     threshold: f64,
-    rows: Rows,
+    rows: RowDependence,
     /// The candidates that are the target's own past.
     own_lags: Range<usize>,
     /// The best pairs of the last scan.
@@ -31,17 +31,17 @@ pub(in crate::inference) struct Search<'a> {
     /// The candidates that there were when every term was last offered a finer one.
     refined_with: usize,
     /// Each term that has entered, with its evidence then.
-    entries: Vec<(Term, f64)>,
+    entries: Vec<(ModelTerm, f64)>,
 }
 
 /// A span, and orthonormal columns for what it leaves to explain.
 struct Question {
     span: Span,
-    residuals: Columns,
+    residuals: ColumnList,
 }
 
 impl Question {
-    fn new(span: Span, response: &Columns) -> Self {
+    fn new(span: Span, response: &ColumnList) -> Self {
         Self {
             residuals: span.novel(response.clone()),
             span,
@@ -49,14 +49,14 @@ impl Question {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> StepwiseSearch<'a> {
     /// A search in which each candidate that adds nothing enters with chance `pvalue`.
-    pub fn new(pool: &'a Pool<'a>, target: &'a Target, pvalue: f64) -> Self {
+    pub fn new(pool: &'a CandidatePool<'a>, target: &'a Target, pvalue: f64) -> Self {
         Self {
-            model: Model::new(pool, target, None, Vec::new()),
+            model: StepwiseModel::new(pool, target, None, Vec::new()),
             screen: Screen::default(),
             threshold: -pvalue.ln(),
-            rows: Rows::Independent,
+            rows: RowDependence::Independent,
             own_lags: 0..0,
             products: Vec::new(),
             is_mean_settled: false,
@@ -69,9 +69,9 @@ impl<'a> Search<'a> {
     /// differ. `groups` holds each row's group.
     #[must_use]
     pub fn in_time(mut self, own_lags: Range<usize>, groups: Option<&'a [u32]>) -> Self {
-        self.rows = Rows::Serial;
+        self.rows = RowDependence::Serial;
         self.own_lags = own_lags.clone();
-        for term in own_lags.map(Term::Line) {
+        for term in own_lags.map(ModelTerm::Line) {
             let entry = self.best(&self.plain(), vec![term], self.threshold_for(term));
             self.enter(entry);
         }
@@ -80,8 +80,8 @@ impl<'a> Search<'a> {
             let Question { span, residuals } = self.plain();
             let codes = self.model.codes(groups);
             if Extension::Strata(&codes).surprise(&span, &residuals) > -GROUP_PVALUE.ln() {
-                let Model { pool, target, .. } = self.model;
-                self.model = Model::new(pool, target, Some(groups), self.model.terms);
+                let StepwiseModel { pool, target, .. } = self.model;
+                self.model = StepwiseModel::new(pool, target, Some(groups), self.model.terms);
             }
         }
         self
@@ -95,8 +95,8 @@ impl<'a> Search<'a> {
     /// Whether both the target and what is left of it have heavy tails, so that a search of its
     /// normal scores would do better.
     pub fn wants_scores(&self) -> bool {
-        let is_heavy = |columns: &Columns| columns.iter().any(|column| is_heavy_tailed(column));
-        matches!(self.model.target.kind, Kind::Numbers { .. })
+        let is_heavy = |columns: &ColumnList| columns.iter().any(|column| is_heavy_tailed(column));
+        matches!(self.model.target.kind, TargetKind::Numbers { .. })
             && is_heavy(&self.model.response)
             && is_heavy(&self.plain().residuals)
     }
@@ -157,7 +157,7 @@ impl<'a> Search<'a> {
         }
         let gains = self.screen.gains(&self.model, &question.residuals);
         let best = gains.best(&self.model, SPREAD_DEGREE, self.threshold / 2.0);
-        let offers = best.into_iter().map(Term::Spread).collect();
+        let offers = best.into_iter().map(ModelTerm::Spread).collect();
         self.enter(self.best(&question, offers, self.threshold))
     }
 
@@ -182,7 +182,7 @@ impl<'a> Search<'a> {
         let mut kept = self.model.terms.clone();
         loop {
             let shortfall =
-                |&term: &Term| (self.threshold_for(term) - partial.evidence(term), term);
+                |&term: &ModelTerm| (self.threshold_for(term) - partial.evidence(term), term);
             let mut failing: Vec<_> = kept.iter().map(shortfall).collect();
             failing.retain(|(shortfall, _)| *shortfall > 0.0);
             let Some(weakest) = highest(failing, 1).pop() else {
@@ -204,7 +204,7 @@ impl<'a> Search<'a> {
             let rivals = rivals(term.members()[0]).into_iter();
             let mut rivals = rivals.filter_map(|rival| term.moved_to(rival));
             let is_better =
-                |rival: &Term| !terms.contains(rival) && partial.is_outdone(term, *rival);
+                |rival: &ModelTerm| !terms.contains(rival) && partial.is_outdone(term, *rival);
             terms[place] = rivals.find(is_better).unwrap_or(term);
         }
         self.replace_terms(terms)
@@ -215,7 +215,7 @@ impl<'a> Search<'a> {
     }
 
     /// Says whether the terms differ from the present ones.
-    fn replace_terms(&mut self, terms: Vec<Term>) -> bool {
+    fn replace_terms(&mut self, terms: Vec<ModelTerm>) -> bool {
         let is_changed = terms != self.model.terms;
         if is_changed {
             self.model = self.model.with_terms(terms);
@@ -224,17 +224,17 @@ impl<'a> Search<'a> {
         is_changed
     }
 
-    fn threshold_for(&self, term: Term) -> f64 {
+    fn threshold_for(&self, term: ModelTerm) -> f64 {
         match term {
-            Term::Line(lag) if self.own_lags.contains(&lag) => {
+            ModelTerm::Line(lag) if self.own_lags.contains(&lag) => {
                 self.threshold.min(-OWN_LAG_PVALUE.ln())
             }
-            Term::Line(_)
-            | Term::Curve(_)
-            | Term::Detail(_)
-            | Term::Change(_)
-            | Term::Product(..)
-            | Term::Spread(_) => self.threshold,
+            ModelTerm::Line(_)
+            | ModelTerm::Curve(_)
+            | ModelTerm::Detail(_)
+            | ModelTerm::Change(_)
+            | ModelTerm::Product(..)
+            | ModelTerm::Spread(_) => self.threshold,
         }
     }
 
@@ -256,35 +256,35 @@ impl<'a> Search<'a> {
     }
 
     /// The best lines and curves of candidates that have neither, by a rough surprise of `least`.
-    fn singles(&mut self, question: &Question, least: f64) -> Vec<Term> {
+    fn singles(&mut self, question: &Question, least: f64) -> Vec<ModelTerm> {
         let model = &self.model;
         let gains = self.screen.gains(model, &question.residuals);
-        let lines = gains.best(model, 1, least).into_iter().map(Term::Line);
+        let lines = gains.best(model, 1, least).into_iter().map(ModelTerm::Line);
         let curves = gains
             .best(model, CURVE_DEGREE, least)
             .into_iter()
-            .map(Term::Curve);
+            .map(ModelTerm::Curve);
         lines.chain(curves).collect()
     }
 
-    fn changes(&self, question: &Question) -> Vec<Term> {
+    fn changes(&self, question: &Question) -> Vec<ModelTerm> {
         let pool = self.model.pool;
         let residuals = scatter(&question.residuals, &self.model.rows, pool.rows);
         pool.best_changes(&residuals)
             .into_iter()
-            .map(Term::Change)
+            .map(ModelTerm::Change)
             .collect()
     }
 
-    fn pairs(&self, room: usize) -> Vec<Term> {
+    fn pairs(&self, room: usize) -> Vec<ModelTerm> {
         let terms = self
             .products
             .iter()
-            .map(|&(first, second)| Term::Product(first, second));
+            .map(|&(first, second)| ModelTerm::Product(first, second));
         terms.filter(|&term| self.newcomers(term) <= room).collect()
     }
 
-    fn newcomers(&self, term: Term) -> usize {
+    fn newcomers(&self, term: ModelTerm) -> usize {
         let members = self.members();
         term.members()
             .iter()
@@ -311,12 +311,12 @@ impl<'a> Search<'a> {
     }
 
     /// Makes a term finer for as long as that is significant. Says whether it was.
-    fn refine(&mut self, term: Term) -> bool {
+    fn refine(&mut self, term: ModelTerm) -> bool {
         let Some(finer) = term.finer() else {
             return false;
         };
         let mut threshold = self.threshold;
-        if matches!(finer, Term::Detail(_)) {
+        if matches!(finer, ModelTerm::Detail(_)) {
             threshold = threshold.max(DETAIL_NATS * self.model.rows.len() as f64);
         }
         let is_refined = self.enter(self.best(&self.plain(), vec![finer], threshold));
@@ -329,7 +329,12 @@ impl<'a> Search<'a> {
     /// Of the offers that have the evidence, the one that fits best for each new candidate.
     ///
     /// The likelihood ranks them, since the robust statistic hardly tells strong terms apart.
-    fn best(&self, question: &Question, offers: Vec<Term>, threshold: f64) -> Option<(Term, f64)> {
+    fn best(
+        &self,
+        question: &Question,
+        offers: Vec<ModelTerm>,
+        threshold: f64,
+    ) -> Option<(ModelTerm, f64)> {
         let Question { span, residuals } = question;
         let pool = self.model.pool;
 
@@ -338,7 +343,7 @@ impl<'a> Search<'a> {
             let novel = span.novel(self.model.block(term));
             let fit = fit_surprise(span, &novel, residuals);
             if fit > 0.0 && fit - term.cost(pool) > threshold {
-                let handicap = if matches!(term, Term::Curve(_)) {
+                let handicap = if matches!(term, ModelTerm::Curve(_)) {
                     CURVE_HANDICAP
                 } else {
                     0.0
@@ -353,7 +358,7 @@ impl<'a> Search<'a> {
             free: span.free(),
             rows: self.rows,
         };
-        let evidence = |(term, novel): (Term, Columns)| {
+        let evidence = |(term, novel): (ModelTerm, ColumnList)| {
             (
                 term,
                 surprise(&novel, residuals, noise, 0.0) - term.cost(pool),
@@ -363,7 +368,7 @@ impl<'a> Search<'a> {
         ranked.find(|&(_, evidence)| evidence > threshold)
     }
 
-    fn enter(&mut self, entry: Option<(Term, f64)>) -> bool {
+    fn enter(&mut self, entry: Option<(ModelTerm, f64)>) -> bool {
         if let Some((term, evidence)) = entry {
             let rows = self.model.rows.len();
             self.model.add(term);

@@ -6,18 +6,18 @@ use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::prepare::Levels;
 use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{Columns, scatter, select};
+use crate::prepare::least_squares::{ColumnList, scatter, select};
 
 /// One column, with as many rows as the candidates.
 pub(in crate::inference) struct Target {
     /// The rows that may be used, ascending.
     pub(super) rows: Vec<usize>,
     /// Its standardized values, or the indicators of its classes.
-    pub(super) response: Columns,
-    pub(super) kind: Kind,
+    pub(super) response: ColumnList,
+    pub(super) kind: TargetKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum TargetKind {
     Classes,
     /// With what each value needs added to spread its ties over their step.
     Numbers {
@@ -35,7 +35,7 @@ impl Target {
         if is_label || ranked.levels() <= class_levels {
             return Some(Self {
                 response: scatter(&ranked.indicators(MOST_INDICATORS), &rows, values.len()),
-                kind: Kind::Classes,
+                kind: TargetKind::Classes,
                 rows,
             });
         }
@@ -44,7 +44,7 @@ impl Target {
 
     fn of_numbers(line: Vec<f64>, rows: Vec<usize>, len: usize) -> Self {
         Self {
-            kind: Kind::Numbers {
+            kind: TargetKind::Numbers {
                 jitter: scatter(&[jitter(&line)], &rows, len).swap_remove(0),
             },
             response: scatter(&[line], &rows, len),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::monitor::model::{Curve, Position};
+use crate::monitor::model::{Curve, CurvePosition};
 use crate::monitor::series::{present, quantile};
 use crate::monitor::tuning::MIN_READINGS;
 
@@ -11,7 +11,7 @@ pub(super) struct Bins {
     pub knots: Vec<f64>,
     rows: Vec<Vec<usize>>,
     /// For each row.
-    positions: Vec<Position>,
+    positions: Vec<CurvePosition>,
 }
 
 impl Bins {
@@ -48,7 +48,7 @@ impl Bins {
         }
         let positions = drivers
             .iter()
-            .map(|&driver| Position::among(&knots, driver))
+            .map(|&driver| CurvePosition::among(&knots, driver))
             .collect();
         Self {
             knots,

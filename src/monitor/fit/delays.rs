@@ -9,7 +9,7 @@ use crate::runtime::{checkpoint, parallel};
 
 /// A channel that may predict another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Pair {
+pub(super) struct ChannelPair {
     pub source: usize,
     pub target: usize,
     pub delay: usize,
@@ -19,7 +19,7 @@ pub(super) struct Pair {
 /// the true delay, where slow levels correlate at any.
 ///
 /// The steps of the distance from the mean give a second lead, for links such as y = x².
-pub(super) fn leads(reference: &Reference, channels: &[usize]) -> Vec<Pair> {
+pub(super) fn leads(reference: &Reference, channels: &[usize]) -> Vec<ChannelPair> {
     let rows = reference.rows().min(DELAY_ROWS);
     let longest = LONGEST_DELAY.min(rows / FOLDS);
     let shapes: [fn(f64) -> f64; 2] = [|level| level, f64::abs];
@@ -31,7 +31,7 @@ pub(super) fn leads(reference: &Reference, channels: &[usize]) -> Vec<Pair> {
         let steps = DMatrix::from_iterator(rows - 1, channels.len(), series);
         let by_channel = steps.transpose();
 
-        let mut best: Vec<(f64, Option<Pair>)> = vec![(0.0, None); channels.len()];
+        let mut best: Vec<(f64, Option<ChannelPair>)> = vec![(0.0, None); channels.len()];
         for delay in 0..=longest {
             checkpoint();
             let shared = rows - 1 - delay;
@@ -39,7 +39,7 @@ pub(super) fn leads(reference: &Reference, channels: &[usize]) -> Vec<Pair> {
             for (target, products) in products.column_iter().enumerate() {
                 for (source, product) in products.iter().enumerate() {
                     if source != target && product.abs() > best[target].0 {
-                        let pair = Pair {
+                        let pair = ChannelPair {
                             source: channels[source],
                             target: channels[target],
                             delay,

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::delays::{Pair, leads};
+use super::delays::{ChannelPair, leads};
 use super::reference::Reference;
 use crate::monitor::model::{CELLS, Channel, Edges, Grid, Link};
 use crate::monitor::series::{mean, present};
@@ -14,24 +14,24 @@ use crate::numeric::sort::sorted;
 use crate::runtime::parallel;
 
 /// The reference on the grid, and the pairs worth watching.
-pub(super) struct Survey<'a> {
+pub(super) struct LinkSurvey<'a> {
     reference: &'a Reference,
     pub edges: Vec<Edges>,
     /// For each channel, each row's cell.
     cells: Vec<Vec<Option<u8>>>,
-    chosen: Vec<Candidate>,
+    chosen: Vec<LinkCandidate>,
 }
 
 #[derive(Clone, Copy)]
-struct Candidate {
-    pair: Pair,
+struct LinkCandidate {
+    pair: ChannelPair,
     /// What the source tells about the target on held-out rows, in nats.
     gain: f64,
     /// The part of that which simpler gauges do not watch.
     excess: f64,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> LinkSurvey<'a> {
     /// Each channel picks the partner that tells it most beyond their correlation, which the joint
     /// gauges watch. It may also pick a channel that it follows with a delay.
     pub fn new(reference: &'a Reference, channels: &[Channel]) -> Self {
@@ -54,7 +54,7 @@ impl<'a> Survey<'a> {
             .collect();
         let at_once = parallel::map(&varying, |&source| {
             let later = varying.iter().filter(|&&target| target > source);
-            let pairs = later.map(|&target| Pair {
+            let pairs = later.map(|&target| ChannelPair {
                 source,
                 target,
                 delay: 0,
@@ -67,7 +67,7 @@ impl<'a> Survey<'a> {
 
         let mut chosen = BTreeMap::new();
         for &channel in &varying {
-            let is_in = |c: &&Candidate| [c.pair.source, c.pair.target].contains(&channel);
+            let is_in = |c: &&LinkCandidate| [c.pair.source, c.pair.target].contains(&channel);
             let partner = best(at_once.iter().flatten().filter(is_in));
             let leader = best(
                 delayed
@@ -87,7 +87,7 @@ impl<'a> Survey<'a> {
     /// The links as the rows outside `held_out` show them.
     pub fn links(&self, held_out: Range<usize>) -> Vec<Link> {
         let rows = self.reference.outside(&held_out);
-        parallel::map(&self.chosen, |&Candidate { pair, gain, .. }| {
+        parallel::map(&self.chosen, |&LinkCandidate { pair, gain, .. }| {
             let counts = self.count(pair, rows.iter().copied());
             let margin = margin(&counts);
             let total = margin.iter().sum::<f64>().max(1.0);
@@ -102,7 +102,7 @@ impl<'a> Survey<'a> {
                 broken += counts.iter().sum::<f64>() / total * if_independent;
             }
 
-            let Pair {
+            let ChannelPair {
                 source,
                 target,
                 delay,
@@ -120,24 +120,24 @@ impl<'a> Survey<'a> {
         })
     }
 
-    fn judge(&self, pair: Pair) -> Option<Candidate> {
+    fn judge(&self, pair: ChannelPair) -> Option<LinkCandidate> {
         let gain = self.gain(pair)?;
         let excess = gain - self.linear_information(pair);
         let is_real = excess > LEAST_GAIN && self.gain_out_of_step(pair) < OUT_OF_STEP * gain;
-        is_real.then_some(Candidate { pair, gain, excess })
+        is_real.then_some(LinkCandidate { pair, gain, excess })
     }
 
     /// Without a delay the gain is about the same both ways, but only one way may be a function,
     /// whose residuals mean something.
-    fn orient(&self, candidate: Candidate) -> Candidate {
+    fn orient(&self, candidate: LinkCandidate) -> LinkCandidate {
         let pair = candidate.pair;
-        let reversed = Pair {
+        let reversed = ChannelPair {
             source: pair.target,
             target: pair.source,
             ..pair
         };
         if pair.delay == 0 && self.mean_residual(reversed) < self.mean_residual(pair) {
-            return Candidate {
+            return LinkCandidate {
                 pair: reversed,
                 ..candidate
             };
@@ -147,11 +147,11 @@ impl<'a> Survey<'a> {
 
     /// The source's cell that bears on the target in this row.
     #[inline]
-    fn source_cell(&self, pair: Pair, row: usize) -> Option<usize> {
+    fn source_cell(&self, pair: ChannelPair, row: usize) -> Option<usize> {
         self.cells[pair.source][row.checked_sub(pair.delay)?].map(usize::from)
     }
 
-    fn count(&self, pair: Pair, rows: impl Iterator<Item = usize>) -> Grid<f64> {
+    fn count(&self, pair: ChannelPair, rows: impl Iterator<Item = usize>) -> Grid<f64> {
         let mut counts = Grid::<u32>::default();
         let targets = &self.cells[pair.target];
         for row in rows {
@@ -163,7 +163,7 @@ impl<'a> Survey<'a> {
     }
 
     /// How much the source's cell helps to predict the target's, if it helps on every fold.
-    fn gain(&self, pair: Pair) -> Option<f64> {
+    fn gain(&self, pair: ChannelPair) -> Option<f64> {
         let all = self.count(pair, 0..self.reference.rows());
         // This has seen the fold: a slow target must not look predictable just for having moved.
         let margin = margin(&all);
@@ -178,11 +178,11 @@ impl<'a> Survey<'a> {
     /// The most that the source tells about the target many rows later. Two cycles whose periods
     /// are nearly in a simple ratio seem linked until their phases part, but unlike a real link
     /// they seem so at any delay.
-    fn gain_out_of_step(&self, pair: Pair) -> f64 {
+    fn gain_out_of_step(&self, pair: ChannelPair) -> f64 {
         let rows = self.reference.rows();
         let at_delay = |delay: usize| {
             let counts = self.count(
-                Pair {
+                ChannelPair {
                     delay: pair.delay + delay,
                     ..pair
                 },
@@ -198,7 +198,7 @@ impl<'a> Survey<'a> {
     }
 
     /// What the correlation of the pair within a row amounts to, in nats.
-    fn linear_information(&self, pair: Pair) -> f64 {
+    fn linear_information(&self, pair: ChannelPair) -> f64 {
         let levels = self
             .reference
             .series(pair.source)
@@ -208,7 +208,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The target's mean level in each of the source's cells.
-    fn expected(&self, pair: Pair, rows: impl Iterator<Item = usize>) -> [f64; CELLS] {
+    fn expected(&self, pair: ChannelPair, rows: impl Iterator<Item = usize>) -> [f64; CELLS] {
         let mut levels: [Vec<f64>; CELLS] = Default::default();
         for row in rows {
             if let Some(x) = self.source_cell(pair, row) {
@@ -218,7 +218,7 @@ impl<'a> Survey<'a> {
         levels.map(mean)
     }
 
-    fn mean_residual(&self, pair: Pair) -> f64 {
+    fn mean_residual(&self, pair: ChannelPair) -> f64 {
         let expected = self.expected(pair, 0..self.reference.rows());
         let residual =
             |(row, y): (usize, f64)| Some((y - expected[self.source_cell(pair, row)?]).abs());
@@ -231,7 +231,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn best<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Option<Candidate> {
+fn best<'a>(candidates: impl Iterator<Item = &'a LinkCandidate>) -> Option<LinkCandidate> {
     candidates
         .max_by(|a, b| a.excess.total_cmp(&b.excess))
         .copied()

@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use self::context::Context;
 use self::limits::Calibration;
-use self::links::Survey;
+use self::links::LinkSurvey;
 use self::members::Members;
 use self::reference::Reference;
 use super::baseline::Baseline;
@@ -98,7 +98,7 @@ pub(super) fn fit(healthy: Healthy, options: &MonitorOptions) -> Result<Baseline
     // The model, and its limits from the evidence of held-out rows.
     let reference = Reference::new(series, gaps(&times, options.max_gap));
     let members = Members::choose(&reference, &channels);
-    let survey = Survey::new(&reference, &channels);
+    let survey = LinkSurvey::new(&reference, &channels);
     let without = |held_out: Range<usize>| Model {
         dynamics: dynamics::fit(&reference, &channels, &members, held_out.clone()),
         edges: survey.edges.clone(),

@@ -42,7 +42,7 @@ pub(super) fn screen(series: &mut [f64], window: usize) -> Option<f64> {
     } else {
         bulk(&distinct, GLITCH_GAP)
     };
-    for outside in [Side::Below, Side::Above] {
+    for outside in [ScreenSide::Below, ScreenSide::Above] {
         let is_outlier = |value: f64| side(&near, value) == outside;
         if !is_habit(series, is_outlier) {
             erase(series, is_outlier);
@@ -54,19 +54,19 @@ pub(super) fn screen(series: &mut [f64], window: usize) -> Option<f64> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum ScreenSide {
     Below,
     Within,
     Above,
 }
 
-fn side(range: &RangeInclusive<f64>, value: f64) -> Side {
+fn side(range: &RangeInclusive<f64>, value: f64) -> ScreenSide {
     if value < *range.start() {
-        Side::Below
+        ScreenSide::Below
     } else if value > *range.end() {
-        Side::Above
+        ScreenSide::Above
     } else {
-        Side::Within
+        ScreenSide::Within
     }
 }
 

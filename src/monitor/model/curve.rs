@@ -11,13 +11,13 @@ pub(crate) struct Curve {
 
 /// Where a driver lies between two knots. Beyond the ends, the outermost piece goes on.
 #[derive(Clone, Copy)]
-pub(crate) struct Position {
+pub(crate) struct CurvePosition {
     left: usize,
     right: usize,
     share: f64,
 }
 
-impl Position {
+impl CurvePosition {
     #[inline]
     pub fn among(knots: &[f64], driver: f64) -> Self {
         if knots.len() == 1 {
@@ -58,7 +58,7 @@ impl Curve {
     /// Adds each channel's function of the driver to its sum.
     #[inline(always)]
     pub fn add_to(&self, driver: f64, sums: &mut [f64]) {
-        let position = Position::among(&self.knots, driver);
+        let position = CurvePosition::among(&self.knots, driver);
         let pairs = self.values[position.left]
             .iter()
             .zip(&self.values[position.right]);
@@ -93,7 +93,8 @@ mod tests {
 
     #[test]
     fn a_curve_interpolates_and_goes_on_past_its_ends() {
-        let at = |driver| Position::among(&[0.0, 1.0, 3.0], driver).interpolate(&[0.0, 2.0, 3.0]);
+        let at =
+            |driver| CurvePosition::among(&[0.0, 1.0, 3.0], driver).interpolate(&[0.0, 2.0, 3.0]);
         assert_eq!(
             [-1.0, 0.5, 1.0, 2.0, 5.0].map(at),
             [-2.0, 1.0, 2.0, 2.5, 4.0]

@@ -14,7 +14,7 @@ mod profile;
 mod spikes;
 
 pub(crate) use channel::{Channel, Nature, bounded};
-pub(crate) use curve::{Curve, Position};
+pub(crate) use curve::{Curve, CurvePosition};
 pub(crate) use dynamics::{Dynamics, LAGS};
 pub(crate) use links::{CELLS, Edges, Grid, Link};
 pub(crate) use past::Past;

@@ -7,7 +7,7 @@ mod lengths;
 mod reference;
 
 pub(crate) use lengths::LengthSum;
-pub(crate) use reference::Reference;
+pub(crate) use reference::IndexedReference;
 
 use super::euclidean::Points;
 use super::line;
@@ -50,7 +50,7 @@ impl Graph {
     }
 
     pub fn divergence(&self, sample: &[&[f64]], reference: &[&[f64]], shares_rows: bool) -> f64 {
-        let indexed = Reference {
+        let indexed = IndexedReference {
             points: Points::new(reference),
             shares_rows,
         };
@@ -59,9 +59,9 @@ impl Graph {
     }
 
     /// Each row's share of the Shannon [`Graph::value`], whose mean is that value.
-    pub fn local(&self, columns: &[&[f64]], reference: Option<&Reference>) -> Vec<f64> {
+    pub fn local(&self, columns: &[&[f64]], reference: Option<&IndexedReference>) -> Vec<f64> {
         let rows = columns[0].len();
-        let reference_rows = reference.map(Reference::rows);
+        let reference_rows = reference.map(IndexedReference::rows);
 
         let record = |part: &mut Vec<_>, row: usize, own: &[f64], foreign: &[f64]| {
             let mut sum = LengthSum::default();
@@ -73,7 +73,7 @@ impl Graph {
     }
 
     /// The sum over all the edges.
-    pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
+    pub fn sum(&self, columns: &[&[f64]], reference: Option<&IndexedReference>) -> LengthSum {
         let parts = match columns {
             [column] => self.sums_on_line(&ascending(column), reference),
             _ => self.search(columns, reference, |rows, squares| {
@@ -90,7 +90,7 @@ impl Graph {
     pub fn scan<T: Send + Default>(
         &self,
         columns: &[&[f64]],
-        reference: Option<&Reference>,
+        reference: Option<&IndexedReference>,
         visit: impl Fn(&mut T, usize, &[f64], &[f64]) + Sync,
     ) -> Vec<T> {
         let ranks = self.farthest();
@@ -115,7 +115,7 @@ impl Graph {
     fn search<T: Send>(
         &self,
         columns: &[&[f64]],
-        reference: Option<&Reference>,
+        reference: Option<&IndexedReference>,
         visit: impl Fn(&[u32], &NeighborSquares) -> T + Sync,
     ) -> Vec<T> {
         let tree = BoxTree::new(columns);
@@ -130,7 +130,11 @@ impl Graph {
     }
 
     /// Each task's sum, on a single axis. Sorted order takes the place of a tree.
-    fn sums_on_line(&self, ascending: &[f64], reference: Option<&Reference>) -> Vec<LengthSum> {
+    fn sums_on_line(
+        &self,
+        ascending: &[f64],
+        reference: Option<&IndexedReference>,
+    ) -> Vec<LengthSum> {
         let ranks = self.farthest();
         parallel::map_ranges(ascending.len(), LINE_TASK_ROWS, |places| {
             let count = places.len();

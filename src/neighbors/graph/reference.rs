@@ -5,13 +5,13 @@ use crate::numeric::lanes::*;
 use crate::numeric::runs::Runs;
 
 /// A second sample. Each edge's length is then divided by the distance to the same neighbor in it.
-pub(crate) struct Reference {
+pub(crate) struct IndexedReference {
     pub points: Points,
     /// Take a reference row that equals a sample row to be that same row, and so no neighbor of it.
     pub shares_rows: bool,
 }
 
-impl Reference {
+impl IndexedReference {
     pub fn rows(&self) -> usize {
         self.points.len()
     }

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use super::Live;
 use super::joint::JointSpace;
-use crate::neighbors::graph::{Graph, LengthSum, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference, LengthSum};
 use crate::neighbors::metric::SquaredEuclidean;
 use crate::sample::Sample;
 
 #[derive(Clone)]
 pub(crate) struct LiveGraph {
     graph: Graph,
-    reference: Option<Arc<Reference>>,
+    reference: Option<Arc<IndexedReference>>,
     joint: JointSpace<SquaredEuclidean>,
     /// Row after row, its squared distances to its own neighbors and then to any in the reference.
     edges: VecDeque<f64>,
@@ -31,7 +31,7 @@ struct Searched {
 }
 
 impl LiveGraph {
-    pub fn new(graph: &Graph, sample: &Sample, reference: Option<Arc<Reference>>) -> Self {
+    pub fn new(graph: &Graph, sample: &Sample, reference: Option<Arc<IndexedReference>>) -> Self {
         let columns = sample.views();
         let farthest = graph.farthest();
         let stride = edges_per_row(graph, reference.is_some());
@@ -127,7 +127,7 @@ impl Live for LiveGraph {
         }
 
         let rows = self.joint.numbers.len();
-        let reference_rows = self.reference.as_deref().map(Reference::rows);
+        let reference_rows = self.reference.as_deref().map(IndexedReference::rows);
         Some(self.graph.value(&self.sum, rows, reference_rows))
     }
 

@@ -7,7 +7,7 @@ use statrs::function::gamma::digamma;
 
 use super::{Live, LiveGraph, LiveKsg};
 use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::numeric::random::Random;
 use crate::sample::{Sample, Sides};
@@ -138,7 +138,7 @@ fn renyi_divergence_equals_the_one_shot_value() {
         alpha: 0.8,
         width: 2,
     };
-    let reference = Reference {
+    let reference = IndexedReference {
         points: Points::new(&other.views()),
         shares_rows: false,
     };

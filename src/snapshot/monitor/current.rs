@@ -11,7 +11,7 @@ use crate::monitor::model::*;
 use crate::monitor::timeline::Timeline;
 use crate::monitor::watch::*;
 use crate::monitor::{Event, Finding, FixedLimit, Monitor, MonitorOptions, Settle, State, Symptom};
-use crate::sample::{Schema, Shape};
+use crate::sample::{ArgumentShape, Schema};
 use crate::snapshot::v2::monitor as v2;
 use crate::stream::clock::Clock;
 
@@ -35,7 +35,7 @@ impl Convert<v2::Monitor> for Monitor {
 
 impl Convert<Monitor> for v2::Monitor {
     fn convert(&self) -> Monitor {
-        let shape = Shape {
+        let shape = ArgumentShape {
             names: self.names.clone(),
             labels: self.labels.clone(),
         };

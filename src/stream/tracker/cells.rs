@@ -1,6 +1,6 @@
 //! A plug-in estimate from the counts of rows in frozen cells.
 
-use super::Past;
+use super::Outlook;
 use super::grid::SideGrid;
 use super::support::Support;
 use crate::numeric::special::LOG;
@@ -200,15 +200,15 @@ pub(super) struct Cutter<'a> {
     pub probes: &'a Sample<'a>,
     pub supports: &'a [Support],
     pub max_cells: usize,
-    pub past: Past,
+    pub past: Outlook,
 }
 
 impl Cutter<'_> {
     /// As many cells as the sample's independent rows can fill, and the dispersion of their counts.
     fn suited_to(&self, sample: &Sample) -> (Counter, f64) {
         let most_cells = match self.past {
-            Past::Drifting => MOST_DRIFTING_CELLS,
-            Past::Steady | Past::Forgotten => MOST_CELLS,
+            Outlook::Drifting => MOST_DRIFTING_CELLS,
+            Outlook::Steady | Outlook::Forgotten => MOST_CELLS,
         };
         let cut = |dispersion: f64| {
             let cells = (sample.len() as f64 / (ROWS_A_CELL * dispersion)) as usize;
@@ -250,7 +250,7 @@ impl Cutter<'_> {
             return Counter::Tree(CellCounter::new(cuts, Comparison::Measure(shares)));
         }
         // A grid is quicker than a tree, and far quicker unless both sides are scalars.
-        let is_worth_tree = self.past == Past::Drifting && problem.width() == 2;
+        let is_worth_tree = self.past == Outlook::Drifting && problem.width() == 2;
         if problem.sides.widths.len() == 2 && !is_worth_tree {
             return self.grid(cells);
         }

@@ -27,7 +27,7 @@ const CHANCE_ERRORS: f64 = 4.0;
 
 #[derive(Clone)]
 pub(crate) struct GaussianBlocks {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<FinishedBlock>,
     pub block_rows: usize,
     pub max_blocks: usize,
     /// How much more the blocks' values vary than those of normal rows, as a variance for one row.
@@ -40,7 +40,7 @@ pub(crate) struct GaussianBlocks {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Block {
+pub(crate) struct FinishedBlock {
     /// It holds the rows from the end of the block before until this number.
     pub end: u64,
     /// NaN if a column is constant in it.
@@ -123,7 +123,7 @@ impl GaussianBlocks {
                 .iter()
                 .map(|column| centered(&column[start..end]))
                 .collect();
-            self.blocks.push(Block {
+            self.blocks.push(FinishedBlock {
                 end: rows.numbers[end - 1] + 1,
                 value: value(&columns, &terms),
             });

@@ -40,7 +40,7 @@ const BLOCKS_A_CELL: usize = 2;
 
 /// What the rows before a refresh say of those to come.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Past {
+pub(crate) enum Outlook {
     /// They have only grown, so the cells still suit them.
     Steady,
     /// They are changing, so it is worth counting in a tree, which resolves a small new cluster.
@@ -79,7 +79,7 @@ impl Tracker {
         retained: &Retained,
         max_cells: usize,
         earlier: Option<Box<Tracker>>,
-        past: Past,
+        past: Outlook,
     ) -> Option<Self> {
         let origins = problem.origins(&retained.table, retained.rows());
         let sample = retained
@@ -98,7 +98,7 @@ impl Tracker {
         let supports: Vec<Support> = (0..sample.width()).map(support).collect();
 
         let earlier = earlier.filter(|earlier| {
-            past == Past::Steady && earlier.rows >= SETTLED_ROWS && earlier.origins == origins
+            past == Outlook::Steady && earlier.rows >= SETTLED_ROWS && earlier.origins == origins
         });
         let cells = is_counted.then(|| match earlier.and_then(|earlier| earlier.cells) {
             Some(cells) if !cells.is_plain => cells.rebased(),
