@@ -8,7 +8,7 @@ use crate::runtime::parallel;
 
 /// What may be added to a regression.
 pub(super) enum Extension<'a> {
-    ColumnList(ColumnList),
+    Columns(ColumnList),
     /// A mean for each code, within each of the present strata.
     Strata(&'a [u32]),
 }

@@ -10,8 +10,7 @@ use crate::sample::Batch;
 
 impl Query {
     /// For a transfer entropy, the longest lag of the target or of a condition that helps to
-    /// predict the target: from 1 to 8. The source has no say, and nor has this query's own
-    /// history.
+    /// predict the target: from 1 to 8. The source has no say, nor has this query's own history.
     pub fn choose_history(&self, batch: Batch) -> Result<usize> {
         let Measure::TransferEntropy { source_history, .. } = self.measure else {
             return Err(Error::Input("only a transfer entropy has a history".into()));

@@ -67,8 +67,7 @@ pub(super) const OTHER_SIDE_DEGREE: usize = 12;
 /// Numbers in unbroken runs group the table if the runs have this many rows on average.
 pub(super) const GROUPED_ROWS: usize = 10;
 /// Beside a sorted column, a side whose past leaves less than this share of its variance wanders
-/// like a random walk, and would seem to differ between any two periods. That is a correlation of
-/// 0.9.
+/// like a random walk, and seems to differ between any two periods. It means a correlation of 0.9.
 pub(super) const WANDERING_SHARE: f64 = 0.2;
 
 /// The conditions at each lag up to this one join the same lag of a side.

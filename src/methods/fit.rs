@@ -75,8 +75,7 @@ impl Fit {
     }
 
     /// No dependence or divergence is negative. A value that is further below zero than chance
-    /// would take it on so many rows is wrong, as when two samples share rows, and the bound
-    /// stands.
+    /// would take it on so many rows is wrong, as when samples share rows, and the bound stands.
     #[must_use]
     pub fn bounded_by_zero(mut self, rows: usize) -> Self {
         if self.value < -NEGATIVE_ERRORS / (rows as f64).sqrt() {

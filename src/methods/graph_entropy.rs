@@ -102,8 +102,7 @@ impl GraphEntropy<'_> {
 
     /// The error of the plain entropy on rows shaped like these. Walls bias it up, and tails down.
     fn bias(&self, isotropic: &Sample) -> f64 {
-        // Four sizes to each doubling are simulated, so that samples of similar size share the
-        // work.
+        // Four sizes to each doubling are simulated, so samples of similar size share the work.
         let rows = isotropic.len();
         let simulated = rows.next_multiple_of(if rows < 64 {
             1

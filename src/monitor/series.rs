@@ -118,8 +118,7 @@ pub(super) fn effective_rows(series: &[f64]) -> f64 {
 }
 
 /// The effective rows if the series were a first-order autoregression. Where that holds this is the
-/// steadier figure: a slow series can look quick by chance at long lags, but not from one row to
-/// the next.
+/// steadier figure: a slow series can look quick by chance at long lags, but not from row to row.
 pub(super) fn effective_rows_by_steps(series: &[f64]) -> f64 {
     let steps = mean_square(series.windows(2).map(|pair| pair[1] - pair[0]));
     let correlation = 1.0 - steps / (2.0 * standard_deviation(series).powi(2));
@@ -163,8 +162,8 @@ impl Line {
 }
 
 /// How steadily a series rises or falls: the spread of a line through the means of its parts, over
-/// their scatter about it. Noise and quick cycles average out of those means, so they do not hide a
-/// small trend.
+/// their scatter about it. Noise and quick cycles average out of those means, and so hide no small
+/// trend.
 pub(super) fn trend(series: &[f64]) -> f64 {
     let level = |part: Range<usize>| mean(series[part].iter().copied());
     let levels: Vec<f64> = parts(series.len(), PARTS).map(level).collect();

@@ -26,8 +26,7 @@ fn mean_log_ratio(sample: &[&[f64]], reference: &[&[f64]], scheme: Scheme) -> f6
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// For each row of the sample, the log of its cell's share of the sample over that of the
-/// reference.
+/// For each sample row, the log of its cell's share of the sample over that of the reference.
 pub(crate) fn log_ratios(sample: &[&[f64]], reference: &[&[f64]], scheme: Scheme) -> Vec<f64> {
     let grown = scheme.grow(reference, &Sides::scalars(reference.len()), None);
     let reference_counts = &grown.fine.counts;

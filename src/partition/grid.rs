@@ -128,8 +128,7 @@ impl Histogram {
     }
 
     /// Adds a region of the grid to `pruned`. It has one bin on each axis before `axis`, `bins` on
-    /// that one, and all on the rest. Its cells start at number `first`, and `filled` are those
-    /// with rows.
+    /// that one, and all on the rest. Its cells start at `first`, and `filled` are those with rows.
     fn halve(
         &self,
         filled: &[FilledCell],

@@ -11,8 +11,7 @@ const SPARE_BYTES: usize = 32 << 20;
 
 /// Fails with [`Error::Memory`] unless the system would now grant so many more bytes.
 ///
-/// This finds a limit that makes allocations fail, such as `ulimit -v`, and not one that kills a
-/// process later.
+/// This finds limits that fail allocations, such as `ulimit -v`, not those that kill later.
 pub fn ensure_memory(bytes: usize) -> Result<()> {
     if bytes < LEAST_CHECKED_BYTES {
         return Ok(());

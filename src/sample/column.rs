@@ -65,8 +65,8 @@ impl Column {
             }
         };
 
-        // A caller may hold a lock meanwhile, so the copy never counts as long enough to wait for
-        // the pool.
+        // A caller may hold a lock meanwhile, so the copy is never deemed worth waiting for the
+        // pool.
         let nanos = ((rows * width) as f64 / 2.0).min(1e7);
         parallel::run(nanos, || parallel::map(tasks, task));
         columns.into_iter().map(Self::from).collect()

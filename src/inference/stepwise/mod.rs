@@ -1,8 +1,8 @@
 //! Which of many candidates tell something of one target, given each other.
 //!
-//! A [`StepwiseSearch`] adds the best significant term to a regression until none is left, and then removes
-//! those that later ones made needless. A term is a line, a curve, a product of two candidates, or
-//! an effect on the spread. Networks, histories and feature selection all use it.
+//! A [`StepwiseSearch`] adds the best significant term to a regression until none is left, and then
+//! removes those that later ones made needless. A term is a line, a curve, a product of two
+//! candidates, or an effect on the spread. Networks, histories and feature selection all use it.
 
 mod candidates;
 mod entropy;

@@ -140,8 +140,8 @@ impl Precision {
         sum.reduce_sum()
     }
 
-    /// Copies a row with zeros for its gaps, lists its missing members, and says whether any other
-    /// is present.
+    /// Copies a row with zeros for its gaps, and lists its missing members.
+    /// Returns whether any member is present.
     #[inline(always)]
     fn take_row(&self, row: &[f64], work: &mut Workspace) -> bool {
         let mut members = 0;

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use crate::numeric::exact::{from_fixed, to_fixed};
-use crate::numeric::lanes::LANES;
 use crate::numeric::special::{CountTable, DIGAMMA, TABULATED, digamma};
 use crate::sample::{Margin, Sides};
 

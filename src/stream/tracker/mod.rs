@@ -68,7 +68,7 @@ impl Tracker {
     /// The most memory that goes with each cell.
     pub fn bytes_per_cell(problem: &Problem) -> usize {
         let levels = problem.width() * size_of::<f64>();
-        let blocks = BLOCKS_A_CELL * size_of::<gaussian::Block>();
+        let blocks = BLOCKS_A_CELL * size_of::<gaussian::FinishedBlock>();
         CellCounter::bytes_per_cell(problem.sides.margins().len()) + levels + blocks
     }
 
