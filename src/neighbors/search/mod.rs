@@ -181,3 +181,48 @@ pub(super) fn scan<S: Simd, M: Metric>(
     }
     radius
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::neighbors::metric::MaxNorm;
+    use crate::numeric::random::Random;
+    use crate::sample::views;
+
+    fn uniform(rows: u64, seed: u64) -> Vec<f64> {
+        let random = Random::new(seed);
+        (0..rows).map(|row| random.uniform(row)).collect()
+    }
+
+    /// The max-norm distances from a row to all the others, ascending.
+    fn distances_from(row: usize, columns: &[Vec<f64>]) -> Vec<f64> {
+        let mut distances = vec![0.0; columns[0].len()];
+        for column in columns {
+            for (distance, value) in distances.iter_mut().zip(column) {
+                *distance = (value - column[row]).abs().max(*distance);
+            }
+        }
+        distances.swap_remove(row);
+        distances.sort_by(f64::total_cmp);
+        distances
+    }
+
+    #[test]
+    fn the_nearest_distances_match_a_scan() {
+        const RANKS: usize = 4;
+        for width in [1, 2, 3, 9] {
+            let columns = Vec::from_iter((0..width).map(|axis| uniform(203, axis)));
+            let tree = BoxTree::new(&views(&columns));
+
+            tree.map_leaves(|leaves| {
+                let queries = tree.queries(leaves.clone());
+                let nearest = Search::own(&queries, leaves.start).nearest::<MaxNorm>(&tree, RANKS);
+                for (place, &row) in tree.rows(leaves).iter().enumerate() {
+                    let packet = &nearest[place / LANES * RANKS..][..RANKS];
+                    let found = Vec::from_iter(packet.iter().map(|rank| rank[place % LANES]));
+                    assert_eq!(found, distances_from(row as usize, &columns)[..RANKS]);
+                }
+            });
+        }
+    }
+}

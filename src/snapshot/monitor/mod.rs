@@ -30,3 +30,32 @@ impl Snapshot for Monitor {
         SnapshotKind::Monitor.is_claimed_by(bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Batch;
+    use crate::monitor::MonitorOptions;
+    use crate::numeric::random::Random;
+
+    fn uniform(rows: u64, seed: u64) -> Vec<f64> {
+        let random = Random::new(seed);
+        (0..rows).map(|row| random.uniform(row)).collect()
+    }
+
+    fn batch(rows: u64, seed: u64) -> Batch {
+        Batch::table(&[&uniform(rows, seed), &uniform(rows, seed + 1)])
+    }
+
+    #[test]
+    fn a_restored_monitor_goes_on_as_the_original_does() {
+        let mut original = Monitor::fit(batch(2000, 0), MonitorOptions::default()).unwrap();
+        original.update(batch(150, 2)).unwrap();
+        let mut restored = Monitor::from_bytes(&original.to_bytes()).unwrap();
+
+        let expected = original.update(batch(300, 4)).unwrap();
+        let scan = restored.update(batch(300, 4)).unwrap();
+        assert_eq!(scan.states, expected.states);
+        assert_eq!(restored.to_bytes(), original.to_bytes());
+    }
+}
