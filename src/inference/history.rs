@@ -1,7 +1,7 @@
 //! How much of a target's past a transfer entropy should be given.
 
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::Search;
+use super::stepwise::StepwiseSearch;
 use super::tuning::{HISTORY_RATE, LEAST_ROWS, LONGEST_HISTORY};
 use crate::error::{Error, Result};
 use crate::plan::{MAX_COLUMNS, Measure, Query};
@@ -9,8 +9,8 @@ use crate::runtime::{ensure_memory, parallel};
 use crate::sample::Batch;
 
 impl Query {
-    /// For a transfer entropy, the longest lag of the target or of a condition that helps to predict
-    /// the target: from 1 to 8. The source has no say, and nor has this query's own history.
+    /// For a transfer entropy, the longest lag of the target or of a condition that helps to
+    /// predict the target: from 1 to 8. The source has no say, nor has this query's own history.
     pub fn choose_history(&self, batch: Batch) -> Result<usize> {
         let Measure::TransferEntropy { source_history, .. } = self.measure else {
             return Err(Error::Input("only a transfer entropy has a history".into()));
@@ -45,7 +45,7 @@ impl Query {
             || {
                 let lagged = Lagged::new(&series, labels, groups, longest);
                 let pool = lagged.pool();
-                let longest_needed = |search: &Search| {
+                let longest_needed = |search: &StepwiseSearch| {
                     let partial = search.partial();
                     let needed = lagged
                         .parents(search)

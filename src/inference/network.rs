@@ -2,7 +2,7 @@
 
 use super::discoveries::adjust_pvalues_among;
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::Search;
+use super::stepwise::StepwiseSearch;
 use super::tuning::LEAST_ROWS;
 use crate::error::{Result, ensure};
 use crate::runtime::{ensure_memory, parallel, threads};
@@ -35,7 +35,8 @@ pub struct Link {
 /// Of the links between different series, about the share `rate` at most is expected to be false,
 /// if every common driver is in the table.
 pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
-    let (rows, width) = (batch.rows(), batch.width());
+    let rows = batch.rows();
+    let width = batch.width();
     ensure!(
         batch.arguments.len() == 1 && width > 0,
         "data must be one table of series"
@@ -65,7 +66,8 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
     let usable = rows_with_past(&groups, max_lag);
     ensure!(
         usable >= LEAST_ROWS,
-        "only {usable} rows have {max_lag} rows before them{}; a network needs at least {LEAST_ROWS}",
+        "only {usable} rows have {max_lag} rows before them{}; a network needs at least \
+         {LEAST_ROWS}",
         if segments.count() > 1 {
             " in their group"
         } else {
@@ -85,7 +87,7 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
         let lagged = Lagged::new(&table, &labels, groups, max_lag);
         let pool = lagged.pool();
         parallel::map_steps(0..width, |target| {
-            let read = |search: &Search| links(search, &lagged, target);
+            let read = |search: &StepwiseSearch| links(search, &lagged, target);
             lagged
                 .search(&pool, target, rate / width as f64, read)
                 .unwrap_or_default()
@@ -102,7 +104,7 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
     Ok(links)
 }
 
-fn links(search: &Search, lagged: &Lagged, target: usize) -> Vec<Link> {
+fn links(search: &StepwiseSearch, lagged: &Lagged, target: usize) -> Vec<Link> {
     let partial = search.partial();
     let link = |candidate: usize| Link {
         source: lagged.series_of(candidate),

@@ -42,13 +42,13 @@ pub(crate) struct GraphEntropy<'a> {
     pub steps: Vec<Option<f64>>,
     /// The log of the volume that counts as 1: that of a step, in columns of whole numbers.
     pub log_unit: f64,
-    pub precision: Precision,
+    pub precision: SimulationSize,
     pub seed: u64,
 }
 
 /// How many rows the bias is simulated on. Its error is shared by all calls with one seed.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Precision {
+pub(crate) enum SimulationSize {
     /// Enough for about 0.005 nats.
     Coarse,
     /// Enough for about 0.001 nats in one column.
@@ -102,8 +102,7 @@ impl GraphEntropy<'_> {
 
     /// The error of the plain entropy on rows shaped like these. Walls bias it up, and tails down.
     fn bias(&self, isotropic: &Sample) -> f64 {
-        // Four sizes to each doubling are simulated, so that samples of about one size share the
-        // work.
+        // Four sizes to each doubling are simulated, so samples of similar size share the work.
         let rows = isotropic.len();
         let simulated = rows.next_multiple_of(if rows < 64 {
             1
@@ -186,8 +185,7 @@ impl Computation for GraphEntropy<'_> {
     }
 }
 
-/// The share of the ends of the columns at which the density stops at a wall, and does not tail
-/// off.
+/// The share of the columns' ends at which the density stops at a wall, and does not tail off.
 fn wall_share(sample: &Sample) -> f64 {
     let walls = |column: &[f64]| {
         let ascending = sorted(&evenly(column, 1 << 12));
@@ -221,7 +219,7 @@ struct Simulation {
     graph: Graph,
     rows: usize,
     shape: Shape,
-    precision: Precision,
+    precision: SimulationSize,
     seed: u64,
 }
 
@@ -259,8 +257,8 @@ impl Simulation {
             Shape::Box => (|share| share, 0.5 * 12f64.ln()),
         };
         let total = match self.precision {
-            Precision::Coarse => 1 << 13,
-            Precision::Fine => ((1 << 17) / (width * width)).max(1 << 13),
+            SimulationSize::Coarse => 1 << 13,
+            SimulationSize::Fine => ((1 << 17) / (width * width)).max(1 << 13),
         };
 
         simulate(

@@ -21,8 +21,7 @@ const MAX_VALUES: usize = 10_000_000;
 
 /// Watches a table of sensors, and says when something changed and what.
 ///
-/// Scores and events are the same, to the bit, however the rows are cut into batches and across a
-/// snapshot.
+/// Neither batching nor a snapshot changes the scores and events, by so much as a bit.
 ///
 /// ```
 /// use infostream::Batch;
@@ -31,7 +30,8 @@ const MAX_VALUES: usize = 10_000_000;
 /// let signal = |step: f64| -> Vec<f64> {
 ///     (0..2000).map(|i| (f64::from(i * i) * step).sin()).collect()
 /// };
-/// let (flow, pressure) = (signal(0.7), signal(1.3));
+/// let flow = signal(0.7);
+/// let pressure = signal(1.3);
 /// let mut monitor = Monitor::fit(Batch::table(&[&flow, &pressure]), MonitorOptions::default())?;
 ///
 /// let scan = monitor.update(Batch::table(&[&flow[..100], &[0.25; 100]]))?;
@@ -174,8 +174,7 @@ impl Monitor {
         size_of::<Self>() + names.sum::<usize>() + self.baseline.nbytes() + self.watch.nbytes()
     }
 
-    /// Forgets every row since the fit, and any open event. What was learned, accepted or muted
-    /// stays.
+    /// Forgets the rows since the fit, and open events. What was learned, accepted or muted stays.
     pub fn reset(&mut self) {
         let acceptance = std::mem::take(&mut self.watch.judge.acceptance);
         self.watch = Watch::new(&self.baseline);
@@ -183,8 +182,7 @@ impl Monitor {
         self.watch.judge.set_meters(&self.baseline);
     }
 
-    /// About the longest that it could take, in nanoseconds, to score so many rows: with half the
-    /// channels missing.
+    /// About the most nanoseconds that so many rows can take: with half the channels missing.
     pub fn nanos(&self, rows: usize) -> f64 {
         let width = self.baseline.channels.len() as f64;
         rows as f64 * (300.0 + 40.0 * width + width.powi(3) / 15.0)

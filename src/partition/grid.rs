@@ -7,8 +7,7 @@ use crate::numeric::lanes::*;
 use crate::runtime::parallel;
 use crate::sample::Margin;
 
-/// The rows in each cell of a grid. Cells are numbered by their bins, with the last axis changing
-/// fastest.
+/// The rows in each cell of a grid. Cells are numbered by their bins, the last axis fastest.
 pub(super) struct Histogram {
     axes: Vec<AxisBins>,
     /// In ascending order of cell.
@@ -129,8 +128,7 @@ impl Histogram {
     }
 
     /// Adds a region of the grid to `pruned`. It has one bin on each axis before `axis`, `bins` on
-    /// that one, and all on the rest. Its cells start at number `first`, and `filled` are those
-    /// with rows.
+    /// that one, and all on the rest. Its cells start at `first`, and `filled` are those with rows.
     fn halve(
         &self,
         filled: &[FilledCell],

@@ -8,7 +8,7 @@ use super::{Measure, Query};
 use crate::error::{Result, ensure};
 use crate::estimator::{Estimator, MAX_ROWS};
 use crate::neighbors::euclidean::Points;
-use crate::neighbors::graph::{Graph, Reference};
+use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
@@ -182,8 +182,7 @@ impl Problem {
         Ok(())
     }
 
-    /// What to subtract from each column. A divergence takes the same from its sample as from its
-    /// reference.
+    /// What to subtract from each column. A divergence's sample and reference lose the same.
     pub fn origins(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
         match &self.query.reference {
             Some(reference) => reference
@@ -208,9 +207,9 @@ impl Problem {
     }
 
     /// The reference in a transform's coordinates, ready for searches.
-    pub fn indexed_reference(&self, transform: &Transform) -> Option<Reference> {
+    pub fn indexed_reference(&self, transform: &Transform) -> Option<IndexedReference> {
         let shares_rows = !self.is_plain_graph();
-        Some(Reference {
+        Some(IndexedReference {
             points: Points::new(
                 &transform
                     .apply(&self.reference()?, self.random().branch(1))

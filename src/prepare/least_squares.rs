@@ -11,7 +11,7 @@ use crate::numeric::random::mix;
 use crate::runtime::checkpoint;
 
 /// Columns of one length.
-pub(crate) type Columns = Vec<Vec<f64>>;
+pub(crate) type ColumnList = Vec<Vec<f64>>;
 
 /// A column that keeps less of its sum of squares is in the span already, up to rounding.
 pub(crate) const NEGLIGIBLE: f64 = 1e-10;
@@ -26,9 +26,10 @@ pub(crate) struct Span {
     rows: usize,
     /// Each row's stratum, numbered from 0 with none left out. Empty if there is only one.
     strata: Vec<u32>,
+    /// The number of strata.
     means: usize,
     /// Orthonormal, with a mean of zero in every stratum.
-    columns: Columns,
+    columns: ColumnList,
 }
 
 impl Span {
@@ -72,7 +73,7 @@ impl Span {
         self.strata.get(row).copied().unwrap_or(0)
     }
 
-    fn of_strata(keys: impl Iterator<Item = u64>, columns: Columns) -> Self {
+    fn of_strata(keys: impl Iterator<Item = u64>, columns: ColumnList) -> Self {
         let distinct = DistinctRows::new(&keys.map(mix).collect::<Vec<_>>());
         let mut span = Self::new(distinct.sets.len());
         if distinct.counts.len() > 1 {
@@ -84,7 +85,7 @@ impl Span {
     }
 
     /// Adds what is new in a block, and returns how many columns that takes.
-    pub fn extend(&mut self, block: Columns) -> usize {
+    pub fn extend(&mut self, block: ColumnList) -> usize {
         let novel = self.novel(block);
         let count = novel.len();
         self.append(novel);
@@ -92,35 +93,35 @@ impl Span {
     }
 
     /// Adds columns that came from [`Span::novel`].
-    pub fn append(&mut self, novel: Columns) {
+    pub fn append(&mut self, novel: ColumnList) {
         self.columns.extend(novel);
     }
 
     /// Orthonormal columns for what a block has beyond the span, in the block's order.
-    pub fn novel(&self, block: Columns) -> Columns {
-        let sizes: Vec<f64> = block.iter().map(|column| dot(column, column)).collect();
+    pub fn novel(&self, block: ColumnList) -> ColumnList {
+        let squares: Vec<f64> = block.iter().map(|column| dot(column, column)).collect();
 
-        let mut novel = Columns::new();
-        for (mut column, size) in self.residuals(block).into_iter().zip(sizes) {
+        let mut novel = ColumnList::new();
+        for (mut column, before) in self.residuals(block).into_iter().zip(squares) {
             project_out(std::slice::from_mut(&mut column), &novel);
-            let mut left = dot(&column, &column);
-            if left <= NEGLIGIBLE * size {
+            let mut after = dot(&column, &column);
+            if after <= NEGLIGIBLE * before {
                 continue;
             }
 
-            if left < CANCELLED * size {
+            if after < CANCELLED * before {
                 column = self.residual(column);
                 project_out(std::slice::from_mut(&mut column), &novel);
-                left = dot(&column, &column);
+                after = dot(&column, &column);
             }
-            scale(&mut column, left.sqrt().recip());
+            scale(&mut column, after.sqrt().recip());
             novel.push(column);
         }
         novel
     }
 
     /// Each column less its least-squares fit.
-    pub fn residuals(&self, mut block: Columns) -> Columns {
+    pub fn residuals(&self, mut block: ColumnList) -> ColumnList {
         for column in &mut block {
             if self.strata.is_empty() {
                 let mean = sum_of(column, |value| value) / self.rows as f64;
@@ -151,20 +152,23 @@ impl Span {
             sum_of(column, |value| value).powi(2) / self.rows as f64
         } else {
             let means = group_means(column, &self.strata);
-            means.iter().map(|of| of.rows * of.mean * of.mean).sum()
+            means
+                .iter()
+                .map(|group| group.rows * group.mean * group.mean)
+                .sum()
         };
         dot(column, column) - between
     }
 }
 
 /// Some rows of some columns.
-pub(crate) fn select(columns: &[impl AsRef<[f64]>], rows: &[usize]) -> Columns {
+pub(crate) fn select(columns: &[impl AsRef<[f64]>], rows: &[usize]) -> ColumnList {
     let pick = |column: &[f64]| rows.iter().map(|&row| column[row]).collect();
     columns.iter().map(|column| pick(column.as_ref())).collect()
 }
 
 /// Columns of `len` values that hold these at some rows, and 0 elsewhere.
-pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> Columns {
+pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> ColumnList {
     let scatter = |column: &Vec<f64>| {
         let mut whole = vec![0.0; len];
         for (&row, &value) in rows.iter().zip(column) {
@@ -176,7 +180,7 @@ pub(crate) fn scatter(columns: &[Vec<f64>], rows: &[usize], len: usize) -> Colum
 }
 
 /// Row by row, the product of each left column with each right one. The right one varies fastest.
-pub(crate) fn products(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> Columns {
+pub(crate) fn products(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> ColumnList {
     let mut products = Vec::with_capacity(left.len() * right.len());
     for first in left {
         for second in right {
@@ -196,6 +200,7 @@ fn project_out(block: &mut [Vec<f64>], orthonormal: &[Vec<f64>]) {
     if orthonormal.is_empty() {
         return;
     }
+
     let weights = -cross(orthonormal, block);
     let rows = orthonormal[0].len();
     for start in (0..rows).step_by(PIECE) {
@@ -217,10 +222,14 @@ fn add_weighted_from(start: usize, sum: &mut [f64], columns: &[Vec<f64>], weight
     let (fours, rest) = columns.as_chunks::<4>();
     let (weight_fours, weight_rest) = weights.as_chunks::<4>();
     let rows = sum.len();
+
+    // Four columns at a time, so that the sum is loaded and stored a quarter as often.
     vectorized!(_ => {
         for (four, &[p, q, r, s]) in fours.iter().zip(weight_fours) {
-            let (a, b) = (&four[0][start..][..rows], &four[1][start..][..rows]);
-            let (c, d) = (&four[2][start..][..rows], &four[3][start..][..rows]);
+            let a = &four[0][start..][..rows];
+            let b = &four[1][start..][..rows];
+            let c = &four[2][start..][..rows];
+            let d = &four[3][start..][..rows];
             for row in 0..rows {
                 sum[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row]);
             }
@@ -249,6 +258,7 @@ pub(crate) fn cross(left: &[impl AsRef<[f64]>], right: &[impl AsRef<[f64]>]) -> 
     }
 }
 
+/// Works on `L` by `R` entries at a time, so that each value loaded serves several products.
 fn cross_by_tiles<const L: usize, const R: usize>(
     left: &[&[f64]],
     right: &[&[f64]],
@@ -287,6 +297,7 @@ fn tile_columns<'a, const N: usize>(
     tile
 }
 
+/// The dot product of each left column with each right one.
 #[inline(always)]
 fn tile<S: Simd, const L: usize, const R: usize>(
     simd: S,
@@ -330,7 +341,7 @@ mod tests {
     use super::*;
     use crate::numeric::random::Random;
 
-    fn uniform(rows: u64, width: u64, seed: u64) -> Columns {
+    fn uniform(rows: u64, width: u64, seed: u64) -> ColumnList {
         let column = |axis| {
             let random = Random::new(seed).branch(axis);
             (0..rows).map(|row| random.uniform(row)).collect()
@@ -338,7 +349,7 @@ mod tests {
         (0..width).map(column).collect()
     }
 
-    fn matrix(columns: &Columns) -> DMatrix<f64> {
+    fn matrix(columns: &ColumnList) -> DMatrix<f64> {
         DMatrix::from_vec(columns[0].len(), columns.len(), columns.concat())
     }
 

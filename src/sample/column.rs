@@ -13,8 +13,7 @@ use crate::runtime::parallel;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) values: Vec<f64>,
-    /// What rounding to a float took from each integer. Empty when that is nothing, as it is up to
-    /// 2^53.
+    /// What rounding to a float took from each integer. Empty if that is nothing, as up to 2^53.
     pub(crate) residues: Vec<i16>,
 }
 
@@ -66,8 +65,8 @@ impl Column {
             }
         };
 
-        // A caller may hold a lock meanwhile, so the copy never counts as long enough to wait for
-        // the pool.
+        // A caller may hold a lock meanwhile, so the copy is never deemed worth waiting for the
+        // pool.
         let nanos = ((rows * width) as f64 / 2.0).min(1e7);
         parallel::run(nanos, || parallel::map(tasks, task));
         columns.into_iter().map(Self::from).collect()

@@ -1,5 +1,4 @@
-//! Generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári): entropy and divergence from
-//! edge lengths.
+//! Entropy and divergence from generalized nearest-neighbor graphs (Pál, Póczos and Szepesvári).
 //!
 //! This file finds the edges, `lengths` sums them, and `formulas` turns a sum into an estimate.
 
@@ -8,7 +7,7 @@ mod lengths;
 mod reference;
 
 pub(crate) use lengths::LengthSum;
-pub(crate) use reference::Reference;
+pub(crate) use reference::IndexedReference;
 
 use super::euclidean::Points;
 use super::line;
@@ -51,7 +50,7 @@ impl Graph {
     }
 
     pub fn divergence(&self, sample: &[&[f64]], reference: &[&[f64]], shares_rows: bool) -> f64 {
-        let indexed = Reference {
+        let indexed = IndexedReference {
             points: Points::new(reference),
             shares_rows,
         };
@@ -60,9 +59,9 @@ impl Graph {
     }
 
     /// Each row's share of the Shannon [`Graph::value`], whose mean is that value.
-    pub fn local(&self, columns: &[&[f64]], reference: Option<&Reference>) -> Vec<f64> {
+    pub fn local(&self, columns: &[&[f64]], reference: Option<&IndexedReference>) -> Vec<f64> {
         let rows = columns[0].len();
-        let reference_rows = reference.map(Reference::rows);
+        let reference_rows = reference.map(IndexedReference::rows);
 
         let record = |part: &mut Vec<_>, row: usize, own: &[f64], foreign: &[f64]| {
             let mut sum = LengthSum::default();
@@ -74,7 +73,7 @@ impl Graph {
     }
 
     /// The sum over all the edges.
-    pub fn sum(&self, columns: &[&[f64]], reference: Option<&Reference>) -> LengthSum {
+    pub fn sum(&self, columns: &[&[f64]], reference: Option<&IndexedReference>) -> LengthSum {
         let parts = match columns {
             [column] => self.sums_on_line(&ascending(column), reference),
             _ => self.search(columns, reference, |rows, squares| {
@@ -91,7 +90,7 @@ impl Graph {
     pub fn scan<T: Send + Default>(
         &self,
         columns: &[&[f64]],
-        reference: Option<&Reference>,
+        reference: Option<&IndexedReference>,
         visit: impl Fn(&mut T, usize, &[f64], &[f64]) + Sync,
     ) -> Vec<T> {
         let ranks = self.farthest();
@@ -116,7 +115,7 @@ impl Graph {
     fn search<T: Send>(
         &self,
         columns: &[&[f64]],
-        reference: Option<&Reference>,
+        reference: Option<&IndexedReference>,
         visit: impl Fn(&[u32], &NeighborSquares) -> T + Sync,
     ) -> Vec<T> {
         let tree = BoxTree::new(columns);
@@ -131,7 +130,11 @@ impl Graph {
     }
 
     /// Each task's sum, on a single axis. Sorted order takes the place of a tree.
-    fn sums_on_line(&self, ascending: &[f64], reference: Option<&Reference>) -> Vec<LengthSum> {
+    fn sums_on_line(
+        &self,
+        ascending: &[f64],
+        reference: Option<&IndexedReference>,
+    ) -> Vec<LengthSum> {
         let ranks = self.farthest();
         parallel::map_ranges(ascending.len(), LINE_TASK_ROWS, |places| {
             let count = places.len();
@@ -151,4 +154,34 @@ impl Graph {
 fn of_point(packets: &Runs, point: usize, ranks: usize) -> impl Iterator<Item = f64> {
     let packet = packets.iter().skip(point / LANES * ranks).take(ranks);
     packet.map(move |rank| rank[point % LANES])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::Random;
+
+    fn uniform(rows: u64, seed: u64) -> Vec<f64> {
+        let random = Random::new(seed);
+        (0..rows).map(|row| random.uniform(row)).collect()
+    }
+
+    #[test]
+    fn a_uniform_box_has_the_log_of_its_volume_at_every_order() {
+        let x: Vec<f64> = uniform(5000, 1).iter().map(|value| 2.0 * value).collect();
+        let y = uniform(5000, 2);
+        let columns: [&[f64]; 2] = [&x, &y];
+
+        for width in [1, 2] {
+            for alpha in [0.7, 1.0] {
+                let graph = Graph {
+                    neighbors: vec![1, 2, 3],
+                    alpha,
+                    width,
+                };
+                let entropy = graph.entropy(&columns[..width]);
+                assert!((entropy - 2f64.ln()).abs() < 0.06, "{entropy}");
+            }
+        }
+    }
 }
