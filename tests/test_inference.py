@@ -242,3 +242,11 @@ def test_a_long_run_shows_progress_only_if_asked(rng, monkeypatch):
             *normal_pair(rng, 1000), estimator=ist.KSG(), resamples=999, progress=wanted
         )
         assert ("/1000" in terminal.getvalue()) == wanted
+
+
+def test_a_regression_on_the_conditions_does_not_chase_outliers(rng):
+    def pvalue():
+        z, a, b = rng.standard_normal((3, 600))
+        return ist.independence_test(np.exp(z + a), np.exp(z + b), given=z).pvalue
+
+    assert np.mean([pvalue() < 0.05 for _ in range(200)]) < 0.11

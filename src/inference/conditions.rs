@@ -8,8 +8,8 @@ use super::growth::{Extension, best_term, highest, is_long};
 use super::statistic::chi_squared_surprise;
 use super::tuning::{
     CONDITION_FUNCTIONS, CONDITION_PVALUE, DEGREES, FREE_SHARE, LINK_DEGREES, MODULATING_PRODUCTS,
-    MOST_CONDITION_INDICATORS, SCREENED_PRODUCTS, SHORTLIST, SHORTLIST_SURPRISE, SMOOTH_LEVELS,
-    STRATUM_ROWS,
+    MOST_CONDITION_COLUMNS, MOST_CONDITION_INDICATORS, SCREENED_PRODUCTS, SHORTLIST,
+    SHORTLIST_SURPRISE, SMOOTH_LEVELS, STRATUM_ROWS,
 };
 use crate::numeric::random::Random;
 use crate::prepare::basis::Ranked;
@@ -27,6 +27,8 @@ pub(super) struct Conditions<'a> {
     /// For one, two and three conditions, every such set and the degrees that are offered.
     orders: Vec<(Vec<Vec<usize>>, &'static [usize])>,
     rows: usize,
+    /// The columns that [`Conditions::explain`] has added so far.
+    added: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -68,6 +70,7 @@ impl<'a> Conditions<'a> {
             columns,
             strata,
             rows,
+            added: 0,
         }
     }
 
@@ -98,10 +101,10 @@ impl<'a> Conditions<'a> {
         span
     }
 
-    /// Adds terms to a span for as long as one explains the responses.
-    pub fn explain(&self, span: &mut Span, responses: &ColumnList) {
+    /// Adds terms to a span for as long as one explains the responses, and there is room.
+    pub fn explain(&mut self, span: &mut Span, responses: &ColumnList) {
         let pvalue = CONDITION_PVALUE / self.columns.len().pow(2) as f64;
-        while !self.is_empty() {
+        while !self.is_empty() && self.added < MOST_CONDITION_COLUMNS {
             let residuals = span.novel(responses.clone());
             if residuals.is_empty() {
                 return;
@@ -119,7 +122,10 @@ impl<'a> Conditions<'a> {
             let Some(term) = best_term(span, &residuals, &terms, extension, pvalue) else {
                 return;
             };
+
+            let before = span.columns().len();
             extension(self.refined(term, span)).add_to(span);
+            self.added += span.columns().len().saturating_sub(before);
         }
     }
 

@@ -24,38 +24,61 @@ impl Extension<'_> {
     /// How surprising its fit to some orthonormal residuals would be if they were noise.
     pub fn surprise(self, span: &Span, residuals: &ColumnList) -> f64 {
         match self {
-            Self::Columns(block) => fit_surprise(span, &span.novel(block), residuals),
+            Self::Columns(block) => {
+                let novel = span.novel(block);
+                let shares = explained_shares(&novel, residuals);
+                likelihood_surprise(span, novel.len(), &shares, inflation(&novel, residuals))
+            }
             Self::Strata(codes) => {
                 let finer = span.stratified(codes);
                 let left = finer.residuals(residuals.clone());
-                let shares = left.iter().map(|left| 1.0 - dot(left, left));
-                likelihood_surprise(span, span.free().saturating_sub(finer.free()), shares)
+                let shares = Vec::from_iter(left.iter().map(|left| 1.0 - dot(left, left)));
+                likelihood_surprise(span, span.free().saturating_sub(finer.free()), &shares, 1.0)
             }
         }
     }
 }
 
-/// The same for columns that came from [`Span::novel`].
+/// The same for columns that came from [`Span::novel`], and noise of one size in every row.
 pub(super) fn fit_surprise(span: &Span, novel: &ColumnList, residuals: &ColumnList) -> f64 {
+    likelihood_surprise(span, novel.len(), &explained_shares(novel, residuals), 1.0)
+}
+
+fn explained_shares(novel: &ColumnList, residuals: &ColumnList) -> Vec<f64> {
     let overlaps = cross(novel, residuals);
     let shares = overlaps.column_iter().map(|overlap| overlap.norm_squared());
-    likelihood_surprise(span, novel.len(), shares)
+    shares.collect()
+}
+
+/// How many times more than even noise these residuals would overlap the columns by chance, if that
+/// is more (White's correction). It is large for columns that only reach out to an outlier.
+fn inflation(novel: &ColumnList, residuals: &ColumnList) -> f64 {
+    let Some(rows) = residuals.first().map(Vec::len) else {
+        return 1.0;
+    };
+    let mean_squares = |columns: &ColumnList| {
+        let mut means = vec![0.0; rows];
+        let share = 1.0 / columns.len() as f64;
+        for column in columns {
+            for (mean, value) in means.iter_mut().zip(column) {
+                *mean += share * value * value;
+            }
+        }
+        means
+    };
+    (rows as f64 * dot(&mean_squares(novel), &mean_squares(residuals))).max(1.0)
 }
 
 /// The likelihood-ratio test, with Bartlett's correction, of so many `added` columns that explain
 /// these shares of the residuals. It is 0 if there is no room for them.
-fn likelihood_surprise(span: &Span, added: usize, shares: impl Iterator<Item = f64>) -> f64 {
+fn likelihood_surprise(span: &Span, added: usize, shares: &[f64], inflation: f64) -> f64 {
     if added == 0 || !has_room(span, added) {
         return 0.0;
     }
-    let gains: Vec<f64> = shares
-        .map(|share| -(1.0 - share).max(NEGLIGIBLE).ln())
-        .collect();
+    let gain = |share: &f64| -(1.0 - share).max(NEGLIGIBLE).ln();
     let rows = span.free() as f64 - added as f64 / 2.0 - 1.0;
-    chi_squared_surprise(
-        rows * gains.iter().sum::<f64>(),
-        (added * gains.len()) as f64,
-    )
+    let statistic = rows * shares.iter().map(gain).sum::<f64>() / inflation;
+    chi_squared_surprise(statistic, (added * shares.len()) as f64)
 }
 
 pub(super) fn has_room(span: &Span, added: usize) -> bool {

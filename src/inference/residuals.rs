@@ -27,7 +27,7 @@ impl<'a> Residuals<'a> {
         groups: &[u32],
         order: RowOrder,
     ) -> Self {
-        let conditions = Conditions::new(given, groups.len());
+        let mut conditions = Conditions::new(given, groups.len());
         let mut span = conditions.start();
         for column in sides.into_iter().flatten() {
             conditions.explain(&mut span, &linear(column));

@@ -28,6 +28,9 @@ pub(super) const MOST_INDICATORS: usize = 64;
 pub(super) const CONDITION_PVALUE: f64 = 0.05;
 /// The functions of all the conditions together, which bounds the memory for each row.
 pub(super) const CONDITION_FUNCTIONS: usize = 128;
+/// Terms are added until they have this many columns. Time grows as the square, and slow conditions
+/// seem to explain any slow side.
+pub(super) const MOST_CONDITION_COLUMNS: usize = 256;
 /// The degrees offered for one condition, for products of two, and for products of three. Each has
 /// about twice the columns of the last, so that few steps reach any size.
 pub(super) const DEGREES: [&[usize]; 3] = [&[2, 4, 8, 16, 32], &[1, 2, 4, 6, 9], &[1, 2, 3]];

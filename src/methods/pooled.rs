@@ -12,8 +12,9 @@ use crate::sample::Sample;
 /// The sample's rows, and then the reference's.
 pub(crate) struct Pooled {
     pub sample: Sample<'static>,
-    /// How many of the rows are the sample's.
+    /// How many of the rows are the sample's, and how many the reference's.
     pub own: usize,
+    foreign: usize,
     /// The subsamples to compare, or none to compare the whole of each.
     pub pairs: Vec<Pair>,
 }
@@ -31,6 +32,7 @@ impl Pooled {
         Self {
             sample: Sample::numbered(columns),
             own: sample.len(),
+            foreign: reference.len(),
             pairs: Vec::new(),
         }
     }
@@ -44,7 +46,7 @@ impl Pooled {
     pub fn sizes(&self) -> [usize; 2] {
         match self.pairs.first() {
             Some(pair) => [pair.sample.len(), pair.reference.len()],
-            None => [self.own, self.sample.len() - self.own],
+            None => [self.own, self.foreign],
         }
     }
 
@@ -89,7 +91,7 @@ impl Pooled {
     /// Whether the sample is the reference, in any order.
     pub fn is_copy(&self) -> bool {
         let fingerprint = |rows: Sample| rows.keys().into_iter().fold(0, u64::wrapping_add);
-        2 * self.own == self.sample.len() && {
+        self.own == self.foreign && {
             let [sample, reference] = self.halves(&self.sample);
             fingerprint(sample) == fingerprint(reference)
         }

@@ -1,10 +1,13 @@
 //! About how long an estimate takes, to decide whether it is worth threads and may be interrupted.
 
+use super::tuning::NEIGHBOR_COLUMNS;
 use super::{Problem, Statistic, dependence};
 use crate::estimator::Estimator;
 
 /// The one k that costs as much as all those of extrapolated KSG.
 const EXTRAPOLATED_K: usize = 24;
+/// What fitting functions of many columns costs for each row, however few the rows are.
+const FITTED_NANOS: f64 = 2e4;
 
 impl Problem {
     /// The nanoseconds for a fit to so many rows.
@@ -16,6 +19,7 @@ impl Problem {
         let visits = width.exp2().min(all_rows * width / 200.0).max(4.0);
         let by_neighbors = |k: usize| (15.0 + 5.0 * k as f64) * visits;
         let by_tree = 15.0 * width.powf(1.5);
+        let is_fitted = self.width() > NEIGHBOR_COLUMNS;
 
         let per_row = match self.statistic() {
             Some(Statistic::Ksg { k, .. }) => by_neighbors(k),
@@ -28,6 +32,7 @@ impl Problem {
             None => match self.query.estimator {
                 Some(Estimator::Kernel { .. }) => 1.5 * all_rows,
                 Some(Estimator::Grid { .. }) => 2.0 * width,
+                None if is_fitted => by_neighbors(EXTRAPOLATED_K).max(FITTED_NANOS),
                 None if !dependence::suits_tree(&self.sides, rows) => by_neighbors(EXTRAPOLATED_K),
                 None | Some(_) => by_tree,
             },
