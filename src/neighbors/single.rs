@@ -31,6 +31,10 @@ pub(super) fn index(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
         2 => build::<2>(tree),
         3 => build::<3>(tree),
         4 => build::<4>(tree),
+        5 => build::<5>(tree),
+        6 => build::<6>(tree),
+        7 => build::<7>(tree),
+        8 => build::<8>(tree),
         _ => None,
     }
 }
@@ -44,4 +48,33 @@ fn build<const WIDTH: usize>(tree: &BoxTree) -> Option<Box<dyn SingleSearch>> {
 
     let index = ImmutableKdTree::<f64, WIDTH>::new_from_slice(&points).ok()?;
     Some(Box::new(index))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::neighbors::metric;
+    use crate::neighbors::search::Search;
+    use crate::numeric::random::Random;
+    use crate::sample::views;
+
+    #[test]
+    fn a_lone_query_finds_the_same_bits_as_a_packet() {
+        for width in 2..=8 {
+            let value = |axis: usize, row: u64| Random::new(axis as u64).uniform(row);
+            let column = |axis| Vec::from_iter((0..700).map(|row| value(axis, row)));
+            let tree = BoxTree::new(&views(&Vec::from_iter((0..width).map(column))));
+            let single = index(&tree).unwrap();
+
+            for row in 1000..1100 {
+                let query = Vec::from_iter((0..width).map(|axis| value(axis, row)));
+                let packet = Vec::from_iter(query.iter().map(|&value| [value; LANES]));
+                let ranks = Search::foreign(&packet).nearest::<metric::SquaredEuclidean>(&tree, 4);
+                assert_eq!(
+                    single.nearest(&query, NonZero::new(4).unwrap()),
+                    Vec::from_iter(ranks.iter().map(|rank| rank[0]))
+                );
+            }
+        }
+    }
 }
