@@ -6,8 +6,10 @@ use crate::estimator::Estimator;
 
 /// The one k that costs as much as all those of extrapolated KSG.
 const EXTRAPOLATED_K: usize = 24;
-/// What fitting functions of many columns costs for each row, however few the rows are.
-const FITTED_NANOS: f64 = 2e4;
+/// What fitting functions of many columns costs for each row: the least, and otherwise so much for
+/// each product of two columns. A divergence fits far fewer.
+const FITTED_NANOS: [f64; 2] = [2e4, 10.0];
+const FITTED_DIVERGENCE_NANOS: [f64; 2] = [2e3, 4.0];
 
 impl Problem {
     /// The nanoseconds for a fit to so many rows.
@@ -19,9 +21,13 @@ impl Problem {
         let visits = width.exp2().min(all_rows * width / 200.0).max(4.0);
         let by_neighbors = |k: usize| (15.0 + 5.0 * k as f64) * visits;
         let by_tree = 15.0 * width.powf(1.5);
-        let is_fitted = self.width() > NEIGHBOR_COLUMNS;
+        let by_fitting = |[least, each]: [f64; 2]| least.max(each * width * width);
+        let is_shannon_default = self.query.estimator.is_none() && self.alpha() == 1.0;
+        let is_fitted = is_shannon_default && self.width() > NEIGHBOR_COLUMNS;
 
         let per_row = match self.statistic() {
+            _ if is_fitted && reference.is_some() => by_fitting(FITTED_DIVERGENCE_NANOS),
+            _ if is_fitted => by_fitting(FITTED_NANOS),
             Some(Statistic::Ksg { k, .. }) => by_neighbors(k),
             Some(Statistic::Graph(graph)) if width == 1.0 => 8.0 + graph.farthest() as f64,
             Some(Statistic::Graph(graph)) if self.is_plain_graph() => {
@@ -32,7 +38,6 @@ impl Problem {
             None => match self.query.estimator {
                 Some(Estimator::Kernel { .. }) => 1.5 * all_rows,
                 Some(Estimator::Grid { .. }) => 2.0 * width,
-                None if is_fitted => by_neighbors(EXTRAPOLATED_K).max(FITTED_NANOS),
                 None if !dependence::suits_tree(&self.sides, rows) => by_neighbors(EXTRAPOLATED_K),
                 None | Some(_) => by_tree,
             },
