@@ -15,6 +15,7 @@ __all__ = [
     "MAX_LAGS",
     "MAX_PAIRWISE_COLUMNS",
     "VERSION",
+    "Clock",
     "Estimate",
     "Feature",
     "InputError",
