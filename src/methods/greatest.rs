@@ -4,6 +4,11 @@ use super::{Computation, Fit};
 use crate::plan::tuning::RIVAL_ERRORS;
 use crate::runtime::parallel;
 
+/// Whether a value is greater than a `plainer` one by more than chance on so many rows.
+pub(super) fn beats(value: f64, plainer: f64, rows: usize) -> bool {
+    value > plainer + RIVAL_ERRORS / (rows as f64).sqrt()
+}
+
 pub(crate) struct Greatest<'a> {
     /// From the plainest. A later one must win by more than chance, or noise would pick the value.
     pub rivals: Vec<Box<dyn Computation + 'a>>,
@@ -29,10 +34,9 @@ impl<'a> Greatest<'a> {
 
     /// The place of the fit that stands.
     pub(super) fn place(fits: &[Fit], rows: usize) -> usize {
-        let margin = RIVAL_ERRORS / (rows as f64).sqrt();
         let mut winner = 0;
         for (place, fit) in fits.iter().enumerate() {
-            if fit.value > fits[winner].value + margin {
+            if beats(fit.value, fits[winner].value, rows) {
                 winner = place;
             }
         }

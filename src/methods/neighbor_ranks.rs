@@ -14,13 +14,14 @@
 use statrs::function::gamma::ln_gamma;
 
 use super::fit::{mean, renyi_mean, shrink};
+use super::greatest::beats;
 use super::normals::Normals;
 use super::{Computation, Fit, Pooled};
 use crate::estimate::Method;
 use crate::neighbors::ranks::pooled_ranks;
 use crate::numeric::random::Random;
 use crate::numeric::special::digamma;
-use crate::plan::tuning::{RANKED_STRATUM_ROWS, RIVAL_ERRORS};
+use crate::plan::tuning::RANKED_STRATUM_ROWS;
 use crate::prepare::distinct::DistinctRows;
 use crate::prepare::strata::apart;
 use crate::sample::Sample;
@@ -89,9 +90,8 @@ impl NeighborRanks {
         let exact = value(&self.coordinates);
         if self.has_small_strata {
             let [rows, reference_rows] = self.pooled.sizes();
-            let margin = RIVAL_ERRORS / (rows.min(reference_rows) as f64).sqrt();
             let smooth = value(&self.smooth());
-            if smooth > exact + margin {
+            if beats(smooth, exact, rows.min(reference_rows)) {
                 return (self.smooth(), smooth);
             }
         }

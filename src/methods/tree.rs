@@ -4,10 +4,11 @@
 //! much, KSG is run on some of the rows, and stands if it shows more.
 
 use super::fit::mean;
+use super::greatest::beats;
 use super::{Computation, ExtrapolatedKsg, Fit, PartitionInformation};
 use crate::estimator::CellSize;
 use crate::numeric::random::Random;
-use crate::plan::tuning::{RIVAL_ERRORS, TREE_ROWS, tolerated_remainder};
+use crate::plan::tuning::{TREE_ROWS, tolerated_remainder};
 use crate::prepare::{Leveled, Scores, Thinning, probes, strata};
 use crate::sample::{Sample, Sides};
 
@@ -42,8 +43,7 @@ impl DefaultTree<'_> {
             scores: Scores::new(&leveled, &sides, &strata, count, self.random),
             thinning: Thinning::none(count),
         };
-        let margin = RIVAL_ERRORS / (count as f64).sqrt();
-        Some(ksg.fit()).filter(|fit| fit.value > tree.value + margin)
+        Some(ksg.fit()).filter(|fit| beats(fit.value, tree.value, count))
     }
 }
 

@@ -41,6 +41,13 @@ impl Random {
     }
 }
 
+/// So many values that are uniform on the open unit interval.
+#[cfg(test)]
+pub(crate) fn uniform_column(rows: u64, seed: u64) -> Vec<f64> {
+    let random = Random::new(seed);
+    (0..rows).map(|row| random.uniform(row)).collect()
+}
+
 /// Folds one value into each row's hash. Equal values, and all missing ones, have the same effect.
 pub(crate) fn absorb(keys: &mut [u64], values: &[f64]) {
     super::lanes::vectorized!(_ => for (key, value) in keys.iter_mut().zip(values) {

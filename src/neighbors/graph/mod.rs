@@ -159,17 +159,15 @@ fn of_point(packets: &Runs, point: usize, ranks: usize) -> impl Iterator<Item = 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::random::Random;
-
-    fn uniform(rows: u64, seed: u64) -> Vec<f64> {
-        let random = Random::new(seed);
-        (0..rows).map(|row| random.uniform(row)).collect()
-    }
+    use crate::numeric::random::uniform_column;
 
     #[test]
     fn a_uniform_box_has_the_log_of_its_volume_at_every_order() {
-        let x: Vec<f64> = uniform(5000, 1).iter().map(|value| 2.0 * value).collect();
-        let y = uniform(5000, 2);
+        let x: Vec<f64> = uniform_column(5000, 1)
+            .iter()
+            .map(|value| 2.0 * value)
+            .collect();
+        let y = uniform_column(5000, 2);
         let columns: [&[f64]; 2] = [&x, &y];
 
         for width in [1, 2] {

@@ -208,18 +208,13 @@ fn fill_leaf(block: &Block, points: &mut [[f64; LANES]], rows: &mut [u32]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::random::Random;
-
-    fn uniform(rows: u64, seed: u64) -> Vec<f64> {
-        let random = Random::new(seed);
-        (0..rows).map(|row| random.uniform(row)).collect()
-    }
+    use crate::numeric::random::uniform_column;
 
     #[test]
     fn the_leaves_hold_each_row_once_with_its_values() {
         for rows in [1, 8, 9, 1001] {
-            let x = uniform(rows, 1);
-            let y = uniform(rows, 2);
+            let x = uniform_column(rows, 1);
+            let y = uniform_column(rows, 2);
             let tree = BoxTree::new(&[&x, &y]);
 
             let mut order = tree.rows(0..tree.leaves()).to_vec();
