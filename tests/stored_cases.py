@@ -1,7 +1,7 @@
 """The streams and monitors in ``snapshots/``, and the rows that each was given.
 
-Run this file with a release installed to store the cases in that release's format. It never
-rewrites a snapshot.
+Run this file with a release installed to store the cases in that release's format. It adds
+only the cases that are missing, and never rewrites a file.
 """
 
 import hashlib
@@ -80,6 +80,12 @@ def labeled_condition(start, stop):
 def named_vectors(start, stop):
     x, y, z = linked(start, stop).T
     return {"x": {"flow": x, "débit": y}, "y": {"heat": z}}
+
+
+def five_columns(start, stop):
+    values = noise(start, stop)
+    y = np.c_[values[:, 0] + values[:, 3], residues(start, stop)[:, 1]]
+    return {"x": values[:, :3], "y": y}
 
 
 def driven(start, stop):
@@ -240,6 +246,11 @@ STREAMS = {
     "transfer-entropy-groups": StreamCase(
         ist.TransferEntropy, lambda *rows: TRANSFER(*rows) | {"groups": seconds(*rows) // 25}, 210
     ),
+    "pending-refresh": information(five_columns, 350),
+    "pending-refresh-ksg": information(PAIR, 1760, estimator=ist.KSG(200)),
+    "time-window-sampled": information(
+        PAIR, 3000, some_late, window=timedelta(seconds=1000), max_bytes=2 * SMALLEST
+    ),
 }
 
 
@@ -268,6 +279,7 @@ class MonitorCase:
     has_names: bool = True
     has_times: bool = False
     options: dict = field(default_factory=dict)
+    muted: tuple = ()
 
     def table(self, start, stop, faults):
         a, b, c, d = (noise(start + 3000, stop + 3000) - 0.5).T
@@ -294,12 +306,40 @@ class MonitorCase:
             window=10,
             false_alarm_rate=0.04,
             time=self.times(-3000, 0),
-            max_gap=MINUTES if self.has_times else None,
-            **self.options,
+            **{"max_gap": MINUTES if self.has_times else None} | self.options,
         )
+        monitor.mute(self.muted)
         if self.rows:
             self.feed(monitor, 0, self.rows, self.faults)
         return monitor
+
+
+class SeasonalCase(MonitorCase):
+    """A row every ten minutes, and a heat that follows the time of day."""
+
+    def table(self, start, stop, faults):
+        table = super().table(start, stop, faults)
+        return table | {"heat": table["heat"] + daily_cycle(start, stop)}
+
+    def times(self, start, stop):
+        return EPOCH + np.arange(start, stop) * np.timedelta64(10, "m")
+
+
+def daily_cycle(start, stop):
+    return 4 * np.sin(2 * np.pi * np.arange(start, stop) / 144)
+
+
+class ContextCase(MonitorCase):
+    """A heat that follows a load and a mode."""
+
+    def table(self, start, stop, faults):
+        table = super().table(start, stop, faults)
+        load = 100 * noise(start + 9000, stop + 9000)[:, 0]
+        return table | {"heat": table["heat"] + work(load, table["mode"]), "load": load}
+
+
+def work(load, mode):
+    return load / 10 + 5 * (mode == "auto")
 
 
 MONITORS = {
@@ -313,6 +353,9 @@ MONITORS = {
         ((60, 200),),
         options={"context": ["mode"], "limits": {"flow": (None, 5)}, "settle": 40},
     ),
+    "monitor-seasons": SeasonalCase(200, ((180, 200),), options={"max_gap": timedelta(hours=1)}),
+    "monitor-context": ContextCase(200, ((60, 80),), options={"context": ["load", "mode"]}),
+    "monitor-muted": MonitorCase(200, ((60, 80),), muted=("flow",)),
 }
 
 
@@ -343,6 +386,10 @@ def describe_monitor(monitor):
     }
 
 
+def expected_files(version):
+    return sorted(STORED.glob(f"expected-{version}.*json"))
+
+
 def store():
     version = int.from_bytes(ist.Entropy().to_bytes()[8:10], "little")
     lines = []
@@ -351,8 +398,11 @@ def store():
             path = STORED / f"{name}-{version}.bin"
             if not path.exists():
                 case.fed().save(path)
-            lines.append(f'  "{name}": {json.dumps(describe(ist.load(path)))}')
-    (STORED / f"expected-{version}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+                lines.append(f'  "{name}": {json.dumps(describe(ist.load(path)))}')
+
+    if lines:
+        path = STORED / f"expected-{version}.{len(expected_files(version))}.json"
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ VERSIONS = 1, 2
 EXPECTED = {
     f"{case}-{version}": expected
     for version in VERSIONS
-    for case, expected in json.loads((STORED / f"expected-{version}.json").read_text()).items()
+    for path in stored_cases.expected_files(version)
+    for case, expected in json.loads(path.read_text()).items()
 }
 STREAMS, MONITORS = (
     {name: cases[name[:-2]] for name in EXPECTED if name[:-2] in cases}
@@ -222,3 +223,45 @@ def test_a_standing_change_goes_on_with_its_context_and_limits():
     row = case.table(case.rows + 30, case.rows + 31, ()) | {"flow": [6.0]}
     assert monitor.update(row).alarm.all()
     assert "context" in monitor.report.channels["mode"].traits
+
+
+def test_a_sampled_time_window_goes_on_forgetting():
+    name = "time-window-sampled-2"
+    stream, case = load(name), STREAMS[name]
+    assert "sampled" in stream.estimate().flags
+    assert stream.retained < stream.estimate().n < stream.seen / 2
+
+    x, y, *_ = stored_cases.noise(5000, 6100).T
+    stream.update(x, y, time=case.rows + np.arange(len(x)))
+    assert stream.estimate(recompute=True).value == pytest.approx(0, abs=0.04)
+
+
+def test_a_monitor_has_its_seasons():
+    name = "monitor-seasons-2"
+    monitor, case = load(name), MONITORS[name]
+    assert "seasonal" in monitor.report.channels["heat"].traits
+
+    day = case.rows, case.rows + 144
+    expected = case.feed(monitor, *day).expected[:, 2]
+    assert expected == pytest.approx(20 + stored_cases.daily_cycle(*day), abs=0.5)
+
+
+def test_a_monitor_has_its_context():
+    name = "monitor-context-2"
+    monitor, case = load(name), MONITORS[name]
+    assert monitor.report.unwatched == ("mode", "load")
+
+    table = case.table(case.rows, case.rows + 100, ())
+    work = stored_cases.work(table["load"], table["mode"])
+    assert monitor.update(table).expected[:, 2] == pytest.approx(20 + work, abs=0.5)
+
+
+def test_a_muted_channel_is_still_muted():
+    name = "monitor-muted-2"
+    monitor, case = load(name), MONITORS[name]
+    assert monitor.status().muted == ("flow",)
+
+    row = case.table(case.rows, case.rows + 1, ()) | {"flow": [99.0]}
+    assert not monitor.update(row).alarm.any()
+    monitor.unmute("flow")
+    assert monitor.update(row).alarm.all()

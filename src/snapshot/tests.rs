@@ -55,3 +55,16 @@ fn a_payload_must_be_used_up() {
     assert_eq!(both.unwrap(), (1, 2));
     assert!(matches!(first, Err(Error::Snapshot(_))));
 }
+
+#[test]
+fn a_pending_refresh_is_still_pending() {
+    let stored: [&[u8]; 2] = [
+        include_bytes!("../../tests/snapshots/pending-refresh-2.bin"),
+        include_bytes!("../../tests/snapshots/pending-refresh-ksg-2.bin"),
+    ];
+    for bytes in stored {
+        let stream = Stream::from_bytes(bytes).unwrap();
+        let is_pending = stream.read(|state| state.engine.pending.is_some());
+        assert_eq!(is_pending, Some(true));
+    }
+}
