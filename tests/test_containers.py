@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
-from infostream._inputs import Rows
+from infostream._inputs.rows import Rows
 
 EPOCH = datetime.datetime(2027, 1, 1)
 STORED = [7778734428909858, 7146103782637155]  # the codes of "idle" and "é" in release 0.1.0

@@ -1,8 +1,13 @@
-"""What importing the package loads, and what a missing extra says."""
+"""What the package and its modules import, and what a missing extra says."""
 
+import ast
+import graphlib
 import subprocess
 import sys
+from importlib.util import resolve_name
+from pathlib import Path
 
+import infostream
 import pytest
 
 
@@ -34,3 +39,35 @@ def test_a_missing_extra_gives_the_command_that_installs_it(module, needed, pack
     assert done.stderr.splitlines()[-1].endswith(
         f"infostream.{module} needs {package}: pip install {package}"
     )
+
+
+def imported_modules(path, package, modules):
+    """Those that a file imports anywhere, even inside a function or only for its types."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                member = f"{source}.{alias.name}"
+                yield member if member in modules else source
+
+
+@pytest.mark.parametrize("depth", [None, 2], ids=["modules", "packages"])
+def test_no_import_goes_in_a_circle(depth):
+    root = Path(infostream.__file__).parents[1]
+    paths = [*root.glob("infostream/**/*.py"), *root.glob("infostream/*.pyi")]
+    dotted = {path: ".".join(path.relative_to(root).with_suffix("").parts) for path in paths}
+    modules = {name.removesuffix(".__init__"): path for path, name in dotted.items()}
+
+    def unit(module):
+        return ".".join(module.split(".")[:depth])
+
+    imports = graphlib.TopologicalSorter()
+    for module, path in modules.items():
+        package = dotted[path].rpartition(".")[0]
+        needed = modules.keys() & set(imported_modules(path, package, modules))
+        imports.add(unit(module), *set(map(unit, needed)) - {unit(module)})
+
+    order = list(imports.static_order())  # raises CycleError, with the circle
+    assert order.index("infostream._native") < order.index("infostream")

@@ -235,7 +235,7 @@ def test_a_long_run_shows_progress_only_if_asked(rng, monkeypatch):
         def isatty(self):
             return True
 
-    monkeypatch.setattr("infostream._progress._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("infostream._functions.progress._PATIENCE_SECONDS", 0)
     for wanted in True, False:
         monkeypatch.setattr("sys.stderr", terminal := Terminal())
         ist.independence_test(

@@ -62,7 +62,7 @@ def test_the_wheel_serves_every_python_from_3_11_and_carries_its_types(wheel):
     assert "-cp311-abi3-" in wheel.name
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
-    sources = {f"infostream/{path.name}" for path in (ROOT / "python/infostream").glob("*.py")}
+    sources = {path.relative_to(ROOT / "python").as_posix() for path in ROOT.glob("python/**/*.py")}
     assert sources | {"infostream/py.typed", "infostream/_native.pyi"} <= names
     assert any(name.endswith("licenses/LICENSE") for name in names)
 

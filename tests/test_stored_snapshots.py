@@ -5,6 +5,7 @@ improve, so its stored value binds only to within sampling error.
 """
 
 import json
+import pickle
 
 import infostream as ist
 import numpy as np
@@ -265,3 +266,12 @@ def test_a_muted_channel_is_still_muted():
     assert not monitor.update(row).alarm.any()
     monitor.unmute("flow")
     assert monitor.update(row).alarm.all()
+
+
+@pytest.mark.parametrize("name", ["entropy-1", "pairwise-2", "monitor-times-2"])
+def test_a_stored_pickle_opens(name):
+    """Release 0.2.0 pickles a call of this function on the snapshot."""
+    snapshot = (STORED / f"{name}.bin").read_bytes()
+    argument = pickle.BINBYTES + len(snapshot).to_bytes(4, "little") + snapshot
+    stored = b"\x80\x03cinfostream._snapshots\nfrom_bytes\n" + argument + b"\x85R."
+    assert pickle.loads(stored).to_bytes() == load(name).to_bytes()

@@ -4,9 +4,8 @@ A lower-case function answers once for arrays in hand, and the class of the same
 for a stream.
 """
 
-from ._analysis import lag_scan, pairwise
-from ._estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
-from ._functions import (
+from ._functions.inspection import empirical_copula, graph_sum, partition
+from ._functions.measures import (
     divergence,
     entropy,
     mutual_information,
@@ -14,25 +13,36 @@ from ._functions import (
     total_correlation,
     transfer_entropy,
 )
-from ._history import TransferEstimate
-from ._inspection import empirical_copula, graph_sum, partition
-from ._monitor import Monitor
-from ._monitor_report import (
+from ._functions.network import network
+from ._functions.scans import lag_scan, pairwise
+from ._functions.selection import select_features
+from ._functions.significance import independence_test, pairwise_test, transfer_entropy_test
+from ._monitor.monitor import Monitor
+from ._monitor.report import (
     ChannelReport,
     FitReport,
     ShortReferenceWarning,
     UnsteadyReferenceWarning,
 )
-from ._monitor_results import Event, Finding, Scan, State, Status
+from ._monitor.results import Event, Finding, Scan, State, Status
 from ._native import VERSION as __version__
 from ._native import InputError, SnapshotError
-from ._network import Link, Network, network
-from ._results import Automatic, Estimate, Flag, GraphSum, Partition, Significance
-from ._selection import Selection, select_features
-from ._significance import independence_test, pairwise_test, transfer_entropy_test
+from ._options.estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
+from ._results.estimates import (
+    Automatic,
+    Estimate,
+    Flag,
+    GraphSum,
+    Partition,
+    Significance,
+    TransferEstimate,
+)
+from ._results.network import Link, Network
+from ._results.selection import Selection
+from ._results.tables import LagScan, Matrix, SignificanceMatrix
 from ._snapshots import from_bytes, load
-from ._stream import Stream, merge
-from ._streams import (
+from ._streams.base import Stream, merge
+from ._streams.measures import (
     Divergence,
     Entropy,
     MutualInformation,
@@ -40,7 +50,6 @@ from ._streams import (
     TotalCorrelation,
     TransferEntropy,
 )
-from ._tables import LagScan, Matrix, SignificanceMatrix
 
 __all__ = [
     "KSG",

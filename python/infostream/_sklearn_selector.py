@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._extras import require
-from ._inputs import Data
-from ._selection import select_features
+from ._functions.selection import select_features
+from ._inputs.rows import Data
 
 _base, _feature_selection, _validation = (
     require(f"sklearn.{module}", "scikit-learn", "infostream.sklearn")

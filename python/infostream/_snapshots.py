@@ -1,11 +1,15 @@
-"""Reading snapshots."""
+"""Reading snapshots.
+
+Stored pickles call `from_bytes` by this module's name, so it must not move.
+"""
 
 import os
 from typing import Any
 
-from . import _native, _streams
-from ._monitor import Monitor
-from ._stream import Stream
+from . import _native
+
+KINDS: dict[str, Any] = {}
+"""The class for each kind of snapshot, by name. Each enters itself when it is defined."""
 
 
 def from_bytes(data: bytes | bytearray | memoryview) -> Any:
@@ -50,9 +54,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     return _wrap(_native.load(path))
 
 
-def _wrap(core: _native.Stream | _native.Monitor) -> Stream | Monitor:
-    if isinstance(core, _native.Monitor):
-        return Monitor(core)
-    [measure] = core.measure()
-    stream: Stream = object.__new__(getattr(_streams, measure))
-    return stream._hold(core)
+def _wrap(core: _native.Stream | _native.Monitor) -> Any:
+    [kind] = ["Monitor"] if isinstance(core, _native.Monitor) else core.measure()
+    return object.__new__(KINDS[kind])._hold(core)

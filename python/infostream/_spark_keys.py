@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._monitor import Monitor
-from ._monitor_results import State
+from ._monitor.monitor import Monitor
+from ._monitor.results import State
 from ._native import Clock
 from ._snapshots import from_bytes
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _native
+from ._snapshots import KINDS, from_bytes
 
 
 class Stateful:
@@ -16,6 +17,10 @@ class Stateful:
     __slots__ = ("__weakref__", "_core")
 
     _core: _native.Stream | _native.Monitor
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        KINDS.setdefault(cls.__name__, cls)
 
     @property
     def seen(self) -> int:
@@ -58,6 +63,4 @@ class Stateful:
         self._core.save(path)
 
     def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
-        from ._snapshots import from_bytes
-
         return from_bytes, (self.to_bytes(),)

@@ -9,7 +9,7 @@ import numpy as np
 from ._extras import require
 from ._native import InputError
 from ._snapshots import from_bytes
-from ._stream import Stream, merge
+from ._streams.base import Stream, merge
 
 __all__ = ["accumulate"]
 

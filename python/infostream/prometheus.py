@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ._extras import require
-from ._monitor import Monitor
-from ._monitor_results import State, Status
+from ._monitor.monitor import Monitor
+from ._monitor.results import State, Status
 
 __all__ = ["MonitorCollector"]
 

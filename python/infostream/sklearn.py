@@ -10,12 +10,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import choice, count, switch
-from ._estimators import KSG
 from ._extras import require
-from ._functions import mutual_information
-from ._inputs import Data
+from ._functions.measures import mutual_information
+from ._inputs.rows import Data
 from ._native import InputError
+from ._options.checks import choice, count, switch
+from ._options.estimators import KSG
 from ._sklearn_selector import InformationSelector
 
 __all__ = ["InformationSelector", "mutual_info_classif", "mutual_info_regression"]

@@ -16,10 +16,10 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
 
-from ._checks import count
 from ._extras import require
-from ._monitor import Monitor
+from ._monitor.monitor import Monitor
 from ._native import InputError
+from ._options.checks import count
 from ._snapshots import from_bytes
 from ._spark_keys import (
     NO_ORDER,
@@ -31,8 +31,8 @@ from ._spark_keys import (
     trace_rows,
     visit,
 )
-from ._stream import Stream
-from ._streams import Pairwise
+from ._streams.base import Stream
+from ._streams.measures import Pairwise
 
 __all__ = ["scan", "trace"]
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._extras import require
 from .._native import InputError
-from .._text import short_name as short_name
+from .._results.text import short_name as short_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

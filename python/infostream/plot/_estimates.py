@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import count
 from .._native import InputError
-from .._results import Partition
-from .._tables import LagScan, Matrix
+from .._options.checks import count
+from .._results.estimates import Partition
+from .._results.tables import LagScan, Matrix
 from ._axes import (
     as_series,
     axes_or_new,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import count
-from .._columns import Block
-from .._inputs import Data, Rows
-from .._monitor_results import Event, Finding, Scan, State
+from .._inputs.columns import Block
+from .._inputs.rows import Data, Rows
+from .._monitor.results import Event, Finding, Scan, State
 from .._native import InputError
+from .._options.checks import count
 from ._axes import axes_or_new, expect, label_x_axis, short_name, x_positions
 
 if TYPE_CHECKING:

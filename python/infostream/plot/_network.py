@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import count
-from .._network import Network
-from .._text import short_name
+from .._options.checks import count
+from .._results.network import Network
+from .._results.text import short_name
 from ._axes import axes_or_new, expect, import_matplotlib
 
 if TYPE_CHECKING:

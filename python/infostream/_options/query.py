@@ -5,10 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._checks import choice, count, number, optional_number
-from ._estimators import Estimator
-from ._inputs import Argument, Data, Rows
-from ._native import InputError
+from .._inputs.rows import Argument, Data, Rows
+from .._native import InputError
+from .checks import choice, count, number, optional_number
+from .estimators import Estimator
 
 Missing: TypeAlias = Literal["drop", "raise"]
 RowOrder: TypeAlias = Literal["auto", "series", "independent"]

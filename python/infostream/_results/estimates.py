@@ -1,4 +1,4 @@
-"""What the functions and streams return."""
+"""Results that hold one value."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._estimators import Estimator
+from .. import _native
+from .._options.estimators import Estimator
 
 
 class Flag(StrEnum):
@@ -126,6 +126,20 @@ class Estimate:
             name,
         ]
         return f"Estimate({', '.join(filter(None, [*parts, *sorted(self.flags)]))})"
+
+
+@dataclass(frozen=True, repr=False)
+class TransferEstimate(Estimate):
+    """A transfer entropy whose history was chosen by ``history="auto"``.
+
+    Attributes:
+        history: The rows of the past of the target, and of any conditions, that it is given.
+    """
+
+    history: int = field(kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__().removesuffix(')')}, history={self.history})"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from . import _native
-from ._checks import choice, count, number
-from ._inputs import Data, Rows
-from ._monitor_report import FitReport, decode_report, doubts
-from ._monitor_results import Scan, Status, decode_scan, decode_status
-from ._query import nanoseconds
-from ._stateful import Stateful
+from .. import _native
+from .._inputs.rows import Data, Rows
+from .._options.checks import choice, count, number
+from .._options.query import nanoseconds
+from .._stateful import Stateful
+from .report import FitReport, decode_report, doubts
+from .results import Scan, Status, decode_scan, decode_status
 
 Channel: TypeAlias = str | int
 """A column's name, or its position if the columns have no names."""
@@ -55,9 +55,13 @@ class Monitor(Stateful):
             raise TypeError(
                 "a Monitor learns from healthy rows; make one with Monitor.fit(healthy)"
             )
+        self._hold(core)
+
+    def _hold(self, core: _native.Monitor) -> Self:
         self._core = core
         self.names: tuple[str, ...] = tuple(core.names())
         self.report: FitReport = decode_report(core.report(), self.names)
+        return self
 
     @classmethod
     def fit(

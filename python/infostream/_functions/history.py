@@ -1,32 +1,18 @@
 """Letting the data choose the history of a transfer entropy."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._checks import choice, count
-from ._inputs import Argument
-from ._query import query
-from ._results import Estimate
+from .. import _native
+from .._inputs.rows import Argument
+from .._options.checks import choice, count
+from .._options.query import query
+from .._results.estimates import Estimate, TransferEstimate
 
 History: TypeAlias = int | Literal["auto"]
-
-
-@dataclass(frozen=True, repr=False)
-class TransferEstimate(Estimate):
-    """A transfer entropy whose history was chosen by ``history="auto"``.
-
-    Attributes:
-        history: The rows of the past of the target, and of any conditions, that it is given.
-    """
-
-    history: int = field(kw_only=True)
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__().removesuffix(')')}, history={self.history})"
 
 
 def resolve_history(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from ._monitor_results import Symptom
+from .results import Symptom
 
 Trait: TypeAlias = Literal[
     "labels",

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._labels import array_codes, is_missing, object_codes
-from ._native import InputError
+from .._native import InputError
+from .labels import array_codes, is_missing, object_codes
 
 Mask: TypeAlias = NDArray[np.bool_]
 Block: TypeAlias = NDArray[np.float64] | tuple[NDArray[Any], Mask]

@@ -7,13 +7,13 @@ numbers, a mapping, or an array of shape (1, d). The first call fixes the widths
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimators import Estimator
-from ._inputs import Data, batch, column_count, table_batch
-from ._native import MAX_PAIRWISE_COLUMNS
-from ._query import DEFAULT_MAX_BYTES, Missing, RowOrder, Window, query, retention
-from ._results import decode_estimate
-from ._stream import MeasureStream, Stream
-from ._tables import Matrix, square
+from .._inputs.rows import Data, batch, column_count, table_batch
+from .._native import MAX_PAIRWISE_COLUMNS
+from .._options.estimators import Estimator
+from .._options.query import DEFAULT_MAX_BYTES, Missing, RowOrder, Window, query, retention
+from .._results.estimates import decode_estimate
+from .._results.tables import Matrix, square
+from .base import MeasureStream, Stream
 
 
 class MutualInformation(MeasureStream):

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Block, Column, column, values_and_missing
-from ._frames import Frame, as_frame
-from ._labels import array_codes
-from ._native import MAX_COLUMNS, InputError
+from .._native import MAX_COLUMNS, InputError
+from .columns import Block, Column, column, values_and_missing
+from .frames import Frame, as_frame
+from .labels import array_codes
 
 Data: TypeAlias = Any
 """An array, list, series, dataframe or mapping of columns.

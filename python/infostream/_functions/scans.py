@@ -6,14 +6,14 @@ from operator import index
 
 import numpy as np
 
-from . import _native
-from ._estimators import Estimator
-from ._inputs import Argument, Data, Rows
-from ._native import MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS
-from ._progress import progress_bar
-from ._query import Missing, RowOrder, query
-from ._results import decode_estimate
-from ._tables import LagScan, Matrix
+from .. import _native
+from .._inputs.rows import Argument, Data, Rows
+from .._native import MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS
+from .._options.estimators import Estimator
+from .._options.query import Missing, RowOrder, query
+from .._results.estimates import decode_estimate
+from .._results.tables import LagScan, Matrix
+from .progress import progress_bar
 
 
 def pairwise(

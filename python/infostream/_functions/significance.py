@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._analysis import read_pairs
-from ._checks import count
-from ._estimators import Estimator
-from ._history import History, report_history, resolve_history
-from ._inputs import Argument, Data, Rows
-from ._progress import progress_bar
-from ._query import Missing, Query, RowOrder, query
-from ._results import Significance, decode_estimate
-from ._tables import Matrix, SignificanceMatrix, square
+from .. import _native
+from .._inputs.rows import Argument, Data, Rows
+from .._options.checks import count
+from .._options.estimators import Estimator
+from .._options.query import Missing, Query, RowOrder, query
+from .._results.estimates import Significance, decode_estimate
+from .._results.tables import Matrix, SignificanceMatrix, square
+from .history import History, report_history, resolve_history
+from .progress import progress_bar
+from .scans import read_pairs
 
 
 def independence_test(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._results import Estimate
+from .estimates import Estimate
 
 
 def square(

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from .. import _native
 
 Symptom: TypeAlias = Literal[
     "level",

@@ -5,14 +5,14 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._checks import count, optional_number, switch
-from ._estimators import Estimator, decode_estimator
-from ._inputs import Batch
-from ._native import InputError
-from ._query import Query, Retention
-from ._results import Estimate, decode_estimate
-from ._stateful import Stateful
+from .. import _native
+from .._inputs.rows import Batch
+from .._native import InputError
+from .._options.checks import count, optional_number, switch
+from .._options.estimators import Estimator, decode_estimator
+from .._options.query import Query, Retention
+from .._results.estimates import Estimate, decode_estimate
+from .._stateful import Stateful
 
 
 class Stream(Stateful):

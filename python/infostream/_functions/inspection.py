@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._checks import counts, number
-from ._estimators import Estimator
-from ._inputs import Data, Rows
-from ._query import Missing, query
-from ._results import GraphSum, Partition
+from .. import _native
+from .._inputs.rows import Data, Rows
+from .._options.checks import counts, number
+from .._options.estimators import Estimator
+from .._options.query import Missing, query
+from .._results.estimates import GraphSum, Partition
 
 
 def partition(

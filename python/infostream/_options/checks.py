@@ -6,7 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from ._native import InputError
+from .._native import InputError
 
 
 def count(name: str, value: object) -> int:

@@ -1,12 +1,12 @@
 """Each measure, once, for rows in hand."""
 
-from . import _native
-from ._checks import count, optional_number, switch
-from ._estimators import Estimator
-from ._history import History, report_history, resolve_history
-from ._inputs import Argument, Data, Rows
-from ._query import Missing, Query, RowOrder, query
-from ._results import Estimate, decode_estimate
+from .. import _native
+from .._inputs.rows import Argument, Data, Rows
+from .._options.checks import count, optional_number, switch
+from .._options.estimators import Estimator
+from .._options.query import Missing, Query, RowOrder, query
+from .._results.estimates import Estimate, decode_estimate
+from .history import History, report_history, resolve_history
 
 
 def mutual_information(

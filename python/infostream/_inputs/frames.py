@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Column, column, nested, object_column, probe_step, text_column
-from ._labels import indexed_codes, label_codes, object_codes
+from .columns import Column, column, nested, object_column, probe_step, text_column
+from .labels import indexed_codes, label_codes, object_codes
 
 
 class Frame(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from . import _native
-from ._checks import choice, count, counts, number, switch
+from .. import _native
+from .checks import choice, count, counts, number, switch
 
 
 @dataclass(frozen=True)

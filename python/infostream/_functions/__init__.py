@@ -1,0 +1,1 @@
+"""The functions, which answer once for rows in hand."""

@@ -1,0 +1,1 @@
+"""Users' rows, from any container to the columns that the core reads."""

@@ -1,0 +1,1 @@
+"""The sensor monitor, and what it reports."""

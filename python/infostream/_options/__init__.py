@@ -1,0 +1,1 @@
+"""Options, from what users pass to what the core reads."""

@@ -1,0 +1,1 @@
+"""The streams, which answer for rows that keep arriving."""
