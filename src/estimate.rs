@@ -76,6 +76,7 @@ impl Method {
 }
 
 /// Something to know about an estimate.
+// Each one's number is its bit in a serialized `Flags`. Bit 5 is retired.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Flag {
@@ -90,22 +91,19 @@ pub enum Flag {
     Autocorrelated,
     /// The stream is full and holds a uniform sample of its rows.
     Sampled,
-    /// The time window, stored when full by release 0.1.0, still lacks its oldest rows.
-    Truncated,
     /// There are too few rows, and the value is NaN.
-    NotReady,
+    NotReady = 6,
     /// The latest times are far from the stream's clock, so the value may not be current.
     Stale,
 }
 
 impl Flag {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 7] = [
         Self::Constant,
         Self::Ties,
         Self::Saturated,
         Self::Autocorrelated,
         Self::Sampled,
-        Self::Truncated,
         Self::NotReady,
         Self::Stale,
     ];
@@ -118,7 +116,6 @@ impl Flag {
             Self::Saturated => "saturated",
             Self::Autocorrelated => "autocorrelated",
             Self::Sampled => "sampled",
-            Self::Truncated => "truncated",
             Self::NotReady => "not_ready",
             Self::Stale => "stale",
         }

@@ -265,7 +265,7 @@ def describe_stream(stream):
         "retained": stream.retained,
         "n": [estimate.n for estimate in recomputed],
         "dropped": [estimate.dropped for estimate in recomputed],
-        "flags": sorted(recomputed[0].flags & {"sampled", "truncated", "not_ready"}),
+        "flags": sorted(recomputed[0].flags & {"sampled", "not_ready"}),
         "values": [None if np.isnan(each.value) else each.value for each in recomputed],
     }
 

@@ -67,7 +67,9 @@ def assert_same_rows(stream, fresh):
 def test_a_stream_has_its_counts_and_estimator(name):
     stream, case = load(name), STREAMS[name]
     assert (type(stream), stream.seen) == (case.kind, case.rows)
-    assert describe_stream(stream) | {"values": None} == EXPECTED[name] | {"values": None}
+    flags = [flag for flag in EXPECTED[name]["flags"] if flag != "truncated"]  # only 0.1.0 set it
+    expected = EXPECTED[name] | {"flags": flags, "values": None}
+    assert describe_stream(stream) | {"values": None} == expected
     assert [estimate.n for estimate in estimates(stream)] == EXPECTED[name]["n"]
     if "estimator" in case.options:
         assert estimates(stream)[0].estimator == case.options["estimator"]

@@ -176,7 +176,7 @@ fn store_flag(flag: Flag) -> Option<v2::Flag> {
         Flag::Saturated => Some(v2::Flag::Saturated),
         Flag::Autocorrelated => Some(v2::Flag::Autocorrelated),
         Flag::NotReady => Some(v2::Flag::NotReady),
-        Flag::Sampled | Flag::Truncated | Flag::Stale => None,
+        Flag::Sampled | Flag::Stale => None,
     }
 }
 

@@ -52,7 +52,7 @@ pub(super) fn store(
         thinnings: engine.retained.thinnings,
         passing: engine.retained.draws.passing,
         draw: engine.retained.draws.position,
-        truncated: engine.truncated,
+        truncated: None,
         counts: engine.estimates.iter().map(counts).collect(),
     }
 }
@@ -74,7 +74,6 @@ pub(super) fn restore(stream: &Stream, stored: v2::Rows) -> Result<State> {
     intact(seen < MAX_SEEN && stored.dropped <= seen, "row counts")?;
     intact(votes.unsigned_abs() <= seen && support >= 0.0, "clock")?;
     engine.position = Position { seen, now };
-    engine.truncated = stored.truncated;
     intake.clock = Clock {
         now,
         support,

@@ -31,8 +31,6 @@ pub(crate) struct Engine {
 
     pub position: Position,
     pub retained: Retained,
-    /// For a time window that release 0.1.0 stored when full: the newest time that it had given up.
-    pub truncated: Option<i64>,
     pub estimates: Vec<RunningEstimate>,
     pub schedule: Schedule,
     pub pending: Option<Pending>,
@@ -45,7 +43,6 @@ impl Engine {
             budget,
             position: Position::default(),
             retained: Retained::new(Table::empty(problems.width), 1.0, 0),
-            truncated: None,
             estimates: vec![RunningEstimate::default(); problems.len()],
             schedule: Schedule::default(),
             pending: None,
@@ -209,11 +206,7 @@ impl Engine {
         let Some((before, after)) = self.position.now.zip(now) else {
             return;
         };
-        let step = before.abs_diff(after);
-        self.retained.set_back(step);
-        if let Some(time) = &mut self.truncated {
-            *time = time.saturating_sub_unsigned(step);
-        }
+        self.retained.set_back(before.abs_diff(after));
         self.position.now = now;
     }
 

@@ -126,7 +126,6 @@ fn interleave(whole: &mut State, mut parts: Vec<State>) {
         part.engine.expire();
         add_counts(whole, part, 0);
         whole.intake.dropped += part.intake.dropped;
-        whole.engine.truncated = whole.engine.truncated.max(part.engine.truncated);
     }
     let (rate, thinnings) = equalize(&mut parts);
     let mut pooled = Table::empty(whole.engine.problems.width);

@@ -2,7 +2,6 @@
 
 use super::engine::Engine;
 use super::running::RunningEstimate;
-use super::window::Window;
 use crate::error::Result;
 use crate::estimate::{Estimate, Flag};
 use crate::inference::Details;
@@ -52,16 +51,11 @@ impl Engine {
     fn report(&self, mut estimates: Vec<Estimate>) -> Vec<Estimate> {
         let rows = self.standing_for();
         let is_sampled = self.retained.least_rate() < 1.0;
-        let is_truncated = match (self.truncated, self.position.now, self.retention.window) {
-            (Some(time), Some(now), Some(Window::Nanos(nanos))) => now.saturating_sub(time) < nanos,
-            _ => false,
-        };
 
         for (estimate, running) in estimates.iter_mut().zip(&self.estimates) {
             estimate.n = rows(&running.counts);
             estimate.dropped = running.counts.dropped;
             estimate.flags = estimate.flags.with(Flag::Sampled, is_sampled);
-            estimate.flags = estimate.flags.with(Flag::Truncated, is_truncated);
         }
         estimates
     }

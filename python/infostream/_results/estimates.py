@@ -34,8 +34,6 @@ class Flag(StrEnum):
     """Rows close in time are close in value, so there are fewer effective rows than ``n``."""
     SAMPLED = "sampled"
     """The stream is full and holds a uniform sample of its rows."""
-    TRUNCATED = "truncated"
-    """The time window, stored when full by release 0.1.0, still lacks its oldest rows."""
     NOT_READY = "not_ready"
     """There are too few rows, and the value is NaN."""
     STALE = "stale"
