@@ -28,6 +28,7 @@ fn fit_bytes(width: usize) -> usize {
 impl Query {
     /// The most memory for answering once for a batch, besides the batch itself. `repeats` counts
     /// the lags or resamples, and is otherwise 1.
+    #[doc(hidden)]
     pub fn working_bytes(&self, batch: &Batch, repeats: usize) -> usize {
         let estimates = self.estimates(batch.width());
         self.bytes_for(batch.rows(), batch.width(), repeats) + estimates * ESTIMATE_BYTES
@@ -79,6 +80,7 @@ impl Query {
 
 impl Stream {
     /// The most memory for taking any batch, refreshing, and returning so many `reads`.
+    #[doc(hidden)]
     pub fn working_bytes(&self, batch: Option<&Batch>, reads: usize) -> usize {
         let query = self.query();
         let retention = self.retention();
@@ -103,6 +105,7 @@ impl Stream {
 
 impl Monitor {
     /// The most memory for a fit to these rows, besides the rows themselves.
+    #[doc(hidden)]
     pub fn fit_bytes(healthy: &Batch) -> usize {
         let width = healthy.width();
         width * (healthy.rows() * REFERENCE_BYTES + width * COVARIANCE_BYTES)

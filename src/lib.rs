@@ -60,7 +60,15 @@ pub use inference::{
     select_features,
 };
 pub use plan::{MAX_COLUMNS, MAX_PAIRWISE_COLUMNS, Measure, Query};
-pub use runtime::{Progress, ensure_memory, interruptible, set_threads};
+pub use runtime::set_threads;
 pub use sample::{Argument, Batch, Column, Missing, RowOrder};
-pub use snapshot::{Snapshot, read_snapshot};
-pub use stream::{Accumulator, Clock, Reach, Retention, Stream, Tick, Window, Workload};
+pub use snapshot::Snapshot;
+pub use stream::{Accumulator, Retention, Stream, Window};
+
+/// What only the Python binding needs. It is no part of the API, and may change in any release.
+#[doc(hidden)]
+pub mod binding {
+    pub use crate::runtime::{Progress, ensure_memory, interruptible};
+    pub use crate::snapshot::read_snapshot;
+    pub use crate::stream::{Clock, Reach, Tick, Workload};
+}

@@ -183,6 +183,7 @@ impl Monitor {
     }
 
     /// About the most nanoseconds that so many rows can take: with half the channels missing.
+    #[doc(hidden)]
     pub fn nanos(&self, rows: usize) -> f64 {
         let width = self.baseline.channels.len() as f64;
         rows as f64 * (300.0 + 40.0 * width + width.powi(3) / 15.0)

@@ -35,6 +35,7 @@ impl From<&[f64]> for Column {
 impl Column {
     /// The columns of a table of any layout, copied on several threads if it is large.
     /// `copy(axis, row, values)` fills in `values` from one column, starting at that row.
+    #[doc(hidden)]
     pub fn gather(
         rows: usize,
         width: usize,

@@ -89,6 +89,7 @@ impl Stream {
     }
 
     /// About the longest that it could take, in nanoseconds, to do some work.
+    #[doc(hidden)]
     pub fn nanos(&self, work: Workload) -> f64 {
         let nanos = |state: &State| {
             let rows = work.rows + state.waiting_rows();
@@ -100,6 +101,7 @@ impl Stream {
     }
 
     /// About how long [`Stream::recompute`] takes, in nanoseconds.
+    #[doc(hidden)]
     pub fn recompute_nanos(&self) -> f64 {
         let one_shot = self.peek(|state| state.engine.one_shot_nanos(0));
         self.nanos(Workload::reads(0)) + one_shot.unwrap_or(0.0)

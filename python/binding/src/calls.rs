@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
-use infostream::{Progress, ensure_memory};
+use infostream::binding::{Progress, ensure_memory};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -50,7 +50,7 @@ fn interruption() -> PyErr {
 }
 
 fn interruptible<R>(job: impl FnOnce() -> infostream::Result<R>) -> PyResult<R> {
-    infostream::interruptible(handler_raised, job)
+    infostream::binding::interruptible(handler_raised, job)
         .ok_or_else(interruption)?
         .map_err(raise)
 }

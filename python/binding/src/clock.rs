@@ -1,6 +1,6 @@
 //! The streams' clock, for rows that Python must put in order itself.
 
-use infostream::{Reach, Tick};
+use infostream::binding::{Reach, Tick};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -29,7 +29,7 @@ impl Clock {
             support,
             votes,
         } = *self;
-        let mut clock = infostream::Clock {
+        let mut clock = infostream::binding::Clock {
             now,
             support,
             votes,

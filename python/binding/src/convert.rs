@@ -2,7 +2,8 @@
 //!
 //! The Python layer has already made every array aligned and native.
 
-use infostream::{Argument, Batch, Column, Query, ensure_memory};
+use infostream::binding::ensure_memory;
+use infostream::{Argument, Batch, Column, Query};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;

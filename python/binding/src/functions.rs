@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use infostream::{
-    Accumulator, Batch, Details, Estimator, GraphSum, Measure, Query, Snapshot, ensure_memory,
-};
+use infostream::binding::{ensure_memory, read_snapshot};
+use infostream::{Accumulator, Batch, Details, Estimator, GraphSum, Measure, Query, Snapshot};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -127,5 +126,5 @@ pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
 
 #[pyfunction]
 pub fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
-    from_bytes(py, &detached(py, || infostream::read_snapshot(&path))?)
+    from_bytes(py, &detached(py, || read_snapshot(&path))?)
 }

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use infostream::Snapshot;
+use infostream::binding::ensure_memory;
 use infostream::monitor::{Monitor as Core, State};
-use infostream::{Snapshot, ensure_memory};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pythonize::pythonize;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use infostream::{Accumulator, Batch, Details, Result, Snapshot, Workload, ensure_memory};
+use infostream::binding::{Workload, ensure_memory};
+use infostream::{Accumulator, Batch, Details, Result, Snapshot};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
