@@ -29,16 +29,18 @@ def run(*command, cwd=ROOT, **variables):
     return done.stdout
 
 
-def built(tmp_path_factory, *command):
+def built(tmp_path_factory, *command, **variables):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "maturin", *command, "--out", folder)
+    run(sys.executable, "-m", "maturin", *command, "--out", folder, **variables)
     [package] = folder.iterdir()
     return package
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    return built(tmp_path_factory, "build", "--release", "--locked")
+    """Built as ``make wheel`` builds it, so that nothing is compiled again."""
+    options = "--release", "--locked", "--interpreter", sys.executable
+    return built(tmp_path_factory, "build", *options, PYO3_PYTHON=sys.executable)
 
 
 @pytest.fixture(scope="module")
@@ -53,9 +55,18 @@ def repository():
 
 
 @pytest.fixture(scope="module")
-def build_cache(tmp_path_factory):
-    """The source installs share their compiled dependencies, and nothing with the checkout."""
-    return str(tmp_path_factory.mktemp("target"))
+def quick_build(tmp_path_factory):
+    """Cargo's settings for the source installs. The wheel is the one that is optimized.
+
+    They share their compiled dependencies, and nothing with the checkout, whose build would pass
+    for theirs.
+    """
+    return {
+        "CARGO_TARGET_DIR": str(tmp_path_factory.mktemp("target")),
+        "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
+        "CARGO_PROFILE_RELEASE_LTO": "off",
+        "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
+    }
 
 
 def test_the_wheel_serves_every_python_from_3_11_and_carries_its_types(wheel):
@@ -75,7 +86,7 @@ def test_the_sdist_has_the_lock_file_and_nothing_compiled(sdist):
 
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "repository"])
-def test_a_fresh_install_runs_the_readme_example(request, source, tmp_path, build_cache):
+def test_a_fresh_install_runs_the_readme_example(request, source, tmp_path, quick_build):
     example = re.search(
         r"^```python\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL | re.MULTILINE
     )
@@ -89,7 +100,7 @@ def test_a_fresh_install_runs_the_readme_example(request, source, tmp_path, buil
         "install",
         request.getfixturevalue(source),
         cwd=tmp_path,
-        CARGO_TARGET_DIR=build_cache,
+        **quick_build,
     )
 
     location = run(python, "-c", "import infostream; print(infostream.__file__)", cwd=tmp_path)
