@@ -23,6 +23,8 @@ pub struct Estimate {
     pub interval: Option<(f64, f64)>,
     /// On request, a value for each row used, whose mean is `value`.
     pub local: Option<Vec<f64>>,
+    /// For each local value, the position of its row among all the rows given. Ascending.
+    pub local_rows: Option<Vec<u64>>,
 }
 
 /// What made an estimate.

@@ -59,11 +59,9 @@ def diagnose(rng, fault, width, phi):
         key=lambda event: (scan.alarm[max(event.start, onset) : event.end].sum(), event.score),
     )
     if fault in LINKS:
-        is_right = [{pair.source, pair.channel} for pair in event.pairs[:1]] == [
-            {str(PARTNER), str(CULPRIT)}
-        ]
+        is_right = [{pair.source, pair.channel} for pair in event.pairs[:1]] == [{PARTNER, CULPRIT}]
     else:
-        is_right = event.channels[0].channel == str(CULPRIT)
+        is_right = event.channels[0].channel == CULPRIT
     return int(scan.alarm[onset:].argmax()), is_right
 
 

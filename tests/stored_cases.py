@@ -360,16 +360,17 @@ MONITORS = {
 
 
 def describe_monitor(monitor):
+    """Channels are described by their text, as the stored descriptions have them."""
     report = monitor.report
     status = monitor.status()
-    event = status.event
+    event = status.open_events[-1] if status.open_events else None
     return {
-        "names": list(monitor.names),
+        "names": list(map(str, monitor.names)),
         "options": [report.window, report.false_alarm_rate],
         "reference_rows": report.rows,
         "readings": [channel.readings for channel in report.channels.values()],
-        "unwatched": list(report.unwatched),
-        "links": sorted(map(list, report.links)),
+        "unwatched": list(map(str, report.unwatched)),
+        "links": sorted(list(map(str, link)) for link in report.links),
         "state": status.state.value,
         "time": str(status.time),
         "rows": {state.value: rows for state, rows in status.rows.items() if rows},
@@ -381,7 +382,7 @@ def describe_monitor(monitor):
             "rows": [event.start, event.peak, event.end],
             "times": [str(event.start_time), str(event.peak_time)],
             "score": round(event.score, 6),
-            "blamed": event.channels[0].channel,
+            "blamed": str(event.channels[0].channel),
         },
     }
 

@@ -2,10 +2,12 @@
 
 import collections
 import datetime
+import decimal
 
 import dask.array as da
 import dask.dataframe as dd
 import infostream as ist
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -42,6 +44,16 @@ def chunked(values, dtype):
     return pa.chunked_array([values[:7], [], values[7:]], dtype)
 
 
+class Foreign:
+    """A dataframe or a series of some other library, which only exports Arrow."""
+
+    def __init__(self, data):
+        self.data = data
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self.data.__arrow_c_stream__(requested_schema)
+
+
 COLUMNS = {
     "list": lambda v, _, arrow: v,
     "list with NaN": lambda v, _, arrow: [np.nan if item is None else item for item in v],
@@ -58,6 +70,8 @@ COLUMNS = {
     "arrow": lambda v, _, arrow: pa.array(v, arrow),
     "arrow slice": lambda v, _, arrow: pa.array([None, *v], arrow)[1:],
     "arrow chunks": lambda v, _, arrow: chunked(v, arrow),
+    "narwhals": lambda v, _, arrow: nw.from_native(chunked(v, arrow), series_only=True),
+    "foreign": lambda v, _, arrow: Foreign(chunked(v, arrow)),
     "xarray": lambda v, _, arrow: xr.DataArray(np.array(v, object)),
 }
 
@@ -80,6 +94,8 @@ TABLES = {
     "polars": lambda c: pl.DataFrame(in_container("polars", c)),
     "arrow table": lambda c: pa.table(in_container("arrow chunks", c)),
     "arrow batch": lambda c: pa.record_batch(in_container("arrow", c)),
+    "narwhals": lambda c: nw.from_native(pl.DataFrame(in_container("polars", c))),
+    "foreign": lambda c: Foreign(pa.table(in_container("arrow chunks", c))),
     "xarray dataset": lambda c: xr.Dataset(in_container("xarray", c)),
     "xarray 2-D": lambda c: xr.DataArray(
         np.array(list(c.values()), object).T, {"name": list(c)}, ("row", "name")
@@ -229,8 +245,27 @@ def test_groups_of_other_kinds():
     with pytest.raises(ist.InputError, match="one column"):
         Rows().groups(np.ones((5, 2)))
     with pytest.raises(ist.InputError, match="cannot tell labels apart"):
-        Rows().groups([2**70, 2**70 + 1])
+        Rows().groups([2**70, 2**71])
     rows = Rows()
     rows.argument("x", pd.Series([1.0, 2.0]))
     with pytest.raises(ist.InputError, match="x and groups have different indexes"):
         rows.groups(pd.Series(["a", "b"], index=[1, 0]))
+
+
+def test_lazy_frames_are_refused():
+    lazy = pl.LazyFrame({"a": np.arange(100.0)})
+    for frame in lazy, nw.from_native(lazy):
+        with pytest.raises(TypeError, match="x is lazy"):
+            ist.entropy(frame)
+
+
+def test_whole_decimals_keep_their_digits(rng):
+    ids = (2**62 + rng.integers(0, 9, 500)).tolist()
+    column = pa.array([None, *map(decimal.Decimal, ids)], pa.decimal128(38, 0))
+    for form in column, pl.Series(column):
+        assert ist.entropy(form) == ist.entropy([None, *ids])
+
+
+def test_integers_that_floats_would_merge_are_refused():
+    with pytest.raises(ist.InputError, match="past 64 bits that floats cannot tell apart"):
+        ist.entropy([2**70 + k % 5 for k in range(100)])

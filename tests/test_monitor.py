@@ -85,7 +85,7 @@ def test_cycles_that_keep_in_step_check_each_other(rng):
     rows[100:, 2] += 0.7
     scan = monitor.update(rows)
     assert scan.alarm[150:].mean() > 0.9
-    assert [event.channels[0].channel for event in scan.events if event.end is None] == ["2"]
+    assert [event.channels[0].channel for event in scan.events if event.end is None] == [2]
 
 
 def test_a_drift_that_goes_on_is_not_a_fault(rng):
@@ -100,7 +100,7 @@ def test_drifting_twins_still_check_each_other(rng):
     monitor, rows = split_fit(shared[:, None] + 0.1 * rng.standard_normal((2500, 3)))
     rows[:, 1] += np.linspace(0, 1, 500)
     finding = monitor.update(rows).events[-1].channels[0]
-    assert (finding.channel, finding.symptom) == ("1", "relation")
+    assert (finding.channel, finding.symptom) == (1, "relation")
 
 
 @pytest.mark.parametrize(("width", "phi"), PLANTS)
@@ -149,10 +149,10 @@ def test_findings_are_in_the_users_units(rng):
 
 def test_a_broken_link_is_described_by_its_function(rng):
     monitor, rows = split_fit(faulty_plant(rng, "square", 4, 0))
-    assert list(monitor.report.links) == [(str(PARTNER), str(CULPRIT))]
+    assert list(monitor.report.links) == [(PARTNER, CULPRIT)]
     scan = monitor.update(rows)
     [pair] = scan.events[-1].pairs
-    assert (pair.source, pair.channel, pair.symptom) == (str(PARTNER), str(CULPRIT), "link")
+    assert (pair.source, pair.channel, pair.symptom) == (PARTNER, CULPRIT, "link")
     assert pair.observed > 4 * pair.expected
     assert scan.alarm[ONSET - REFERENCE + 50 :].mean() > 0.9
 
@@ -161,7 +161,7 @@ def test_a_sensor_that_goes_quiet_without_repeating_is_caught(rng):
     monitor, rows = split_fit(plant(rng, 2200, 4, 0))
     rows[:, 3] *= 0.01
     finding = monitor.update(rows).events[-1].channels[0]
-    assert (finding.channel, finding.symptom) == ("3", "noise")
+    assert (finding.channel, finding.symptom) == (3, "noise")
     assert finding.observed < finding.expected / 2
 
 
@@ -173,7 +173,7 @@ def test_what_stuck_means_is_learnt(rng):
     event = monitor.update(rows).events[-1]
     assert (event.start, event.channels[0].channel, event.channels[0].symptom) == (
         1300,
-        "0",
+        0,
         "stuck",
     )
 
@@ -183,7 +183,7 @@ def test_a_held_channel_is_not_blamed_for_anothers_fault(rng):
     data[:, :3] = held(data[:, :3], 5)
     monitor, rows = split_fit(data)
     rows[100:, 5] += 2 * data[:, 5].std()
-    assert monitor.update(rows).events[-1].channels[0].channel == "5"
+    assert monitor.update(rows).events[-1].channels[0].channel == 5
 
 
 def test_a_constant_channel_alarms_while_it_differs(rng):
@@ -229,8 +229,8 @@ def test_a_dead_channel_neither_alarms_nor_blinds_the_rest(rng):
     scan = monitor.update(rows)
     assert scan.alarm[:700].mean() <= 0.01
     assert scan.alarm[730:].mean() > 0.9
-    assert scan.events[-1].channels[0].channel == "4"
-    assert np.isnan(monitor.status().channel_scores["0"])
+    assert scan.events[-1].channels[0].channel == 4
+    assert np.isnan(monitor.status().channel_scores[0])
 
 
 @pytest.mark.parametrize(
@@ -303,7 +303,7 @@ def test_a_short_reference_warns_and_still_works(rng):
     data = plant(rng, 600, 4, 0)
     with pytest.warns(ist.ShortReferenceWarning, match="400 rows.*calls for 1000"):
         monitor = ist.Monitor.fit(data[:400])
-    assert monitor.update(data[400:] + np.array([0, 0, 4, 0])).events[-1].channels[0].channel == "2"
+    assert monitor.update(data[400:] + np.array([0, 0, 4, 0])).events[-1].channels[0].channel == 2
 
 
 @pytest.mark.filterwarnings("ignore::infostream.ShortReferenceWarning")

@@ -47,7 +47,7 @@ def test_a_steady_fault_alarms_settles_and_ends(rng, fault, phi):
     assert np.mean(scan.state[4500:] == "ok") > 0.9
 
     [event] = [event for event in opened_in(scan, 0, 150) if event.settled]
-    assert (event.channels[0].channel, event.settled) == ("1", pytest.approx(950, abs=100))
+    assert (event.channels[0].channel, event.settled) == (1, pytest.approx(950, abs=100))
     assert event.end >= 3000
 
 
@@ -84,7 +84,7 @@ def test_a_new_fault_is_judged_against_the_new_level(rng, channel, by):
     rows[3000:, channel] += by
     scan = monitor.update(rows)
 
-    assert first_blamed(opened_in(scan, 3000, 3010)) == [str(channel)]
+    assert first_blamed(opened_in(scan, 3000, 3010)) == [channel]
     assert scan.alarm[3010:3070].all()
     assert opened_in(scan, 100, 105)[0].end is None
 
@@ -94,9 +94,9 @@ def test_a_fault_during_an_alarm_opens_its_own_event(rng):
     rows[100:, 0] += 4
     rows[500:520, 3] += 10
     first, second = opened_in(monitor.update(rows), 100, 520)
-    assert first_blamed([first, second]) == ["0", "3"]
+    assert first_blamed([first, second]) == [0, 3]
     assert (first.end, second.start, second.end) == (None, 500, pytest.approx(535, abs=15))
-    assert "3" not in [finding.channel for finding in first.channels]
+    assert 3 not in [finding.channel for finding in first.channels]
 
 
 def test_endless_changes_keep_few_events_open(rng):
@@ -115,7 +115,7 @@ def test_accept_makes_a_departure_normal(rng, fault, seen):
     monitor.update(rows[:seen])
     standing = monitor.status().open_events
     monitor.accept()
-    assert monitor.status().event is None
+    assert monitor.status().open_events == ()
 
     scan = monitor.update(rows[seen:])
     closed = [event.number for event in scan.events if event.start < seen and event.end]
@@ -125,16 +125,16 @@ def test_accept_makes_a_departure_normal(rng, fault, seen):
 
 def test_an_accepted_level_is_watched_as_closely_as_the_old(rng):
     monitor, rows = split_fit(mixed(rng, 4500))
-    before = monitor.report.channels["1"].limits
+    before = monitor.report.channels[1].limits
     rows[:, 1] += 30
     monitor.update(rows[:1500])
     monitor.accept()
-    assert monitor.report.channels["1"].limits == pytest.approx(np.add(before, 30), abs=0.7)
+    assert monitor.report.channels[1].limits == pytest.approx(np.add(before, 30), abs=0.7)
 
     rows[2200:, 4] += 1.5
     scan = monitor.update(rows[1500:])
     assert scan.alarm[750:].all()
-    assert scan.events[-1].channels[0].channel == "4"
+    assert scan.events[-1].channels[0].channel == 4
 
 
 def test_nothing_is_learned_until_accept(rng):
@@ -172,14 +172,14 @@ def test_a_muted_channel_is_ignored_until_unmuted(rng, value, seen):
     monitor.update(rows[:seen])
     monitor.mute(2)
     monitor = copy.copy(monitor)
-    assert monitor.status().muted == ("2",)
+    assert monitor.status().muted == (2,)
 
     scan = monitor.update(rows[seen:1800])
     assert np.mean(scan.state[250:] == "ok") > 0.95
     assert all(event.end for event in scan.events if event.start < seen)
 
     monitor.unmute("2")
-    assert "2" in first_blamed(monitor.update(rows[1800:]).events)
+    assert 2 in first_blamed(monitor.update(rows[1800:]).events)
 
 
 def test_refit_keeps_the_events_and_their_numbers(rng):

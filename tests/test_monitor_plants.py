@@ -24,7 +24,7 @@ def test_a_short_fault_within_a_channels_range_is_caught(rng, length):
     rows[300 : 300 + length, 5] += 2.5 * rows[:, 5].std()
     scan = monitor.update(rows)
     assert scan.alarm[300 : 300 + length].any()
-    assert scan.events[-1].channels[0].channel == "5"
+    assert scan.events[-1].channels[0].channel == 5
     assert scan.channel_scores[300 + length - 1].argmax() == 5
 
 
@@ -46,16 +46,16 @@ def test_a_dirty_reference_neither_blinds_nor_inflames(rng, rows, columns, value
     data[:REFERENCE][rows, columns] = value
     monitor, later = split_fit(data)
     later[1500:1700, 0] += 3
-    assert_finds(monitor.update(later), slice(1500, 1700), "0")
-    assert monitor.report.channels["0"].limits == pytest.approx((98.5, 101.5), abs=0.6)
-    assert monitor.report.channels["0"].readings < REFERENCE
+    assert_finds(monitor.update(later), slice(1500, 1700), 0)
+    assert monitor.report.channels[0].limits == pytest.approx((98.5, 101.5), abs=0.6)
+    assert monitor.report.channels[0].readings < REFERENCE
 
 
 def test_a_habitual_sentinel_is_no_reading(rng):
     data = plant(rng, 2200, 2, 0)
     data[::20, 0] = -9999
     monitor, rows = split_fit(data)
-    assert monitor.report.channels["0"].set_aside == 100
+    assert monitor.report.channels[0].set_aside == 100
     assert monitor.update(rows).state[99:102].tolist() == ["ok", "no_data", "ok"]
 
 
@@ -87,7 +87,7 @@ def test_an_infinite_reading_is_its_channels_fault(rng, value):
     monitor, rows = split_fit(mixed(rng, 2300))
     rows[100, 3] = value
     scan = monitor.update(rows)
-    assert_finds(scan, slice(100, 101), "3")
+    assert_finds(scan, slice(100, 101), 3)
     assert np.isfinite(scan.score).all()
     assert not scan.alarm[150:].any()
 
@@ -133,7 +133,7 @@ def test_a_working_level_outside_working_hours_is_a_fault(rng, weekend, hour):
     start = time.get_loc(hour) - 8000
     rows = data[8000:]
     rows[start : start + 30, 0] += 12
-    assert_finds(monitor.update(rows, time[8000:]), slice(start, start + 30), "0")
+    assert_finds(monitor.update(rows, time[8000:]), slice(start, start + 30), 0)
     with pytest.raises(ist.InputError, match="pass time="):
         monitor.update(rows)
 
@@ -145,23 +145,23 @@ def test_a_broken_relation_with_a_delay(rng, phi, shape):
     driver = np.concatenate([np.roll(data[:, 3], 5)[:2500], data[2500:, 1]])
     data[:, 1] = shape(driver) + 0.1 * rng.standard_normal(3000)
     monitor, rows = split_fit(data)
-    assert monitor.report.delays["3", "1"] == 5
+    assert monitor.report.delays[3, 1] == 5
 
     scan = monitor.update(rows)
-    assert_finds(scan, slice(500, 1000), "1")
-    assert ("3", "1") in [(pair.source, pair.channel) for e in scan.events for pair in e.pairs]
+    assert_finds(scan, slice(500, 1000), 1)
+    assert (3, 1) in [(pair.source, pair.channel) for e in scan.events for pair in e.pairs]
 
 
 def test_a_slow_sensor_is_watched_between_its_readings(rng):
     data = plant(rng, 4000, 3, 0.5)
     data[np.arange(4000) % 10 > 0, 2] = np.nan
     monitor, rows = split_fit(data)
-    assert monitor.report.channels["2"].traits == ("slow",)
+    assert monitor.report.channels[2].traits == ("slow",)
 
     rows[1000:1200, 2] += 6
     rows[1700:, 2] = np.nan
     scan = monitor.update(rows)
-    assert_finds(scan, slice(1000, 1200), "2")
+    assert_finds(scan, slice(1000, 1200), 2)
     assert "no_data" not in scan.state[:1700]
     assert scan.events[-1].channels[0].symptom == "missing"
 
@@ -188,7 +188,7 @@ def test_a_fixed_limit_holds_where_the_learned_one_is_wide(rng):
 
 def test_the_reported_limits_are_where_the_alarm_starts(rng):
     monitor, rows = split_fit(300 + 5 * plant(rng, 2400, 1, 0))
-    _, high = monitor.report.channels["0"].limits
+    _, high = monitor.report.channels[0].limits
     for share, is_alarm in (0.5, False), (1.5, True):
         monitor.reset()
         assert monitor.update(rows + share * (high - 300)).alarm[-1] == is_alarm

@@ -190,7 +190,7 @@ def test_a_monitor_has_its_fit_counts_and_event(name):
 @pytest.mark.parametrize("name", [name for name in MONITORS if EXPECTED[name]["state"] == "alarm"])
 def test_an_open_event_goes_on_and_closes(name):
     monitor, case = load(name), MONITORS[name]
-    stored = monitor.status().event
+    stored = monitor.status().open_events[-1]
     recovery = case.rows + 10
 
     scan = case.feed(monitor, case.rows, recovery, faults=[(0, recovery)])

@@ -30,12 +30,14 @@ from ._native import InputError, SnapshotError
 from ._options.estimators import KSG, Estimator, Gessaman, Grid, Kernel, NeighborGraph, Tree
 from ._results.estimates import (
     Automatic,
+    DependenceEstimate,
     Estimate,
     Flag,
     GraphSum,
     Partition,
     Significance,
     TransferEstimate,
+    TransferSignificance,
 )
 from ._results.network import Link, Network
 from ._results.selection import Selection
@@ -55,6 +57,7 @@ __all__ = [
     "KSG",
     "Automatic",
     "ChannelReport",
+    "DependenceEstimate",
     "Divergence",
     "Entropy",
     "Estimate",
@@ -89,6 +92,7 @@ __all__ = [
     "TotalCorrelation",
     "TransferEntropy",
     "TransferEstimate",
+    "TransferSignificance",
     "Tree",
     "UnsteadyReferenceWarning",
     "__version__",

@@ -14,3 +14,7 @@ def require(module: str, package: str, purpose: str) -> Any:
         raise ModuleNotFoundError(
             f"{purpose} needs {package}: pip install {package}", name=error.name
         ) from error
+
+
+def import_pandas() -> Any:
+    return require("pandas", "pandas", "a result as a dataframe")

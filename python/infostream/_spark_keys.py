@@ -200,7 +200,7 @@ def scan_rows(monitor: Monitor | None, arrivals: Arrivals) -> dict[str, Any]:
         is_outage = any(finding.symptom == "missing" for finding in event.channels)
         first = max(event.start - found.start, 0)
         end = None if event.end is None else max(event.end - found.start, 0)
-        blamed = [finding.channel for finding in event.channels]
+        blamed = [str(finding.channel) for finding in event.channels]
         for row in first + np.flatnonzero((lacks_data if is_outage else is_raised)[first:end]):
             emitted["event"][row] = event.number
             emitted["channels"][row] = blamed

@@ -1,22 +1,25 @@
 """What streams and monitors have in common."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _native
+from ._results.names import Name
 from ._snapshots import KINDS, from_bytes
 
 
 class Stateful:
     """Something that takes rows, and can be stored and carried on later.
 
-    Pickle and ``copy`` use its snapshot.
+    A snapshot holds the names of columns as text. Labels of other types come back with the next
+    batch that has them. Pickle and ``copy`` use the snapshot, and keep the labels too.
     """
 
-    __slots__ = ("__weakref__", "_core")
+    __slots__ = ("__weakref__", "_core", "_known_names")
 
     _core: _native.Stream | _native.Monitor
+    _known_names: Sequence[Name]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -62,5 +65,13 @@ class Stateful:
         """
         self._core.save(path)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
-        return from_bytes, (self.to_bytes(),)
+    def _learn_names(self, names: Sequence[Name]) -> None:
+        """Notes the labels of a batch's columns, which the core knows only by their text."""
+        if names:
+            self._known_names = names
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes], Sequence[Name] | None]:
+        return from_bytes, (self.to_bytes(),), self._known_names or None
+
+    def __setstate__(self, names: Sequence[Name]) -> None:
+        self._learn_names(names)

@@ -76,8 +76,8 @@ class MonitorCollector:
             if status.time is not None:
                 latest.add_metric([name], status.time.astype(np.int64) / 1e9)
             for channel, value in status.channel_scores.items():
-                channels.add_metric([name, channel], value)
-                muted.add_metric([name, channel], float(channel in status.muted))
+                channels.add_metric([name, str(channel)], value)
+                muted.add_metric([name, str(channel)], float(channel in status.muted))
             for state in State:
                 states.add_metric([name, state.value], float(state == status.state))
                 rows.add_metric([name, state.value], counts[state])

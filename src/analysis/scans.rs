@@ -16,9 +16,9 @@ impl Query {
     /// The estimate for each pair of columns of a table, given a second argument if there is one.
     /// Each pair uses the rows in which both columns, and the conditions, have a value.
     pub fn pairwise(&self, batch: Batch) -> Result<Vec<Estimate>> {
-        // No pair has a lag, so the groups are only checked.
-        batch.segments()?;
+        let gathering = batch.gathering()?;
         let (problems, table) = self.pairs(batch)?;
+        let table = gathering.apply(table);
         let fits = fit_all(&problems, &table.sample());
 
         let estimate = |(fit, problem): (Fit, &Problem)| {

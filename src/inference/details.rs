@@ -3,9 +3,9 @@
 use super::{interval, local};
 use crate::error::{Result, ensure};
 use crate::estimate::Estimate;
-use crate::plan::{Prepared, Problem, Query};
+use crate::plan::{Measure, Prepared, Problem, Query};
 use crate::runtime::parallel;
-use crate::sample::{Batch, Sample};
+use crate::sample::{Batch, Gathering, Sample};
 
 /// About how long it takes to prepare one value of a batch.
 const PREPARE_NANOS: f64 = 2.0;
@@ -51,6 +51,7 @@ impl Details {
             Ok(Estimate {
                 interval,
                 local,
+                local_rows: self.local.then(|| sample.numbers.to_vec()),
                 ..fit.into_estimate(sample.len() as u64, 0)
             })
         })
@@ -70,13 +71,21 @@ impl Query {
 
         let nanos = (batch.rows() * batch.width()) as f64 * PREPARE_NANOS;
         parallel::run(nanos, || {
+            let gathering = match self.measure {
+                Measure::TransferEntropy { .. } => Gathering::default(),
+                _ => batch.gathering()?,
+            };
             let Prepared {
                 problem,
                 table,
                 dropped,
-            } = self.prepare(batch)?;
-            let sample = problem.sample(&table, 0..table.len());
-            let estimate = details.estimate(&problem, &sample)?;
+            } = self.prepare_gathered(batch, &gathering)?;
+
+            let sample = problem.sample_to_fit(&table, 0..table.len());
+            let mut estimate = details.estimate(&problem, &sample)?;
+            if let (Some(rows), Some(values)) = (&mut estimate.local_rows, &mut estimate.local) {
+                gathering.restore(rows, values);
+            }
             Ok(Estimate {
                 dropped,
                 ..estimate

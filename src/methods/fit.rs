@@ -95,6 +95,7 @@ impl Fit {
             flags: self.flags,
             interval: None,
             local: None,
+            local_rows: None,
         }
     }
 }

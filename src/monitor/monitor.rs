@@ -159,6 +159,11 @@ impl Monitor {
         names_or_positions(&self.schema)
     }
 
+    /// Whether the reference had names.
+    pub fn has_names(&self) -> bool {
+        !self.schema.names().is_empty()
+    }
+
     /// The rows given since the fit or the last reset.
     pub fn seen(&self) -> u64 {
         self.watch.judge.seen

@@ -1,5 +1,6 @@
 //! What to estimate and how, and the way from a batch to an answer.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use super::{Measure, Problem};
 use crate::error::{Result, ensure, intact};
 use crate::estimator::{Estimator, Scale};
 use crate::prepare::MarginalMap;
-use crate::sample::{Argument, Batch, Missing, RowOrder, Schema, Sides, Table};
+use crate::sample::{Argument, Batch, Gathering, Missing, RowOrder, Sample, Schema, Sides, Table};
 
 /// A measure with all its options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,12 +151,18 @@ impl Query {
 
     /// Validates and embeds a batch, and drops its incomplete rows.
     pub(crate) fn prepare(&self, batch: Batch) -> Result<Prepared> {
+        self.prepare_gathered(batch, &Gathering::default())
+    }
+
+    /// The same, with the rows in the order of a `gathering`, which must not move rows with lags.
+    pub(crate) fn prepare_gathered(&self, batch: Batch, gathering: &Gathering) -> Result<Prepared> {
         ensure!(
             self.measure != Measure::Pairwise {},
             "a pairwise measure has one estimate for each pair; use pairwise"
         );
         let segments = batch.segments()?;
-        let (schema, mut table) = self.admit(batch)?;
+        let (schema, table) = self.admit(batch)?;
+        let mut table = gathering.apply(table);
         let mut problem = self.problems(&schema)?.swap_remove(0);
 
         if let Some(embedding) = self.measure.embedding(&schema.widths()) {
@@ -226,6 +233,31 @@ impl Query {
             }
         }
         Ok(problems)
+    }
+}
+
+impl Problem {
+    /// [`Problem::sample`], with wide integers as small ones where an entropy is to be discrete.
+    pub fn sample_to_fit<'a>(&self, table: &'a Table, rows: Range<usize>) -> Sample<'a> {
+        let mut sample = self.sample(table, rows.clone());
+        let infers_step = matches!(
+            self.query.measure,
+            Measure::Entropy {
+                resolution: None,
+                ..
+            }
+        );
+        if !infers_step || self.query.estimator.is_some() {
+            return sample;
+        }
+
+        // An entropy's table has only complete rows, so the sample has them all.
+        for (column, &axis) in sample.columns.iter_mut().zip(&self.axes) {
+            if let Some(steps) = table.columns[axis].in_steps(rows.clone()) {
+                *column = steps.into();
+            }
+        }
+        sample
     }
 }
 

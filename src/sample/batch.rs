@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Segments};
+use super::{Column, Gathering, Segments};
 use crate::error::Result;
 
 /// What the order of the rows means.
@@ -46,7 +46,8 @@ pub struct Batch {
     pub arguments: Vec<Argument>,
     /// Each row's time in nanoseconds, for a time window. [`Batch::NO_TIME`] marks a missing one.
     pub times: Option<Vec<i64>>,
-    /// A code for each row's trial, subject or machine. No lag crosses a change of code.
+    /// A code for each row's trial, subject or machine. No lag crosses a change of code. A
+    /// one-shot estimate without lags first gathers each group's rows, wherever they lie.
     pub groups: Option<Vec<f64>>,
 }
 
@@ -79,6 +80,15 @@ impl Batch {
 
     pub(crate) fn segments(&self) -> Result<Segments> {
         Segments::new(self.groups.as_deref(), self.rows())
+    }
+
+    pub(crate) fn gathering(&self) -> Result<Gathering> {
+        self.segments()?;
+        Ok(self
+            .groups
+            .as_deref()
+            .map(Gathering::new)
+            .unwrap_or_default())
     }
 
     /// The number of columns, over all arguments.

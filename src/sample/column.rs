@@ -13,7 +13,7 @@ use crate::runtime::parallel;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) values: Vec<f64>,
-    /// What rounding to a float took from each integer. Empty if that is nothing, as up to 2^53.
+    /// What rounding to a float took from each integer. Empty for a column that came as floats.
     pub(crate) residues: Vec<i16>,
 }
 
@@ -83,6 +83,15 @@ impl Column {
         let (values, residues) = integers
             .into_iter()
             .map(|integer| integer.map_or((f64::NAN, 0), split))
+            .unzip();
+        Self { values, residues }
+    }
+
+    /// A column of integers too wide even for that, each rounded to the nearest float.
+    pub fn from_rounded_integers(integers: impl IntoIterator<Item = Option<f64>>) -> Self {
+        let (values, residues) = integers
+            .into_iter()
+            .map(|integer| (integer.unwrap_or(f64::NAN), 0))
             .unzip();
         Self { values, residues }
     }

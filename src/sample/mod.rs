@@ -3,6 +3,8 @@
 mod batch;
 mod column;
 mod embedding;
+mod gathering;
+mod integers;
 mod schema;
 mod segments;
 mod sides;
@@ -12,6 +14,7 @@ mod view;
 pub use batch::{Argument, Batch, RowOrder};
 pub use column::Column;
 pub(crate) use embedding::Embedding;
+pub(crate) use gathering::Gathering;
 pub use schema::Missing;
 pub(crate) use schema::{ArgumentShape, Schema};
 pub(crate) use segments::Segments;

@@ -39,7 +39,7 @@ impl Engine {
             let problem = self.problems.get(index);
             details.estimate(
                 &problem,
-                &problem.sample(&self.retained.table, self.retained.rows()),
+                &problem.sample_to_fit(&self.retained.table, self.retained.rows()),
             )
         };
         let all = 0..self.estimates.len();

@@ -21,6 +21,8 @@ pub enum GivenArray<'py> {
     Table(PyReadonlyArray2<'py, f64>),
     Signed(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, bool>),
     Unsigned(PyReadonlyArray1<'py, u64>, PyReadonlyArray1<'py, bool>),
+    /// Integers past 64 bits, each as the nearest float.
+    Rounded(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, bool>),
 }
 
 /// Arrays of columns, their names, and the positions of those that hold labels.
@@ -58,7 +60,9 @@ fn count_values((arrays, ..): &GivenArgument) -> usize {
     let count = |array: &GivenArray| match array {
         GivenArray::Floats(values) => values.len(),
         GivenArray::Table(table) => table.len(),
-        GivenArray::Signed(_, missing) | GivenArray::Unsigned(_, missing) => missing.len(),
+        GivenArray::Signed(_, missing)
+        | GivenArray::Unsigned(_, missing)
+        | GivenArray::Rounded(_, missing) => missing.len(),
     };
     arrays.iter().map(count).sum()
 }
@@ -85,6 +89,10 @@ fn columns(array: &GivenArray) -> Vec<Column> {
         GivenArray::Unsigned(values, missing) => {
             vec![integers(values.as_array(), missing.as_array())]
         }
+        GivenArray::Rounded(values, missing) => {
+            let values = present(values.as_array(), missing.as_array());
+            vec![Column::from_rounded_integers(values)]
+        }
     }
 }
 
@@ -106,8 +114,15 @@ fn floats(table: ArrayView2<f64>) -> Vec<Column> {
 }
 
 fn integers<T: Copy + Into<i128>>(values: ArrayView1<T>, missing: ArrayView1<bool>) -> Column {
-    let present = |(&value, &missing): (&T, &bool)| (!missing).then(|| value.into());
-    Column::from_integers(values.iter().zip(missing).map(present))
+    Column::from_integers(present(values, missing).map(|value| value.map(Into::into)))
+}
+
+fn present<T: Copy>(
+    values: ArrayView1<T>,
+    missing: ArrayView1<bool>,
+) -> impl Iterator<Item = Option<T>> {
+    let entries = values.into_iter().zip(missing);
+    entries.map(|(&value, &missing)| (!missing).then_some(value))
 }
 
 /// Options that Python gives in their serde form.

@@ -16,10 +16,14 @@ pub struct Estimate {
     flags: Vec<&'static str>,
     interval: Option<(f64, f64)>,
     local: Option<Py<PyArray1<f64>>>,
+    local_rows: Option<Py<PyArray1<i64>>>,
 }
 
 impl Estimate {
     pub fn new(py: Python, estimate: infostream::Estimate) -> Self {
+        // numpy turns a sum of signed and unsigned integers into floats.
+        let signed = |rows: Vec<u64>| Vec::from_iter(rows.into_iter().map(u64::cast_signed));
+        let local_rows = estimate.local_rows.map(signed);
         Self {
             value: estimate.value,
             n: estimate.n,
@@ -30,6 +34,7 @@ impl Estimate {
             flags: estimate.flags.iter().map(Flag::name).collect(),
             interval: estimate.interval,
             local: estimate.local.map(|local| local.into_pyarray(py).unbind()),
+            local_rows: local_rows.map(|rows| rows.into_pyarray(py).unbind()),
         }
     }
 

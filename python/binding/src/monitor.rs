@@ -132,6 +132,10 @@ impl Monitor {
         self.core.peek(py, Core::names)
     }
 
+    fn has_names(&self, py: Python) -> PyResult<bool> {
+        self.core.peek(py, Core::has_names)
+    }
+
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.core.peek(py, Core::report)?)?)
     }

@@ -138,6 +138,7 @@ impl Stream {
         self.take(py, batch, 0, Core::update)
     }
 
+    /// The rows seen before the batch, and the values.
     fn trace<'py>(
         &self,
         py: Python<'py>,
@@ -145,13 +146,13 @@ impl Stream {
         times: Option<PyReadonlyArray1<i64>>,
         groups: Option<PyReadonlyArray1<f64>>,
         every: usize,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    ) -> PyResult<(u64, Bound<'py, PyArray1<f64>>)> {
         let batch = with_groups(batch(arguments, times)?, groups)?;
         let reads = batch.rows().div_ceil(every.max(1));
-        let values = self.take(py, batch, reads, |core, batch| {
-            core.trace(batch, every as u64)
+        let (seen, values) = self.take(py, batch, reads, |core, batch| {
+            Ok((core.seen(), core.trace(batch, every as u64)?))
         })?;
-        Ok(values.into_pyarray(py))
+        Ok((seen, values.into_pyarray(py)))
     }
 
     fn estimates(&self, py: Python) -> PyResult<Vec<Estimate>> {

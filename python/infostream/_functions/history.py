@@ -10,7 +10,7 @@ from .. import _native
 from .._inputs.rows import Argument
 from .._options.checks import choice, count
 from .._options.query import query
-from .._results.estimates import Estimate, TransferEstimate
+from .._results.estimates import DependenceEstimate, TransferEstimate
 
 History: TypeAlias = int | Literal["auto"]
 
@@ -31,7 +31,7 @@ def resolve_history(
     return _native.choose_history(asked, arguments, groups)
 
 
-def report_history(estimate: Estimate, asked: History, used: int) -> Estimate:
+def report_history(estimate: DependenceEstimate, asked: History, used: int) -> DependenceEstimate:
     """The estimate, with its history if the data chose that."""
     if not isinstance(asked, str):
         return estimate

@@ -5,7 +5,7 @@ from .._inputs.rows import Argument, Data, Rows
 from .._options.checks import count, optional_number, switch
 from .._options.estimators import Estimator
 from .._options.query import Missing, Query, RowOrder, query
-from .._results.estimates import Estimate, decode_estimate
+from .._results.estimates import DependenceEstimate, Estimate, Kind, decode_estimate
 from .history import History, report_history, resolve_history
 
 
@@ -22,7 +22,7 @@ def mutual_information(
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
-) -> Estimate:
+) -> DependenceEstimate:
     """The mutual information I(X;Y), or I(X;Y|Z) for ``given=z``, of scalars, vectors or labels.
 
     Args:
@@ -32,7 +32,10 @@ def mutual_information(
         alpha: The Rényi order. Other orders than 1 need two scalars.
         rows: What the order of the rows means. "series" says that it is time, and "independent"
             that it is nothing. "auto" takes it for time, unless the rows are sorted by a column.
-        groups: One label a row: its trial, subject or machine. No lag crosses a change of label.
+        groups: One label a row: its trial, subject or machine. Each group's rows are gathered, in
+            their own order and as the groups first appear, before the order of the rows is judged.
+            So devices that report in turn give the value of the table sorted by device. That value
+            is of all the rows pooled; for the one within groups, pass the labels as ``given`` too.
         estimator: A named estimator, or None to choose by the data.
         missing: "drop" leaves out and counts the rows with a missing value; "raise" refuses them.
         seed: Decides every random choice, such as how ties are broken.
@@ -52,7 +55,9 @@ def mutual_information(
     asked = query("MutualInformation", estimator, missing, seed, rows=rows, alpha=alpha)
     reader = Rows()
     arguments = reader.arguments(x=x, y=y, given=given)
-    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
+    return _estimate(
+        DependenceEstimate, asked, reader, arguments, groups, estimator, interval, local
+    )
 
 
 def total_correlation(
@@ -66,7 +71,7 @@ def total_correlation(
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
-) -> Estimate:
+) -> DependenceEstimate:
     """The mutual information among all the columns: the sum of their entropies, less the joint one.
 
     The other options are those of `mutual_information`.
@@ -87,7 +92,9 @@ def total_correlation(
     """
     asked = query("TotalCorrelation", estimator, missing, seed, rows=rows, alpha=alpha)
     reader = Rows()
-    return _estimate(asked, reader, reader.table(data), groups, estimator, interval, local)
+    return _estimate(
+        DependenceEstimate, asked, reader, reader.table(data), groups, estimator, interval, local
+    )
 
 
 def entropy(
@@ -103,7 +110,7 @@ def entropy(
     interval: float | None = None,
     local: bool = False,
 ) -> Estimate:
-    """The entropy: discrete for labels, booleans and whole numbers, and otherwise differential.
+    """The entropy: discrete for labels, booleans, whole numbers and times, and else differential.
 
     Rounded values give the entropy of their steps plus log(step). The other options are those of
     `mutual_information`.
@@ -129,7 +136,9 @@ def entropy(
     options = {"alpha": alpha, "resolution": resolution}
     asked = query("Entropy", estimator, missing, seed, None, rows, **options)
     reader = Rows()
-    return _estimate(asked, reader, reader.arguments(x=x), groups, estimator, interval, local)
+    return _estimate(
+        Estimate, asked, reader, reader.arguments(x=x), groups, estimator, interval, local
+    )
 
 
 def divergence(
@@ -147,7 +156,8 @@ def divergence(
 ) -> Estimate:
     """The Kullback-Leibler divergence D(sample ‖ reference).
 
-    The other options are those of `mutual_information`; ``groups`` labels the sample's rows.
+    The other options are those of `mutual_information`; ``groups`` labels the sample's rows, and
+    the reference is read in the order given.
 
     Args:
         sample: One column, or rows by columns.
@@ -163,7 +173,7 @@ def divergence(
     asked = query("Divergence", estimator, missing, seed, reference, rows, alpha=alpha)
     reader = Rows()
     arguments = reader.arguments(sample=sample)
-    return _estimate(asked, reader, arguments, groups, estimator, interval, local)
+    return _estimate(Estimate, asked, reader, arguments, groups, estimator, interval, local)
 
 
 def transfer_entropy(
@@ -181,7 +191,7 @@ def transfer_entropy(
     seed: int = 0,
     interval: float | None = None,
     local: bool = False,
-) -> Estimate:
+) -> DependenceEstimate:
     """What a source's past says of a target's present, beyond what the target's own past does.
 
     That is I(target[t]; source[t - delay], ... | target[t - 1], ..., given[t - 1], ...). The other
@@ -195,6 +205,8 @@ def transfer_entropy(
             up to 8 that helps to predict the target, and reports it as the result's ``history``.
         source_history: The rows of the source's past.
         given: Other series, whose past is conditioned on too.
+        groups: One label a row: its trial, subject or machine. No lag crosses a change of label, so
+            keep each group's rows together.
 
     Examples:
         >>> import numpy as np, infostream as ist
@@ -211,7 +223,9 @@ def transfer_entropy(
 
     lags = {"delay": delay, "history": used, "source_history": source_history}
     asked = query("TransferEntropy", estimator, missing, seed, None, rows, **lags)
-    estimate = _estimate(asked, reader, arguments, groups, estimator, interval, local)
+    estimate = _estimate(
+        DependenceEstimate, asked, reader, arguments, groups, estimator, interval, local
+    )
     return report_history(estimate, history, used)
 
 
@@ -231,6 +245,7 @@ def set_threads(n: int | None) -> None:
 
 
 def _estimate(
+    kind: type[Kind],
     asked: Query,
     reader: Rows,
     arguments: list[Argument],
@@ -238,7 +253,7 @@ def _estimate(
     estimator: Estimator | None,
     interval: float | None,
     local: bool,
-) -> Estimate:
+) -> Kind:
     level = optional_number("interval", interval)
     found = _native.estimate(asked, arguments, reader.groups(groups), level, switch("local", local))
-    return decode_estimate(estimator, found)
+    return decode_estimate(kind, estimator, found, reader.index() if local else None)

@@ -45,8 +45,8 @@ def network(
     with progress_bar(progress, "series") as report:
         found = _native.network([table], reader.groups(groups), max_lag, rate, report)
 
-    blocks, given_names, _ = table
-    names: tuple[str | int, ...] = tuple(given_names) or tuple(range(column_count(blocks)))
+    blocks, _, _ = table
+    names = tuple(reader.names or range(column_count(blocks)))
     links = [Link(names[k.source], names[k.target], k.lag, k.value, k.pvalue) for k in found]
     links.sort(key=lambda link: (link.source == link.target, -link.value))
     return Network(names, tuple(links), max_lag, rate)

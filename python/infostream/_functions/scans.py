@@ -11,7 +11,7 @@ from .._inputs.rows import Argument, Data, Rows
 from .._native import MAX_COLUMNS, MAX_LAGS, MAX_PAIRWISE_COLUMNS
 from .._options.estimators import Estimator
 from .._options.query import Missing, RowOrder, query
-from .._results.estimates import decode_estimate
+from .._results.estimates import decode_dependences
 from .._results.tables import LagScan, Matrix
 from .progress import progress_bar
 
@@ -47,18 +47,16 @@ def pairwise(
         True
     """
     asked = query("Pairwise", estimator, missing, seed, rows=rows)
-    reader, arguments, names = read_pairs(data, given)
+    reader, arguments = read_pairs(data, given)
     with progress_bar(progress, "pair") as report:
         found = _native.pairwise(asked, arguments, reader.groups(groups), report)
-    return Matrix._of(names, [decode_estimate(estimator, each) for each in found])
+    return Matrix._of(reader.names, decode_dependences(estimator, found))
 
 
-def read_pairs(data: Data, given: Data) -> tuple[Rows, list[Argument], list[str]]:
-    """The reader of a table and any conditions, their arguments, and the table's names."""
+def read_pairs(data: Data, given: Data) -> tuple[Rows, list[Argument]]:
+    """The reader of a table and any conditions, and their arguments."""
     reader = Rows(MAX_PAIRWISE_COLUMNS + (0 if given is None else MAX_COLUMNS))
-    [table] = reader.table(data)
-    _, names, _ = table
-    return reader, [table, *reader.arguments(given=given)], names
+    return reader, [*reader.table(data), *reader.arguments(given=given)]
 
 
 def lag_scan(
@@ -84,6 +82,7 @@ def lag_scan(
         target: As many rows as ``source``.
         lags: Up to 100,000 numbers of rows. A negative lag means that the target leads.
         given: Columns to condition on, at the target's time.
+        groups: One label a row: its trial, subject or machine. No lag crosses a change of label.
 
     Examples:
         >>> import numpy as np, infostream as ist
@@ -100,4 +99,4 @@ def lag_scan(
 
     with progress_bar(progress, "lag") as report:
         found = _native.lag_scan(asked, arguments, reader.groups(groups), shifts, report)
-    return LagScan(np.array(shifts), tuple(decode_estimate(estimator, each) for each in found))
+    return LagScan(np.array(shifts), tuple(decode_dependences(estimator, found)))

@@ -32,10 +32,10 @@ def select_features(X: Data, y: Data, count: int | None = None) -> Selection:
         for information theoretic feature selection", 2012.
     """
     wanted = None if count is None else checks.count("count", count)
-    features, target = Rows(MAX_FEATURES + 1).arguments(X=X, y=y)
-    found = _native.select_features([features, target], wanted)
+    reader = Rows(MAX_FEATURES + 1)
+    found = _native.select_features(reader.arguments(X=X, y=y), wanted)
 
-    _, names, _ = features
+    names = reader.names
     return Selection(
         [names[each.column] if names else each.column for each in found],
         [each.column for each in found],

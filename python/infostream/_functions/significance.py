@@ -1,7 +1,5 @@
 """Tests of independence."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,13 @@ from .._inputs.rows import Argument, Data, Rows
 from .._options.checks import count
 from .._options.estimators import Estimator
 from .._options.query import Missing, Query, RowOrder, query
-from .._results.estimates import Significance, decode_estimate
+from .._results.estimates import (
+    DependenceEstimate,
+    Significance,
+    TransferSignificance,
+    decode_dependences,
+    decode_estimate,
+)
 from .._results.tables import Matrix, SignificanceMatrix, square
 from .history import History, report_history, resolve_history
 from .progress import progress_bar
@@ -83,7 +87,7 @@ def transfer_entropy_test(
     missing: Missing = "drop",
     seed: int = 0,
     progress: bool = True,
-) -> Significance:
+) -> TransferSignificance:
     """Tests whether `transfer_entropy` is zero: `independence_test`, given the target's past.
 
     The other options are those of `independence_test`.
@@ -117,7 +121,8 @@ def transfer_entropy_test(
     lags = {"delay": delay, "history": used, "source_history": source_history}
     asked = query("TransferEntropy", estimator, missing, seed, None, rows, **lags)
     test = _test(asked, arguments, codes, estimator, resamples, progress)
-    return replace(test, estimate=report_history(test.estimate, history, used), history=used)
+    estimate = report_history(test.estimate, history, used)
+    return TransferSignificance(test.pvalue, test.resamples, estimate, used)
 
 
 def pairwise_test(
@@ -153,14 +158,14 @@ def pairwise_test(
     """
     asked = query("Pairwise", estimator, missing, seed, rows=rows)
     most = None if resamples is None else count("resamples", resamples)
-    reader, arguments, names = read_pairs(data, given)
+    reader, arguments = read_pairs(data, given)
     with progress_bar(progress, "pair") as report:
         tests = _native.test_pairs(asked, arguments, reader.groups(groups), most, report)
 
     return SignificanceMatrix(
         square([test.pvalue for test in tests], np.nan),
         square([test.qvalue for test in tests], np.nan),
-        Matrix._of(names, [decode_estimate(estimator, test.estimate) for test in tests]),
+        Matrix._of(reader.names, decode_dependences(estimator, [test.estimate for test in tests])),
     )
 
 
@@ -174,4 +179,5 @@ def _test(
 ) -> Significance:
     with progress_bar(progress, "resample") as report:
         test = _native.test(asked, arguments, groups, count("resamples", resamples), report)
-    return Significance(test.pvalue, test.resamples, decode_estimate(estimator, test.estimate))
+    estimate = decode_estimate(DependenceEstimate, estimator, test.estimate)
+    return Significance(test.pvalue, test.resamples, estimate)

@@ -16,7 +16,12 @@ from .labels import array_codes, is_missing, object_codes
 
 Mask: TypeAlias = NDArray[np.bool_]
 Block: TypeAlias = NDArray[np.float64] | tuple[NDArray[Any], Mask]
-"""Floats with NaN where missing, or 64-bit integers and where they are missing."""
+"""Floats with NaN where missing, or wide integers and where they are missing.
+
+Integers past 64 bits are rounded to floats.
+"""
+
+Zone: TypeAlias = datetime.tzinfo | str | None
 
 _DECIMAL_TEXT = re.compile(r"\s*[-+]?(\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)\s*")
 
@@ -26,7 +31,10 @@ class Column(NamedTuple):
 
     block: Block
     holds_labels: bool = False
-    holds_times: bool = False
+    time_dtype: str | None = None
+    """If it holds dates or durations, the dtype of their nanoseconds."""
+    zone: Zone = None
+    """The time zone that dates were given in. They are held in UTC."""
     unparsed: str | None = None
     """If the labels look like decimal numbers that were never parsed, one of them."""
 
@@ -41,7 +49,7 @@ def column(values: NDArray[Any], where: str, missing: Mask | None = None) -> Col
         case "i" | "u":
             return Column(_integers(values, missing))
         case "M" | "m":
-            return Column(_times(values, missing), holds_times=True)
+            return Column(_times(values, missing), time_dtype=f"{values.dtype.kind}8[ns]")
         case "U" | "S" if missing is None:
             return text_column(array_codes(values), values[:: probe_step(values)].tolist())
         case "U" | "S" | "T" | "O":
@@ -86,15 +94,17 @@ def object_column(items: list[Any], where: str) -> Column:
 
     missing = np.array([item is None for item in items], bool)
     if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta, np.timedelta64):
-        times = np.array([_numpy_time(item) for item in items if item is not None])
+        present = [item for item in items if item is not None]
+        times = np.array(list(map(_numpy_time, present)))
         filled = np.zeros(len(items), times.dtype)
         filled[~missing] = times
-        return column(filled, where, missing)
+        return column(filled, where, missing)._replace(zone=getattr(present[0], "tzinfo", None))
     if all_are(Integral):
         whole = [int(item or 0) for item in items]
         for limits in np.iinfo(np.int64), np.iinfo(np.uint64):
             if limits.min <= min(whole) and max(whole) <= limits.max:
                 return column(np.array(whole, limits.dtype), where, missing)
+        return Column((_rounded(whole, where), missing))
     if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
         raise _complex(where)
     if all_are(Number, np.bool_):
@@ -128,7 +138,7 @@ def _floats(values: NDArray[Any], missing: Mask | None) -> NDArray[np.float64]:
 
 
 def _integers(values: NDArray[Any], missing: Mask | None) -> Block:
-    if values.itemsize < 8 or not len(values) or -(2**53) <= values.min() <= values.max() <= 2**53:
+    if values.itemsize < 8 or not len(values) or -(2**53) < values.min() <= values.max() < 2**53:
         return _floats(values, missing)
     native = np.require(values, values.dtype.newbyteorder("="), ["ALIGNED", "ENSUREARRAY"])
     return native, np.zeros(len(values), bool) if missing is None else missing
@@ -144,9 +154,21 @@ def _times(values: NDArray[Any], missing: Mask | None) -> Block:
     tick = np.array(multiple, "m8[ns]" if unit == "generic" else f"m8[{unit}]")
     scale = float(tick / np.timedelta64(1, "ns"))
     ticks = np.where(missing, 0, values.astype(np.int64))
-    if scale < 1 or np.abs(ticks).max(initial=0) * scale >= 2**63:
+    if scale < 1:
         return _floats(ticks * scale, missing)
+    if np.abs(ticks).max(initial=0) * scale >= 2**63:
+        return ticks * scale, missing
     return _integers(ticks * int(scale), missing)
+
+
+def _rounded(integers: list[int], where: str) -> NDArray[np.float64]:
+    floats = list(map(_float, integers))
+    if len(set(floats)) < len(set(integers)):
+        raise InputError(
+            f"{where} has integers past 64 bits that floats cannot tell apart; "
+            "subtract their offset, or give them as text if they are labels"
+        )
+    return np.array(floats)
 
 
 def _float(number: Any) -> float:

@@ -1,8 +1,10 @@
-"""pandas, Polars, PyArrow and xarray input. Each library converts its own columns.
+"""Dataframes and series. Each is read a column at a time, so that each keeps its dtype.
 
-None is imported here: a library whose object the user holds is already loaded.
+pandas, Polars, PyArrow and xarray convert their own, and are already loaded if the user holds one
+of their objects. Any other library hands its columns over in Arrow's format.
 """
 
+import datetime
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Column, column, nested, object_column, probe_step, text_column
+from .._extras import require
+from .columns import Column, Zone, column, nested, object_column, probe_step, text_column
 from .labels import indexed_codes, label_codes, object_codes
 
 
@@ -27,6 +30,8 @@ class Frame(NamedTuple):
 
 def as_frame(role: str, data: Any) -> Frame | None:
     """None if the data is no dataframe or series."""
+    if "narwhals" in sys.modules and hasattr(type(data), "to_native"):
+        data = data.to_native()
     for name, read in _READERS.items():
         library = sys.modules.get(name)
         if library is not None and (frame := read(library, data)) is not None:
@@ -62,8 +67,8 @@ def _pandas_column(data: Any, where: str) -> Column:
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return _arrow_column(values.__arrow_array__(), where)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        values = values.tz_convert(None)
-    elif isinstance(dtype, pd.PeriodDtype):
+        return column(np.asarray(values.tz_convert(None)), where)._replace(zone=dtype.tz)
+    if isinstance(dtype, pd.PeriodDtype):
         values = values.to_timestamp()
     elif isinstance(
         values, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
@@ -86,6 +91,8 @@ def _polars_frame(pl: Any, data: Any) -> Frame | None:
 def _polars_column(series: Any, where: str) -> Column:
     pl = sys.modules["polars"]
     dtype = series.dtype
+    if isinstance(dtype, pl.Datetime):
+        return column(series.to_numpy(), where)._replace(zone=dtype.time_zone)
     if dtype.is_float() or dtype.is_temporal():
         return column(series.to_numpy(), where)
     if dtype.is_nested():
@@ -94,6 +101,8 @@ def _polars_column(series: Any, where: str) -> Column:
         return Column(_polars_codes(series), holds_labels=True)
     if dtype == pl.String:
         return text_column(_polars_codes(series), series[:: probe_step(series)].to_list())
+    if dtype.is_decimal() and not dtype.scale:
+        return _whole_decimals(series.to_list(), where)
     if dtype.is_decimal() or dtype == pl.Boolean:
         return column(series.cast(pl.Float64).to_numpy(), where)
     if not dtype.is_integer() or str(dtype).endswith("128"):  # no such dtype in numpy
@@ -143,11 +152,27 @@ def _arrow_column(values: Any, where: str) -> Column:
         encoded = values.dictionary_encode().combine_chunks()
         probes = encoded[:: probe_step(encoded)].to_pylist()
         return text_column(_dictionary_codes(encoded), probes)
+    if pa.types.is_timestamp(dtype):
+        return column(values.to_numpy(), where)._replace(zone=_arrow_zone(dtype.tz))
+    if pa.types.is_decimal(dtype) and dtype.scale <= 0:
+        return _whole_decimals(values.to_pylist(), where)
     if pa.types.is_decimal(dtype) or pa.types.is_boolean(dtype):
         values = values.cast(pa.float64())
     elif pa.types.is_integer(dtype) and values.null_count:
         return column(values.fill_null(0).to_numpy(), where, values.is_null().to_numpy())
     return column(values.to_numpy(), where)
+
+
+def _arrow_zone(name: str | None) -> Zone:
+    """Arrow has a zone's name, or an offset such as +05:30."""
+    if name is not None and name.startswith(("+", "-")):
+        return datetime.datetime.strptime(name, "%z").tzinfo
+    return name
+
+
+def _whole_decimals(items: list[Any], where: str) -> Column:
+    """Databases hand over wide integers as decimals with no fraction."""
+    return object_column([None if item is None else int(item) for item in items], where)
 
 
 def _dictionary_codes(encoded: Any) -> NDArray[np.float64]:
@@ -171,21 +196,27 @@ def _xarray_frame(xr: Any, data: Any) -> Frame | None:
 
 
 def _other_frame(role: str, data: Any) -> Frame | None:
-    """Any other dataframe that narwhals knows, by way of pandas."""
-    import narwhals.stable.v2 as nw  # slow to import
+    """A dataframe or series of any other library that exports Arrow."""
+    if _is_lazy(data):
+        raise TypeError(f"{role} is lazy; collect or compute its dataframe first")
+    if not hasattr(type(data), "__arrow_c_stream__"):
+        if hasattr(type(data), "__dataframe__"):  # as an array, it would lose its names and dtypes
+            raise TypeError(f"{role} exports no Arrow data; convert it to pandas or Polars")
+        return None
 
-    lazy = TypeError(f"{role} is lazy; collect or compute its dataframe first")
-    # Computed one at a time, two columns of a Dask dataframe can come in different orders.
-    # A Dask array of known size is only an array.
-    if hasattr(data, "__dask_graph__") and not isinstance(getattr(data, "size", None), int):
-        raise lazy
+    pa = require("pyarrow", "pyarrow", f"reading a {type(data).__name__}")
+    values = pa.chunked_array(data)
+    if pa.types.is_struct(values.type):
+        values = pa.table(values.flatten(), [field.name for field in values.type])
+    return _arrow_frame(pa, values)
 
-    frame: object = nw.from_native(data, allow_series=True, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        raise lazy
-    if isinstance(frame, nw.DataFrame | nw.Series):
-        return as_frame(role, frame.to_pandas())
-    return None
+
+def _is_lazy(data: Any) -> bool:
+    """Computed one at a time, two columns of a lazy dataframe can come in different orders."""
+    if hasattr(data, "__dask_graph__"):
+        # A Dask array of known size is only an array.
+        return not isinstance(getattr(data, "size", None), int)
+    return hasattr(type(data), "collect") or hasattr(type(data), "execute")
 
 
 _READERS = {

@@ -1,14 +1,15 @@
 """Whatever holds a user's rows, as the arguments that the core reads."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._native import MAX_COLUMNS, InputError
-from .columns import Block, Column, column, values_and_missing
+from .columns import Block, Column, Zone, column, values_and_missing
 from .frames import Frame, as_frame
+from .index import RowIndex
 from .labels import array_codes
 
 Data: TypeAlias = Any
@@ -23,7 +24,7 @@ Argument: TypeAlias = tuple[list[Block], list[str], list[int]]
 Batch: TypeAlias = tuple[list[Argument], NDArray[np.int64] | None, NDArray[np.float64] | None]
 """The arguments of a stream's update, any times, and any groups."""
 
-_Table: TypeAlias = tuple[list[Column], Sequence[object]]
+_Table: TypeAlias = tuple[list[Column], Sequence[Hashable]]
 """Columns, and their names or none."""
 
 _FLOAT64 = np.dtype(np.float64)
@@ -34,12 +35,31 @@ _NEVER_FRAMES = (np.ndarray, np.generic, list, tuple, range, float, int, str, ty
 
 
 class Rows:
-    """Converts the arguments of one call, and checks that those with an index are aligned."""
+    """Converts the arguments of one call, and checks that those with an index are aligned.
+
+    Attributes:
+        names: The labels of the first argument's columns, as they were given, or none.
+    """
+
+    names: Sequence[Hashable] = ()
+    _times: NDArray[Any] | None = None
+    _zone: Zone = None
 
     def __init__(self, most_columns: int = MAX_COLUMNS) -> None:
         self._most_columns = most_columns
         self._columns = 0
         self._first_index: tuple[str, Any] | None = None
+
+    def index(self) -> RowIndex:
+        """What the rows that were read are known by."""
+        labels = None if self._first_index is None else self._first_index[1]
+        return RowIndex(labels, self._times, self._zone)
+
+    def batch(self, time: Data, groups: Data, **given: Data) -> Batch:
+        return self.arguments(**given), self.times(time), self.groups(groups)
+
+    def table_batch(self, time: Data, groups: Data, data: Data) -> Batch:
+        return self.table(data), self.times(time), self.groups(groups)
 
     def arguments(self, **given: Data) -> list[Argument]:
         """Converts each argument. Only ``given`` may be absent."""
@@ -60,10 +80,18 @@ class Rows:
         if type(data) is np.ndarray and data.ndim and _is_clean(data):
             self._check_size(role, data.shape)
             return [data], [], []
+
+        is_first = not self._columns
         if type(data) is dict and data and all(type(value) is float for value in data.values()):
+            self._columns += len(data)
+            if is_first:
+                self.names = tuple(data)
             return [np.array([list(data.values())])], list(map(str, data)), []
 
         columns, names = self._read(role, data)
+        if is_first:
+            self.names = names
+
         labels = [place for place, found in enumerate(columns) if found.holds_labels]
         for place in labels:
             # As labels, readings would all be unrelated, and give a plausible wrong answer.
@@ -97,15 +125,28 @@ class Rows:
 
         values, missing = values_and_missing(found.block)
         values = np.where(missing, 0, values)
-        scale = 1 if found.holds_times else 10**9
+        scale = 1 if found.time_dtype else 10**9
         if len(values) and (largest := float(np.abs(values).max())) * scale >= 2**63:
             raise InputError(
                 f"time reaches {largest:g}; plain numbers are seconds, and dates end in 2262"
             )
 
         whole = np.floor(values) if values.dtype.kind == "f" else values
-        nanos = whole.astype(np.int64) * scale + np.rint((values - whole) * scale).astype(np.int64)
-        return np.where(missing, _NO_TIME, nanos)
+        nanos: NDArray[np.int64] = whole.astype(np.int64) * scale
+        nanos += np.rint((values - whole) * scale).astype(np.int64)
+        nanos[missing] = _NO_TIME
+
+        self._zone = found.zone
+        if found.time_dtype:
+            self._times = nanos.view(found.time_dtype)
+        else:
+            self._times = np.where(missing, np.nan, values) if np.count_nonzero(missing) else values
+        return nanos
+
+    def zone(self, time: Data) -> Zone:
+        """The time zone of a column of dates, if it has one."""
+        found = self._one_column("time", time)
+        return None if found is None else found.zone
 
     def groups(self, groups: Data) -> NDArray[np.float64] | None:
         """A code for each row's label, which depends on that label alone and not on the batch."""
@@ -229,16 +270,6 @@ class Rows:
                 "(x.align(y, join='inner'), or xarray.align(x, y)), "
                 "or pass .to_numpy() to pair rows by position"
             )
-
-
-def batch(time: Data, groups: Data, **given: Data) -> Batch:
-    rows = Rows()
-    return rows.arguments(**given), rows.times(time), rows.groups(groups)
-
-
-def table_batch(time: Data, groups: Data, data: Data, most_columns: int = MAX_COLUMNS) -> Batch:
-    rows = Rows(most_columns)
-    return rows.table(data), rows.times(time), rows.groups(groups)
 
 
 def column_count(blocks: list[Block]) -> int:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Literal, Self, TypeAlias
 
@@ -12,12 +12,10 @@ from .. import _native
 from .._inputs.rows import Data, Rows
 from .._options.checks import choice, count, number
 from .._options.query import nanoseconds
+from .._results.names import Name, by_text, restore_names
 from .._stateful import Stateful
 from .report import FitReport, decode_report, doubts
 from .results import Scan, Status, decode_scan, decode_status
-
-Channel: TypeAlias = str | int
-"""A column's name, or its position if the columns have no names."""
 
 Duration: TypeAlias = timedelta | np.timedelta64
 
@@ -30,7 +28,7 @@ class Monitor(Stateful):
     not at all, and threads may share a monitor.
 
     Attributes:
-        names: The channels' names, or their positions as text if the reference had none.
+        names: The channels' labels as they were given, or their positions if there were none.
         report: What the fit found, and what is watched.
 
     Examples:
@@ -42,8 +40,8 @@ class Monitor(Stateful):
         >>> scan = monitor.update(rows[2000:])
         >>> scan.state[[400, 600, 1900]].tolist()
         ['ok', 'alarm', 'changed']
-        >>> monitor.status().event.channels[0].channel
-        '1'
+        >>> monitor.status().open_events[0].channels[0].channel
+        1
     """
 
     __slots__ = ("names", "report")
@@ -59,9 +57,20 @@ class Monitor(Stateful):
 
     def _hold(self, core: _native.Monitor) -> Self:
         self._core = core
-        self.names: tuple[str, ...] = tuple(core.names())
-        self.report: FitReport = decode_report(core.report(), self.names)
+        self._name_channels(() if core.has_names() else range(len(core.names())))
         return self
+
+    def _name_channels(self, known: Sequence[Name]) -> None:
+        self._known_names = known
+        self.names: tuple[Name, ...] = restore_names(self._core.names(), known)
+        self.report: FitReport = decode_report(self._core.report(), self.names)
+
+    def _learn_names(self, names: Sequence[Name]) -> None:
+        """A batch may lack some channels, so each keeps the first label that it was given."""
+        if names and len(self._known_names) < len(self.names):
+            known = by_text([*names, *self._known_names])
+            if len(known) > len(self._known_names):
+                self._name_channels(tuple(known.values()))
 
     @classmethod
     def fit(
@@ -72,7 +81,7 @@ class Monitor(Stateful):
         *,
         time: Data = None,
         max_gap: Duration | None = None,
-        context: Channel | Iterable[Channel] | None = None,
+        context: Name | Iterable[Name] | None = None,
         limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
         settle: int | Duration | Literal["auto"] | None = "auto",
     ) -> Self:
@@ -110,18 +119,19 @@ class Monitor(Stateful):
         """
         if not isinstance(max_gap, Duration | None):
             raise TypeError(f"max_gap must be a timedelta or None, not {max_gap!r}")
+        given = Rows()
+        table = given.argument("healthy", healthy)
         options = {
             "window": count("window", window),
             "false_alarm_rate": number("false_alarm_rate", false_alarm_rate),
             "max_gap": None if max_gap is None else nanoseconds("max_gap", max_gap),
-            "context": [] if context is None else _channels("context", context),
+            "context": [] if context is None else _channels("context", given.names, context),
             "limits": [] if limits is None else _limits(limits),
             "settle": _settle(settle),
         }
 
-        given = Rows()
-        core = _native.Monitor(given.argument("healthy", healthy), given.times(time), options)
-        monitor = cls(core)
+        monitor = cls(_native.Monitor(table, given.times(time), options))
+        monitor._learn_names(given.names)
         for doubt in doubts(monitor.report):
             warnings.warn(doubt, stacklevel=2)
         return monitor
@@ -144,7 +154,9 @@ class Monitor(Stateful):
         """
         given = Rows()
         [table] = given.table(rows, "rows")
-        return decode_scan(self._core.update(table, given.times(time)), self.names)
+        found = self._core.update(table, given.times(time))
+        self._learn_names(given.names)
+        return decode_scan(found, self.names, given.index())
 
     def status(self) -> Status:
         """How things stand after the latest row.
@@ -177,7 +189,7 @@ class Monitor(Stateful):
         self._core.accept()
         self.report = decode_report(self._core.report(), self.names)
 
-    def mute(self, *channels: Channel | Iterable[Channel]) -> None:
+    def mute(self, *channels: Name | Iterable[Name]) -> None:
         """Ignores the readings of some channels, so that their events close as the next rows come.
 
         Args:
@@ -194,15 +206,15 @@ class Monitor(Stateful):
             >>> monitor.update([[0, 99]]).alarm.tolist()
             [True]
         """
-        self._core.set_muted(_channels("channels", *channels), True)
+        self._core.set_muted(_channels("channels", self.names, *channels), True)
 
-    def unmute(self, *channels: Channel | Iterable[Channel]) -> None:
+    def unmute(self, *channels: Name | Iterable[Name]) -> None:
         """Watches muted channels again. `mute` has an example.
 
         Args:
             channels: Their names, or their positions if the reference had no names.
         """
-        self._core.set_muted(_channels("channels", *channels), False)
+        self._core.set_muted(_channels("channels", self.names, *channels), False)
 
     def refit(self, healthy: Data, *, time: Data = None) -> Self:
         """Learns again, with the same options and mutes, and returns this monitor.
@@ -224,6 +236,7 @@ class Monitor(Stateful):
         """
         given = Rows()
         self._core.refit(given.argument("healthy", healthy), given.times(time))
+        self._learn_names(given.names)
         self.report = decode_report(self._core.report(), self.names)
         for doubt in doubts(self.report):
             warnings.warn(doubt, stacklevel=2)
@@ -233,15 +246,19 @@ class Monitor(Stateful):
         return f"<Monitor of {len(self.names)} channels, {self.seen} rows seen>"
 
 
-def _channels(role: str, *given: object) -> list[str]:
-    """The distinct names in some channels, or collections of them."""
-    names = []
+def _channels(role: str, names: Collection[Name], *given: object) -> list[str]:
+    """The distinct texts of some channels, or of collections of them. A tuple may be a name."""
+    known = by_text(names)
+    texts = []
     for each in given:
-        for channel in each if isinstance(each, Iterable) and not isinstance(each, str) else [each]:
-            if not isinstance(channel, str | int | np.integer) or isinstance(channel, bool):
+        is_one = isinstance(each, str) or not isinstance(each, Iterable) or str(each) in known
+        channels: Any = [each] if is_one else each
+        for channel in channels:
+            is_plain = isinstance(channel, str | int | np.integer) and not isinstance(channel, bool)
+            if not (is_plain or str(channel) in known):
                 raise TypeError(f"{role} must name columns, or give positions, not {channel!r}")
-            names.append(str(channel))
-    return list(dict.fromkeys(names))
+            texts.append(str(channel))
+    return list(dict.fromkeys(texts))
 
 
 def _limits(limits: object) -> list[dict[str, Any]]:

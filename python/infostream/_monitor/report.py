@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from .._results.frames import DataFrame, data_frame, field_columns
+from .._results.names import Name
 from .results import Symptom
 
 Trait: TypeAlias = Literal[
@@ -87,15 +89,20 @@ class FitReport:
     rows: int
     rows_needed: int
     held_out_rate: float
-    channels: dict[str, ChannelReport]
-    links: dict[tuple[str, str], float]
-    delays: dict[tuple[str, str], int]
+    channels: dict[Name, ChannelReport]
+    links: dict[tuple[Name, Name], float]
+    delays: dict[tuple[Name, Name], int]
     _is_unsteady: bool = field(default=False, compare=False)
 
     @property
-    def unwatched(self) -> tuple[str, ...]:
+    def unwatched(self) -> tuple[Name, ...]:
         """The channels that can raise no alarm."""
         return tuple(name for name, channel in self.channels.items() if not channel.watched)
+
+    def to_frame(self) -> DataFrame:
+        """A row for each ``channel``, with the fields of `ChannelReport`."""
+        reports = field_columns(ChannelReport, self.channels.values())
+        return data_frame({"channel": list(self.channels), **reports})
 
     def __repr__(self) -> str:
         settles = "never settles" if self.settle is None else f"settles in {self.settle} rows"
@@ -119,10 +126,10 @@ class FitReport:
 _HEADINGS = ["channel", "readings", "set aside", "effective", "limits", "traits", "watched for"]
 
 
-def _cells(name: str, channel: ChannelReport) -> list[str]:
+def _cells(name: Name, channel: ChannelReport) -> list[str]:
     low, high = channel.limits
     return [
-        name,
+        str(name),
         str(channel.readings),
         str(channel.set_aside),
         f"{channel.effective_rows:.0f}",
@@ -149,7 +156,7 @@ def doubts(report: FitReport) -> Iterator[Warning]:
         )
 
 
-def decode_report(plain: dict[str, Any], names: tuple[str, ...]) -> FitReport:
+def decode_report(plain: dict[str, Any], names: tuple[Name, ...]) -> FitReport:
     channels = map(_decode_channel, plain["channels"])
     links = {(names[link["source"]], names[link["target"]]): link for link in plain["links"]}
     return FitReport(

@@ -9,6 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._inputs.index import RowIndex
+from .._options.checks import choice
+from .._results.frames import DataFrame, data_frame, field_columns
+from .._results.names import Name
 
 Symptom: TypeAlias = Literal[
     "level",
@@ -82,8 +86,8 @@ class Finding:
         heat: level (mean 74, expected 70)
     """
 
-    channel: str
-    source: str | None
+    channel: Name
+    source: Name | None
     symptom: Symptom
     score: float
     expected: float
@@ -126,7 +130,7 @@ class Event:
         >>> rows[2100, 1] = 9
         >>> [event] = Monitor.fit(rows[:2000]).update(rows[2000:]).events
         >>> event.start, event.channels[0].channel, event.channels[0].symptom
-        (100, '1', 'jump')
+        (100, 1, 'jump')
     """
 
     number: int
@@ -140,6 +144,10 @@ class Event:
     channels: tuple[Finding, ...]
     pairs: tuple[Finding, ...]
     settled: int | None = None
+
+    def to_frame(self) -> DataFrame:
+        """A row for each of ``channels`` and then of ``pairs``, with the fields of `Finding`."""
+        return data_frame(field_columns(Finding, self.channels + self.pairs))
 
     def __str__(self) -> str:
         rows = (
@@ -176,10 +184,11 @@ class Scan:
     start: int
     score: NDArray[np.float64]
     events: tuple[Event, ...]
-    names: tuple[str, ...]
+    names: tuple[Name, ...]
     channel_scores: NDArray[np.float32]
     expected: NDArray[np.float64]
     _states: NDArray[np.uint8] = field(repr=False)
+    _index: RowIndex = field(repr=False)
 
     @cached_property
     def alarm(self) -> NDArray[np.bool_]:
@@ -191,6 +200,21 @@ class Scan:
     def state(self) -> NDArray[np.str_]:
         """Each row's `State`, as text."""
         return _STATES[self._states]
+
+    def to_frame(self, table: Literal["rows", "channel_scores", "expected"] = "rows") -> DataFrame:
+        """A row for each row, on the batch's index, or else on its times or the rows' numbers.
+
+        Args:
+            table: "rows" gives the columns ``score``, ``alarm`` and ``state``. The others give the
+                attribute of that name, with a column for each channel.
+        """
+        choice("table", table, "rows", "channel_scores", "expected")
+        index = self._index.at(np.arange(len(self)), self.start)
+        if table == "rows":
+            return data_frame(
+                {"score": self.score, "alarm": self.alarm, "state": self.state}, index
+            )
+        return data_frame(getattr(self, table), index, self.names)
 
     def __len__(self) -> int:
         return len(self.score)
@@ -213,8 +237,7 @@ class Status:
         rows: The rows in each state.
         events: The events, open ones included.
         gaps: The gaps in time.
-        event: The newest open event.
-        open_events: All of them, by number.
+        open_events: The events that are open, by number.
         muted: The muted channels.
 
     Examples:
@@ -230,16 +253,15 @@ class Status:
     state: State
     score: float
     time: np.datetime64 | None
-    channel_scores: dict[str, float]
+    channel_scores: dict[Name, float]
     rows: dict[State, int]
     events: int
     gaps: int
-    event: Event | None
     open_events: tuple[Event, ...]
-    muted: tuple[str, ...]
+    muted: tuple[Name, ...]
 
 
-def decode_scan(plain: dict[str, Any], names: tuple[str, ...]) -> Scan:
+def decode_scan(plain: dict[str, Any], names: tuple[Name, ...], index: RowIndex) -> Scan:
     return Scan(
         start=plain["start"],
         score=plain["score"],
@@ -248,11 +270,11 @@ def decode_scan(plain: dict[str, Any], names: tuple[str, ...]) -> Scan:
         channel_scores=plain["channel_scores"],
         expected=plain["expected"],
         _states=plain["states"],
+        _index=index,
     )
 
 
-def decode_status(plain: dict[str, Any], names: tuple[str, ...]) -> Status:
-    open_events = _decode_events(plain["open_events"], names)
+def decode_status(plain: dict[str, Any], names: tuple[Name, ...]) -> Status:
     return Status(
         state=State(plain["state"]),
         score=plain["score"],
@@ -261,13 +283,12 @@ def decode_status(plain: dict[str, Any], names: tuple[str, ...]) -> Status:
         rows={State(state): rows for state, rows in plain["rows"].items()},
         events=plain["events"],
         gaps=plain["gaps"],
-        event=open_events[-1] if open_events else None,
-        open_events=open_events,
+        open_events=_decode_events(plain["open_events"], names),
         muted=tuple(names[channel] for channel in plain["muted"]),
     )
 
 
-def _decode_events(events: list[dict[str, Any]], names: tuple[str, ...]) -> tuple[Event, ...]:
+def _decode_events(events: list[dict[str, Any]], names: tuple[Name, ...]) -> tuple[Event, ...]:
     def finding(plain: dict[str, Any]) -> Finding:
         source = None if plain["source"] is None else names[plain["source"]]
         named: dict[str, Any] = {"channel": names[plain["channel"]], "source": source}

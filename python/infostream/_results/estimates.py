@@ -1,15 +1,20 @@
 """Results that hold one value."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._inputs.index import RowIndex
+from .._native import InputError
 from .._options.estimators import Estimator
+from .frames import DataFrame, data_frame
 
 
 class Flag(StrEnum):
@@ -40,7 +45,7 @@ class Flag(StrEnum):
     """The latest times are far from the stream's clock, so the value may not be current."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Automatic:
     """What ``estimator=None`` chose.
 
@@ -66,9 +71,26 @@ class Automatic:
         return f"automatic {self.method}" + (f" at stride {self.stride}" if self.stride > 1 else "")
 
 
+class Scalar:
+    """A result that converts to its value, and takes a float's format, as in ``f"{it:.2f}"``."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def value(self) -> float: ...
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+
 @dataclass(frozen=True, slots=True)
-class Estimate:
-    """An estimate, with what it was made from.
+class Estimate(Scalar):
+    """An estimate, with what it was made from. It converts to a float, and formats as one.
 
     Attributes:
         value: In nats, and never clipped at zero.
@@ -78,12 +100,13 @@ class Estimate:
         flags: What to know before relying on the value.
         interval: On request, a confidence interval.
         local: On request, a value for each row used, in order. Their mean is ``value``.
+        local_rows: With ``local``, each of those rows' position in the input, or in a stream.
 
     Examples:
         >>> import infostream as ist
         >>> coin = ist.entropy(["heads", "tails"] * 500 + [None], rows="independent")
-        >>> round(coin.bits, 2), round(float(coin), 2), coin.n, coin.dropped
-        (1.0, 0.69, 1000, 1)
+        >>> round(coin.bits, 2), f"{coin:.2f}", coin.n, coin.dropped
+        (1.0, '0.69', 1000, 1)
     """
 
     value: float
@@ -93,22 +116,26 @@ class Estimate:
     flags: frozenset[Flag]
     interval: tuple[float, float] | None = None
     local: NDArray[np.float64] | None = field(default=None, compare=False)
+    local_rows: NDArray[np.int64] | None = field(default=None, compare=False)
+    _index: RowIndex | None = field(default=None, compare=False)
 
     @property
     def bits(self) -> float:
         """The value in bits."""
         return self.value / math.log(2)
 
-    @property
-    def correlation(self) -> float:
-        """A dependence on the scale of a correlation: √(1 - exp(-2 value)), or 0 if negative.
+    def to_frame(self) -> DataFrame:
+        """The column ``local``, on the input's index if it had one, and else on ``local_rows``.
 
-        For two jointly normal columns this is the size of their correlation.
+        Examples:
+            >>> import pandas as pd, infostream as ist
+            >>> tosses = pd.Series([None] + ["heads", "tails"] * 50, index=range(100, 201))
+            >>> ist.entropy(tosses, local=True).to_frame().index[:2].tolist()
+            [101, 102]
         """
-        return math.sqrt(-math.expm1(-2 * max(self.value, 0.0)))
-
-    def __float__(self) -> float:
-        return self.value
+        if self.local_rows is None:
+            raise InputError("this estimate has no value for each row; ask for it with local=True")
+        return data_frame({"local": self.local}, (self._index or RowIndex()).at(self.local_rows))
 
     def __repr__(self) -> str:
         name = (
@@ -126,8 +153,28 @@ class Estimate:
         return f"Estimate({', '.join(filter(None, [*parts, *sorted(self.flags)]))})"
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class DependenceEstimate(Estimate):
+    """An `Estimate` of mutual information, total correlation or transfer entropy.
+
+    Examples:
+        >>> import numpy as np, infostream as ist
+        >>> x, noise = np.random.default_rng(0).standard_normal((2, 10_000))
+        >>> round(ist.mutual_information(x, 0.8 * x + 0.6 * noise).correlation, 1)
+        0.8
+    """
+
+    @property
+    def correlation(self) -> float:
+        """The value on the scale of a correlation: √(1 - exp(-2 value)), or 0 if it is negative.
+
+        For two jointly normal columns this is the size of their correlation.
+        """
+        return math.sqrt(-math.expm1(-2 * max(self.value, 0.0)))
+
+
 @dataclass(frozen=True, repr=False)
-class TransferEstimate(Estimate):
+class TransferEstimate(DependenceEstimate):
     """A transfer entropy whose history was chosen by ``history="auto"``.
 
     Attributes:
@@ -141,7 +188,7 @@ class TransferEstimate(Estimate):
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class Partition(Scalar):
     """The cells behind a partition estimate. A cell holds the rows with ``lower < row <= upper``.
 
     Attributes:
@@ -168,6 +215,15 @@ class Partition:
         """The estimate."""
         return float(self.contributions.sum())
 
+    def to_frame(self) -> DataFrame:
+        """A row for each cell: its bounds on each column by place, count and contribution."""
+        bounds = {
+            f"{side}_{place}": ends[:, place]
+            for place in range(self.lower.shape[1])
+            for side, ends in [("lower", self.lower), ("upper", self.upper)]
+        }
+        return data_frame(bounds | {"count": self.counts, "contribution": self.contributions})
+
     def __len__(self) -> int:
         return len(self.counts)
 
@@ -176,7 +232,7 @@ class Partition:
 
 
 @dataclass(frozen=True)
-class GraphSum:
+class GraphSum(Scalar):
     """The sum over a neighbor graph's edges of their lengths to the power p.
 
     Attributes:
@@ -196,9 +252,6 @@ class GraphSum:
     gamma: float
     n: int
 
-    def __float__(self) -> float:
-        return self.value
-
 
 @dataclass(frozen=True)
 class Significance:
@@ -208,7 +261,6 @@ class Significance:
         pvalue: The chance that independent sides would seem as dependent.
         resamples: The resamples of a named estimator that it rests on. The default needs none.
         estimate: The measure itself, on the rows as given.
-        history: For a transfer entropy, the rows of the target's past that it is given.
 
     Examples:
         >>> import numpy as np, infostream as ist
@@ -219,8 +271,18 @@ class Significance:
 
     pvalue: float
     resamples: int
-    estimate: Estimate
-    history: int | None = None
+    estimate: DependenceEstimate
+
+
+@dataclass(frozen=True)
+class TransferSignificance(Significance):
+    """The outcome of a test of transfer entropy.
+
+    Attributes:
+        history: The rows of the target's past that it is given.
+    """
+
+    history: int
 
 
 @cache
@@ -228,8 +290,16 @@ def _flags(*names: str) -> frozenset[Flag]:
     return frozenset(map(Flag, names))
 
 
-def decode_estimate(named: Estimator | None, found: _native.Estimate) -> Estimate:
-    return Estimate(
+Kind = TypeVar("Kind", bound=Estimate)
+
+
+def decode_estimate(
+    kind: type[Kind],
+    named: Estimator | None,
+    found: _native.Estimate,
+    index: RowIndex | None = None,
+) -> Kind:
+    return kind(
         found.value,
         found.n,
         found.dropped,
@@ -237,4 +307,24 @@ def decode_estimate(named: Estimator | None, found: _native.Estimate) -> Estimat
         _flags(*found.flags),
         found.interval,
         found.local,
+        found.local_rows,
+        index,
     )
+
+
+def decode_dependences(
+    named: Estimator | None, found: list[_native.Estimate]
+) -> list[DependenceEstimate]:
+    return [decode_estimate(DependenceEstimate, named, each) for each in found]
+
+
+def estimate_columns(estimates: Collection[DependenceEstimate]) -> dict[str, Any]:
+    """The columns of a dataframe that has a row for each estimate."""
+    columns = {
+        name: [getattr(estimate, name) for estimate in estimates]
+        for name in ("value", "correlation", "n", "dropped")
+    }
+    if any(estimate.interval for estimate in estimates):
+        intervals = [estimate.interval or (math.nan, math.nan) for estimate in estimates]
+        columns["low"], columns["high"] = np.transpose(intervals)
+    return columns | {"flags": [" ".join(sorted(estimate.flags)) for estimate in estimates]}

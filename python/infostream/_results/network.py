@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from .._extras import require
+from .frames import DataFrame, data_frame, field_columns
+from .names import Name, NameLookup
 from .text import short_name, text_table
 
 
@@ -19,8 +21,8 @@ class Link:
         pvalue: Its p-value given those parents, before any allowance for the number of links.
     """
 
-    source: str | int
-    target: str | int
+    source: Name
+    target: Name
     lag: int
     value: float
     pvalue: float
@@ -46,17 +48,19 @@ class Network:
         ['source', 'target', 'lag', 'value', 'pvalue']
     """
 
-    names: tuple[str | int, ...]
+    names: tuple[Name, ...]
     links: tuple[Link, ...]
     max_lag: int
     rate: float
 
-    def parents(self, target: str | int) -> list[Link]:
-        """The links into one series, which is known by its name or its place."""
-        name = target if isinstance(target, str) else self.names[target]
-        if name not in self.names:
-            raise KeyError(f"no series is named {target!r}")
+    def parents(self, target: Name) -> list[Link]:
+        """The links into one series, which is found as a column of a `Matrix` is."""
+        name = NameLookup(self.names)[target]
         return [link for link in self.links if link.target == name]
+
+    def to_frame(self) -> DataFrame:
+        """A row for each link, with the fields of `Link`."""
+        return data_frame(field_columns(Link, self.links))
 
     def to_records(self) -> list[dict[str, Any]]:
         """A dictionary for each link, as ``pandas.DataFrame`` and ``json.dumps`` take."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .frames import DataFrame, data_frame
+from .names import Name
 from .text import short_name, text_table
 
 
@@ -11,7 +13,7 @@ class Selection:
     """The features that `select_features` chose, in order. Iterating gives ``features``.
 
     Attributes:
-        features: Each one's name, or its place in an array.
+        features: Each one's label as it was given, or its place in an array.
         indices: Each one's place.
         gains: The nats that each adds to those before it. Of a pair that matters only together,
             the second has the gain.
@@ -26,15 +28,20 @@ class Selection:
         (['b'], [1], 0.3)
     """
 
-    features: list[str | int]
+    features: list[Name]
     indices: list[int]
     gains: list[float]
     pvalues: list[float]
 
+    def to_frame(self) -> DataFrame:
+        """A row for each ``feature``, in order, with its ``place``, ``gain`` and ``pvalue``."""
+        chosen = {"feature": self.features, "place": self.indices}
+        return data_frame(chosen | {"gain": self.gains, "pvalue": self.pvalues})
+
     def __len__(self) -> int:
         return len(self.features)
 
-    def __iter__(self) -> Iterator[str | int]:
+    def __iter__(self) -> Iterator[Name]:
         return iter(self.features)
 
     def __repr__(self) -> str:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .estimates import Estimate
+from .estimates import DependenceEstimate, estimate_columns
+from .frames import DataFrame, data_frame
+from .names import Name, NameLookup
 
 
 def square(
@@ -33,10 +35,11 @@ def _columns(pairs: int) -> int:
 class Matrix:
     """The mutual information of every pair of columns.
 
-    ``matrix[a, b]`` is a pair's `Estimate`, by name or place.
+    ``matrix[a, b]`` is a pair's `Estimate`, by the columns' names. Their places serve too, unless
+    a name could be taken for a place.
 
     Attributes:
-        names: The columns' names, or their places as text.
+        names: The columns' labels as they were given, or their places if they had none.
         pairs: The estimate of each pair of names.
 
     Examples:
@@ -47,12 +50,12 @@ class Matrix:
         ((3, 3), ('a', 'echo'))
     """
 
-    names: tuple[str, ...]
-    pairs: dict[tuple[str, str], Estimate] = field(repr=False)
+    names: tuple[Name, ...]
+    pairs: dict[tuple[Name, Name], DependenceEstimate] = field(repr=False)
 
     @classmethod
-    def _of(cls, names: Sequence[str], estimates: list[Estimate]) -> "Matrix":
-        names = tuple(names or map(str, range(_columns(len(estimates)))))
+    def _of(cls, names: Sequence[Name], estimates: list[DependenceEstimate]) -> "Matrix":
+        names = tuple(names or range(_columns(len(estimates))))
         return cls(names, dict(zip(itertools.combinations(names, 2), estimates, strict=True)))
 
     @cached_property
@@ -62,7 +65,7 @@ class Matrix:
 
     @cached_property
     def correlations(self) -> NDArray[np.float64]:
-        """The values on the scale of a correlation; see `Estimate.correlation`."""
+        """The values on the scale of a correlation; see `DependenceEstimate.correlation`."""
         return square([estimate.correlation for estimate in self.pairs.values()], np.nan)
 
     @cached_property
@@ -75,7 +78,7 @@ class Matrix:
         """Each pair's set of flags."""
         return square([estimate.flags for estimate in self.pairs.values()], frozenset(), object)
 
-    def strongest(self, count: int = 10) -> list[tuple[str, str, Estimate]]:
+    def strongest(self, count: int = 10) -> list[tuple[Name, Name, DependenceEstimate]]:
         """The pairs with the most information, in descending order."""
         ready = [
             (*pair, estimate)
@@ -84,8 +87,20 @@ class Matrix:
         ]
         return sorted(ready, key=lambda entry: -entry[2].value)[:count]
 
-    def __getitem__(self, pair: tuple[str | int, str | int]) -> Estimate:
-        first, second = (key if isinstance(key, str) else self.names[key] for key in pair)
+    def to_frame(self) -> DataFrame:
+        """A row for each pair: its ``first`` and ``second`` column, and its estimate."""
+        names = {
+            "first": [first for first, _ in self.pairs],
+            "second": [second for _, second in self.pairs],
+        }
+        return data_frame(names | estimate_columns(self.pairs.values()))
+
+    @cached_property
+    def _lookup(self) -> NameLookup:
+        return NameLookup(self.names)
+
+    def __getitem__(self, pair: tuple[Name, Name]) -> DependenceEstimate:
+        first, second = (self._lookup[key] for key in pair)
         return self.pairs[(first, second) if (first, second) in self.pairs else (second, first)]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -118,13 +133,20 @@ class SignificanceMatrix:
     qvalues: NDArray[np.float64]
     estimate: Matrix
 
-    def discoveries(self, rate: float = 0.05) -> list[tuple[str, str]]:
+    def discoveries(self, rate: float = 0.05) -> list[tuple[Name, Name]]:
         """The dependent pairs, of which at most the share ``rate`` is expected to be false."""
         names = self.estimate.names
         return [
             (names[first], names[second])
             for first, second in np.argwhere(np.triu(self.qvalues <= rate))
         ]
+
+    def to_frame(self) -> DataFrame:
+        """The rows of `Matrix.to_frame`, with each pair's ``pvalue`` and ``qvalue``."""
+        pairs = np.triu_indices(len(self.estimate.names), 1)
+        return self.estimate.to_frame().assign(
+            pvalue=self.pvalues[pairs], qvalue=self.qvalues[pairs]
+        )
 
     def __repr__(self) -> str:
         found = len(self.discoveries())
@@ -133,7 +155,7 @@ class SignificanceMatrix:
 
 @dataclass(frozen=True, eq=False)
 class LagScan:
-    """The mutual information of a target with its source so many rows earlier.
+    """The mutual information of a target with its source at each of several lags.
 
     Attributes:
         lags: As given.
@@ -148,7 +170,7 @@ class LagScan:
     """
 
     lags: NDArray[np.int64]
-    estimates: tuple[Estimate, ...]
+    estimates: tuple[DependenceEstimate, ...]
 
     @cached_property
     def values(self) -> NDArray[np.float64]:
@@ -159,6 +181,10 @@ class LagScan:
     def best(self) -> int:
         """The lag with the most information."""
         return int(self.lags[np.nan_to_num(self.values, nan=-np.inf).argmax()])
+
+    def to_frame(self) -> DataFrame:
+        """A row for each ``lag``, with its estimate."""
+        return data_frame({"lag": self.lags, **estimate_columns(self.estimates)})
 
     def __repr__(self) -> str:
         most = np.fmax.reduce(self.values)

@@ -1,18 +1,23 @@
 """What every stream can do, whatever its measure."""
 
-from typing import Self, TypeVar
+from typing import Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._inputs.rows import Batch
+from .._extras import import_pandas
+from .._inputs.rows import Batch, Rows, column_count
 from .._native import InputError
 from .._options.checks import count, optional_number, switch
 from .._options.estimators import Estimator, decode_estimator
 from .._options.query import Query, Retention
-from .._results.estimates import Estimate, decode_estimate
+from .._results.estimates import Kind, decode_estimate
+from .._results.frames import DataFrame, data_frame
+from .._results.names import Name
 from .._stateful import Stateful
+
+Trace: TypeAlias = NDArray[np.float64] | DataFrame
 
 
 class Stream(Stateful):
@@ -33,11 +38,33 @@ class Stream(Stateful):
 
     def _hold(self, core: _native.Stream) -> Self:
         self._core = core
+        self._known_names = ()
         self._estimator = decode_estimator(core.estimator())
         return self
 
-    def _trace(self, rows: Batch, every: int) -> NDArray[np.float64]:
-        return self._core.trace(*rows, count("every", every))
+    def _trace(self, reader: Rows, batch: Batch, every: int, as_frame: bool) -> Trace:
+        step = count("every", every)
+        if switch("as_frame", as_frame):
+            import_pandas()  # fails before any row is taken
+        before, values = self._core.trace(*batch, step)
+        self._learn_names(reader.names)
+
+        [(blocks, _, _), *_], _, _ = batch
+        width = column_count(blocks)
+        if not as_frame:
+            return self._trace_array(values, width)
+
+        columns = self._trace_columns(width)
+        table = values.reshape(-1, len(columns))
+        first = step - 1 - before % step
+        positions = np.array(range(first, first + step * len(table), step), np.int64)
+        return data_frame(table, reader.index().at(positions, before), columns)
+
+    def _trace_array(self, values: NDArray[np.float64], width: int) -> NDArray[np.float64]:
+        return values
+
+    def _trace_columns(self, width: int) -> list[Name]:
+        return ["value"]
 
     def _read(self, recompute: bool, interval: float | None, local: bool) -> list[_native.Estimate]:
         if recompute:
@@ -59,14 +86,16 @@ class Stream(Stateful):
         return f"<{type(self).__name__} stream, {self.seen} rows seen>"
 
 
-class MeasureStream(Stream):
+class MeasureStream(Stream, Generic[Kind]):
     """A stream with one estimate."""
 
     __slots__ = ()
 
+    _result: type[Kind]
+
     def estimate(
         self, recompute: bool = False, *, interval: float | None = None, local: bool = False
-    ) -> Estimate:
+    ) -> Kind:
         """The current value: NaN, flagged ``not_ready``, while there are too few rows.
 
         Args:
@@ -81,13 +110,14 @@ class MeasureStream(Stream):
             >>> round(stream.estimate().bits, 2)
             1.0
         """
-        return decode_estimate(self._estimator, self._read(recompute, interval, local)[0])
+        [found] = self._read(recompute, interval, local)
+        return decode_estimate(self._result, self._estimator, found)
 
 
-_Kind = TypeVar("_Kind", bound=Stream)
+_Stream = TypeVar("_Stream", bound=Stream)
 
 
-def merge(*streams: _Kind) -> _Kind:
+def merge(*streams: _Stream) -> _Stream:
     """A new stream for the rows of all these. None of them changes.
 
     While every row is retained, it equals giving their rows to one stream in order. After that it
@@ -111,4 +141,7 @@ def merge(*streams: _Kind) -> _Kind:
                 "unpack a list with merge(*streams)"
             )
     core = _native.merge([stream._core for stream in streams])
-    return object.__new__(type(streams[0]))._hold(core)
+    merged = object.__new__(type(streams[0]))._hold(core)
+    for stream in streams:
+        merged._learn_names(stream._known_names)
+    return merged

@@ -4,19 +4,24 @@ Options go to the constructor, and data goes to ``update``. That takes a batch, 
 numbers, a mapping, or an array of shape (1, d). The first call fixes the widths and names.
 """
 
+from itertools import combinations
+from typing import Literal, overload
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.rows import Data, batch, column_count, table_batch
+from .._inputs.rows import Data, Rows
 from .._native import MAX_PAIRWISE_COLUMNS
 from .._options.estimators import Estimator
 from .._options.query import DEFAULT_MAX_BYTES, Missing, RowOrder, Window, query, retention
-from .._results.estimates import decode_estimate
+from .._results.estimates import DependenceEstimate, Estimate, decode_dependences
+from .._results.frames import DataFrame
+from .._results.names import Name, restore_names
 from .._results.tables import Matrix, square
-from .base import MeasureStream, Stream
+from .base import MeasureStream, Stream, Trace
 
 
-class MutualInformation(MeasureStream):
+class MutualInformation(MeasureStream[DependenceEstimate]):
     """A stream of `mutual_information`.
 
     Args:
@@ -42,6 +47,7 @@ class MutualInformation(MeasureStream):
     """
 
     __slots__ = ()
+    _result = DependenceEstimate
 
     def __init__(
         self,
@@ -72,8 +78,9 @@ class MutualInformation(MeasureStream):
         """
         may_be_row = time is None and groups is None and y is not None
         if not (may_be_row and self._core.push_row(x, y, given)):
-            self._core.update(*batch(time, groups, x=x, y=y, given=given))
+            self._core.update(*Rows().batch(time, groups, x=x, y=y, given=given))
 
+    @overload
     def trace(
         self,
         x: Data,
@@ -83,12 +90,42 @@ class MutualInformation(MeasureStream):
         time: Data = None,
         groups: Data = None,
         every: int = 1,
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
-        return self._trace(batch(time, groups, x=x, y=y, given=given), every)
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self,
+        x: Data,
+        y: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool,
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        x: Data,
+        y: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with the column ``value``, on the rows' index or times.
+        """
+        reader = Rows()
+        return self._trace(
+            reader, reader.batch(time, groups, x=x, y=y, given=given), every, as_frame
+        )
 
 
-class TransferEntropy(MeasureStream):
+class TransferEntropy(MeasureStream[DependenceEstimate]):
     """A stream of `transfer_entropy`. The past that a row needs is carried from batch to batch.
 
     Args:
@@ -118,6 +155,7 @@ class TransferEntropy(MeasureStream):
     """
 
     __slots__ = ()
+    _result = DependenceEstimate
 
     def __init__(
         self,
@@ -165,8 +203,11 @@ class TransferEntropy(MeasureStream):
         """
         may_be_row = time is None and groups is None and target is not None
         if not (may_be_row and self._core.push_row(source, target, given)):
-            self._core.update(*batch(time, groups, source=source, target=target, given=given))
+            self._core.update(
+                *Rows().batch(time, groups, source=source, target=target, given=given)
+            )
 
+    @overload
     def trace(
         self,
         source: Data,
@@ -176,12 +217,45 @@ class TransferEntropy(MeasureStream):
         time: Data = None,
         groups: Data = None,
         every: int = 1,
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
-        return self._trace(batch(time, groups, source=source, target=target, given=given), every)
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self,
+        source: Data,
+        target: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool,
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        source: Data,
+        target: Data,
+        *,
+        given: Data = None,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with the column ``value``, on the rows' index or times.
+        """
+        reader = Rows()
+        return self._trace(
+            reader,
+            reader.batch(time, groups, source=source, target=target, given=given),
+            every,
+            as_frame,
+        )
 
 
-class Entropy(MeasureStream):
+class Entropy(MeasureStream[Estimate]):
     """A stream of `entropy`.
 
     Args:
@@ -206,6 +280,7 @@ class Entropy(MeasureStream):
     """
 
     __slots__ = ()
+    _result = Estimate
 
     def __init__(
         self,
@@ -235,16 +310,40 @@ class Entropy(MeasureStream):
         """
         may_be_row = time is None and groups is None
         if not (may_be_row and self._core.push_row(x)):
-            self._core.update(*batch(time, groups, x=x))
+            self._core.update(*Rows().batch(time, groups, x=x))
 
+    @overload
     def trace(
-        self, x: Data, *, time: Data = None, groups: Data = None, every: int = 1
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
-        return self._trace(batch(time, groups, x=x), every)
+        self,
+        x: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self, x: Data, *, time: Data = None, groups: Data = None, every: int = 1, as_frame: bool
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        x: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with the column ``value``, on the rows' index or times.
+        """
+        reader = Rows()
+        return self._trace(reader, reader.batch(time, groups, x=x), every, as_frame)
 
 
-class Divergence(MeasureStream):
+class Divergence(MeasureStream[Estimate]):
     """A stream of `divergence` from a fixed reference.
 
     Args:
@@ -270,6 +369,7 @@ class Divergence(MeasureStream):
     """
 
     __slots__ = ()
+    _result = Estimate
 
     def __init__(
         self,
@@ -297,16 +397,46 @@ class Divergence(MeasureStream):
         """
         may_be_row = time is None and groups is None
         if not (may_be_row and self._core.push_row(sample)):
-            self._core.update(*batch(time, groups, sample=sample))
+            self._core.update(*Rows().batch(time, groups, sample=sample))
 
+    @overload
     def trace(
-        self, sample: Data, *, time: Data = None, groups: Data = None, every: int = 1
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
-        return self._trace(batch(time, groups, sample=sample), every)
+        self,
+        sample: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self,
+        sample: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool,
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        sample: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with the column ``value``, on the rows' index or times.
+        """
+        reader = Rows()
+        return self._trace(reader, reader.batch(time, groups, sample=sample), every, as_frame)
 
 
-class TotalCorrelation(MeasureStream):
+class TotalCorrelation(MeasureStream[DependenceEstimate]):
     """A stream of `total_correlation`.
 
     Args:
@@ -331,6 +461,7 @@ class TotalCorrelation(MeasureStream):
     """
 
     __slots__ = ()
+    _result = DependenceEstimate
 
     def __init__(
         self,
@@ -355,13 +486,37 @@ class TotalCorrelation(MeasureStream):
             time: Each row's time, if the stream forgets by time: datetimes, or seconds.
             groups: One label a row. No lag crosses a change of label.
         """
-        self._core.update(*table_batch(time, groups, data))
+        self._core.update(*Rows().table_batch(time, groups, data))
 
+    @overload
     def trace(
-        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``."""
-        return self._trace(table_batch(time, groups, data), every)
+        self,
+        data: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1, as_frame: bool
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        data: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the value each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with the column ``value``, on the rows' index or times.
+        """
+        reader = Rows()
+        return self._trace(reader, reader.table_batch(time, groups, data), every, as_frame)
 
 
 class Pairwise(Stream):
@@ -413,21 +568,52 @@ class Pairwise(Stream):
             time: Each row's time, if the stream forgets by time: datetimes, or seconds.
             groups: One label a row. No lag crosses a change of label.
         """
-        self._core.update(*table_batch(time, groups, data, MAX_PAIRWISE_COLUMNS))
+        reader = Rows(MAX_PAIRWISE_COLUMNS)
+        self._core.update(*reader.table_batch(time, groups, data))
+        self._learn_names(reader.names)
 
+    @overload
     def trace(
-        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1
-    ) -> NDArray[np.float64]:
-        """Like `update`, and returns the matrix each time ``seen`` is a multiple of ``every``."""
-        rows = table_batch(time, groups, data, MAX_PAIRWISE_COLUMNS)
-        [(blocks, _, _)], _, _ = rows
-        width = column_count(blocks)
-        return square(self._trace(rows, every).reshape(-1, width * (width - 1) // 2), np.nan)
+        self,
+        data: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: Literal[False] = False,
+    ) -> NDArray[np.float64]: ...
+    @overload
+    def trace(
+        self, data: Data, *, time: Data = None, groups: Data = None, every: int = 1, as_frame: bool
+    ) -> DataFrame: ...
+    def trace(
+        self,
+        data: Data,
+        *,
+        time: Data = None,
+        groups: Data = None,
+        every: int = 1,
+        as_frame: bool = False,
+    ) -> Trace:
+        """Like `update`, and returns the matrix each time ``seen`` is a multiple of ``every``.
+
+        ``as_frame`` gives a dataframe with a column for each pair, on the rows' index or times.
+        """
+        reader = Rows(MAX_PAIRWISE_COLUMNS)
+        return self._trace(reader, reader.table_batch(time, groups, data), every, as_frame)
 
     def estimate(
         self, recompute: bool = False, *, interval: float | None = None, local: bool = False
     ) -> Matrix:
         """The current values. The options are those of `MutualInformation.estimate`."""
-        found = self._read(recompute, interval, local)
-        estimates = [decode_estimate(self._estimator, each) for each in found]
-        return Matrix._of(self._core.names() if estimates else [], estimates)
+        estimates = decode_dependences(self._estimator, self._read(recompute, interval, local))
+        return Matrix._of(self._names() if estimates else (), estimates)
+
+    def _names(self) -> tuple[Name, ...]:
+        return restore_names(self._core.names(), self._known_names)
+
+    def _trace_array(self, values: NDArray[np.float64], width: int) -> NDArray[np.float64]:
+        return square(values.reshape(-1, width * (width - 1) // 2), np.nan)
+
+    def _trace_columns(self, width: int) -> list[Name]:
+        return list(combinations(self._names() or range(width), 2))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._extras import require
+from .._inputs.rows import Rows
 from .._native import InputError
 from .._results.text import short_name as short_name
 
@@ -55,6 +56,13 @@ def x_positions(time: ArrayLike | None, rows: NDArray[Any]) -> NDArray[Any]:
 
 def label_x_axis(ax: Axes, time: ArrayLike | None, counted: str) -> None:
     ax.set_xlabel(counted if time is None else "time")
-    dates, locator = import_matplotlib("dates"), ax.xaxis.get_major_locator()
-    if isinstance(locator, dates.AutoDateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    dates = import_matplotlib("dates")
+    if time is None or not isinstance(ax.xaxis.get_major_locator(), dates.AutoDateLocator):
+        return
+
+    zone = Rows().zone(time)
+    locator = dates.AutoDateLocator(zone)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
+    if zone is not None:
+        ax.set_xlabel(f"time ({zone})")

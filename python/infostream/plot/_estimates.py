@@ -107,8 +107,8 @@ def partition(cells: Partition, x: ArrayLike, y: ArrayLike, *, ax: Axes | None =
     ax.margins(0)
     ax.figure.colorbar(boxes, ax=ax, label="share of the estimate (nats)")
     ax.set_title(f"{len(cells)} cells, {cells.value:.3f} nats")
-    ax.set_xlabel(short_name(getattr(x, "name", None) or "x"), parse_math=False)
-    ax.set_ylabel(short_name(getattr(y, "name", None) or "y"), parse_math=False)
+    ax.set_xlabel(short_name(_series_name(x, "x")), parse_math=False)
+    ax.set_ylabel(short_name(_series_name(y, "y")), parse_math=False)
     return ax
 
 
@@ -178,6 +178,11 @@ def lag_scan(scan: LagScan, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="rows by which the source leads", ylabel="information (nats)")
     ax.legend()
     return ax
+
+
+def _series_name(series: object, role: str) -> object:
+    name = getattr(series, "name", None)
+    return role if name in (None, "") else name
 
 
 def _name_rows_and_columns(ax: Axes, names: list[str]) -> None:

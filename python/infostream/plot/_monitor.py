@@ -119,7 +119,7 @@ def event(
     panels = _stack(ax, len(findings))
     for panel, finding in zip(panels, findings, strict=True):
         column = scan.names.index(finding.channel)
-        _draw_readings(panel, places, readings[finding.channel][shown])
+        _draw_readings(panel, places, readings[str(finding.channel)][shown])
         panel.plot(places, scan.expected[shown, column], "k--", linewidth=1, label="expected")
 
         in_alarm = scan.channel_scores[shown, column] > 1
@@ -160,18 +160,19 @@ def _span(scan: Scan, event: Event) -> range:
 
 
 def _readings(rows: Data, scan: Scan) -> dict[str, NDArray[np.float64]]:
-    """Each channel's readings, matched as `Monitor.update` matches them."""
+    """Each channel's readings by its name as text, matched as `Monitor.update` matches them."""
     [(blocks, names, _)] = Rows().table(rows, "rows")
     table = np.column_stack([_as_floats(block) for block in blocks])
 
-    is_named = bool(names) and set(names) <= set(scan.names)
+    channels = list(map(str, scan.names))
+    is_named = bool(names) and set(names) <= set(channels)
     if len(table) != len(scan) or not (is_named or table.shape[1] == len(scan.names)):
         raise InputError(
             f"rows has shape {table.shape}, but scan has {scan.expected.shape}; "
             "pass the rows that were scanned"
         )
-    absent = dict.fromkeys(scan.names, np.full(len(scan), np.nan))
-    return absent | dict(zip(names if is_named else scan.names, table.T, strict=True))
+    absent = dict.fromkeys(channels, np.full(len(scan), np.nan))
+    return absent | dict(zip(names if is_named else channels, table.T, strict=True))
 
 
 def _as_floats(block: Block) -> NDArray[np.float64]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._options.checks import count
+from .._results.names import Name
 from .._results.network import Network
 from .._results.text import short_name
 from ._axes import axes_or_new, expect, import_matplotlib
@@ -26,8 +27,8 @@ _LEAST_BEND = 0.15
 class _Arrow:
     """All the links from one series to another."""
 
-    source: str | int
-    target: str | int
+    source: Name
+    target: Name
     value: float = 0.0
     lags: list[int] = field(default_factory=list)
 
@@ -76,7 +77,7 @@ def network(found: Network, *, strongest: int = 40, ax: Axes | None = None) -> A
 
 def _arrows(found: Network) -> list[_Arrow]:
     """Strongest first. An arrow is as strong as its strongest link."""
-    arrows: dict[tuple[str | int, str | int], _Arrow] = {}
+    arrows: dict[tuple[Name, Name], _Arrow] = {}
     for link in sorted(found.links, key=lambda link: -link.value):
         if link.source != link.target:
             ends = link.source, link.target
@@ -84,14 +85,14 @@ def _arrows(found: Network) -> list[_Arrow]:
     return list(arrows.values())
 
 
-def _order(names: tuple[str | int, ...], arrows: list[_Arrow]) -> list[str | int]:
+def _order(names: tuple[Name, ...], arrows: list[_Arrow]) -> list[Name]:
     """The series in the order of a walk along the strongest arrows, so that few arrows cross."""
     neighbors = defaultdict(list)
     for arrow in arrows:
         neighbors[arrow.source].append(arrow.target)
         neighbors[arrow.target].append(arrow.source)
 
-    visited: dict[str | int, None] = {}
+    visited: dict[Name, None] = {}
     waiting = [*(arrow.source for arrow in arrows), *names][::-1]
     while waiting:
         if (name := waiting.pop()) not in visited:
@@ -101,7 +102,7 @@ def _order(names: tuple[str | int, ...], arrows: list[_Arrow]) -> list[str | int
     return list(visited)[: max(_MOST_NAMES, linked)]
 
 
-def _draw_series(ax: Axes, found: Network, places: dict[str | int, NDArray[Any]]) -> None:
+def _draw_series(ax: Axes, found: Network, places: dict[Name, NDArray[Any]]) -> None:
     remembering = {link.target for link in found.links if link.source == link.target}
     colors = ["0.3" if name in remembering else "white" for name in places]
     xs, ys = np.transpose(list(places.values()))
@@ -122,7 +123,7 @@ def _draw_series(ax: Axes, found: Network, places: dict[str | int, NDArray[Any]]
         )
 
 
-def _draw_arrows(ax: Axes, arrows: list[_Arrow], places: dict[str | int, NDArray[Any]]) -> None:
+def _draw_arrows(ax: Axes, arrows: list[_Arrow], places: dict[Name, NDArray[Any]]) -> None:
     top = max(arrows[0].value, 1e-3)
     scale = import_matplotlib("cm").ScalarMappable(
         import_matplotlib("colors").PowerNorm(0.5, 0, top), "viridis_r"
