@@ -152,3 +152,43 @@ def test_bad_input_names_its_cause(table):
         accumulate(empty, da.zeros(10), da.zeros(1))
     with pytest.raises(ist.InputError, match="1-D or 2-D"):
         accumulate(ist.Entropy(), da.zeros((10, 2, 2)))
+
+
+DERIVED = {
+    "eval": lambda frame: frame.eval("2 * y"),
+    "map_partitions": lambda frame: frame.map_partitions(lambda part: 2 * part.y),
+}
+
+
+@pytest.mark.parametrize("derive", DERIVED)
+@pytest.mark.parametrize("method", [None, "disk", "tasks"])
+def test_a_derived_column_stays_paired_after_a_join(table, method, derive):
+    left = dd.from_pandas(table[["time", "x", "z"]], npartitions=6)
+    right = dd.from_pandas(table[["time", "y"]], npartitions=5)
+    joined = left.merge(right, on="time", shuffle_method=method)
+
+    stream = ist.MutualInformation(estimator=ist.Grid())
+    found = accumulate(stream, joined.x, DERIVED[derive](joined)).estimate(recompute=True)
+    expected = on_one_machine(stream, table.x, table.y).estimate(recompute=True)
+    assert found.value == pytest.approx(expected.value)
+
+
+def test_a_derived_column_of_a_file_stays_paired(table, tmp_path):
+    dd.from_pandas(table, npartitions=8).to_parquet(tmp_path)
+    frame, stream = dd.read_parquet(tmp_path), ist.MutualInformation()
+    assert_same(
+        accumulate(stream, frame.x, frame.eval("2 * y")),
+        on_one_machine(stream, table.x, 2 * table.y),
+    )
+
+
+def test_series_from_separate_shuffles_are_refused(table):
+    frame = dd.from_pandas(table, npartitions=4)
+    x, y = (frame[["time", name]].shuffle("time", ignore_index=True)[name] for name in "xy")
+    with pytest.raises(ist.InputError, match="separate runs of a join or a shuffle"):
+        accumulate(ist.MutualInformation(), x, y)
+
+
+def test_columns_keep_their_labels(table):
+    frame = dd.from_pandas(table[["x", "y", "z"]].set_axis([3, 1, 2], axis=1), npartitions=3)
+    assert accumulate(ist.Pairwise(), frame).estimate().names == (3, 1, 2)

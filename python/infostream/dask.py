@@ -38,6 +38,7 @@ def accumulate(
             window or half-life in rows is refused.
         collections: The arguments of its ``update``: Dask arrays, or Dask series and dataframes
             with the same partitions. After a join or a shuffle, pass series and not their values.
+            A dataframe's columns are not pruned, so read only those that are needed.
         given: The conditions, as another such collection.
         time: Each row's time, as another, if the stream forgets by time.
         groups: Each row's label, as another. No lag crosses a change of label.
@@ -73,20 +74,23 @@ def accumulate(
             _dask.delayed(_merge)(*parts[first : first + _FAN_IN])
             for first in range(0, len(parts), _FAN_IN)
         ]
+
     merged: _Kind = from_bytes(parts[0].compute())
+    if getattr(collections[0], "ndim", 1) == 2:
+        merged._learn_names(list(getattr(collections[0], "columns", ())))
     return merged
 
 
 def _map_partitions(fill: "partial[bytes]", collections: Sequence[Any]) -> list[Any]:
     """A delayed snapshot for each partition, in order.
 
-    The collections go through one Dask operation. Optimized apart, two columns of a shuffled or
-    joined frame could come back with their rows in different orders.
+    The collections go through one Dask operation. That of dataframes is not optimized: to prune
+    columns, Dask would repeat a join or a shuffle for each collection, in a new order each time.
     """
     if all(hasattr(data, "chunks") and hasattr(data, "to_delayed") for data in collections):
-        blocks = _map_arrays(fill, collections)
+        parts = _map_arrays(fill, collections).to_delayed()
     elif all(hasattr(data, "divisions") for data in collections):
-        blocks = _map_frames(fill, collections)
+        parts = _map_frames(fill, collections).to_delayed(optimize_graph=False)
     else:
         found = ", ".join(
             f"{type(data).__module__.partition('.')[0]} {type(data).__name__}"
@@ -96,7 +100,14 @@ def _map_partitions(fill: "partial[bytes]", collections: Sequence[Any]) -> list[
             "the collections must be all Dask arrays, or all Dask series and dataframes, "
             f"not {found}"
         )
-    return list(blocks.to_delayed())
+
+    if len(set(map(_shuffles, collections))) > 1:
+        raise InputError(
+            "the collections come from separate runs of a join or a shuffle, so their rows are in "
+            "different orders; take them from one dataframe, and pass the series themselves "
+            "(frame.x, not frame.x.values)"
+        )
+    return list(parts)
 
 
 def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
@@ -108,11 +119,6 @@ def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
         raise InputError(
             f"the arrays have shapes {shapes}; they must be 1-D or 2-D with equal rows "
             "(compute_chunk_sizes() finds a length that is unknown)"
-        )
-    if len(set(map(_shuffles, arrays))) > 1:
-        raise InputError(
-            "the arrays come from separate runs of a join or a shuffle, so their rows are in "
-            "different orders; pass the series themselves (frame.x, not frame.x.values)"
         )
 
     # Every array shares the axis of rows, and has an axis of columns to itself, along which its
@@ -127,12 +133,12 @@ def _map_arrays(fill: "partial[bytes]", arrays: Sequence[Any]) -> Any:
     )
 
 
-def _shuffles(array: Any) -> frozenset[str]:
-    """The shuffles that decide the order of an array's rows.
+def _shuffles(collection: Any) -> frozenset[str]:
+    """The shuffles that decide the order of a collection's rows.
 
     Dask plans a dataframe's work afresh for each array taken from it, shuffles included.
     """
-    names = {key[0] for key in array.__dask_graph__() if isinstance(key, tuple)}
+    names = {key[0] for key in collection.__dask_graph__() if isinstance(key, tuple)}
     return frozenset(name for name in names if name.startswith(_UNORDERED_TASKS))
 
 
