@@ -21,8 +21,9 @@ def restore_names(texts: Iterable[str], known: Iterable[Name]) -> tuple[Name, ..
 class NameLookup:
     """Finds a column by its name or that name's text, or by its place where that is unambiguous."""
 
-    def __init__(self, names: Sequence[Name]) -> None:
+    def __init__(self, names: Sequence[Name], noun: str = "column") -> None:
         self._names = names
+        self._noun = noun
         self._by_key: dict[Name, Name] = {key: name for name in names for key in (str(name), name)}
         self._takes_places = not any(
             isinstance(name, Number) or str(place) in self._by_key
@@ -38,4 +39,4 @@ class NameLookup:
         are_places = list(self._names) == list(range(len(self._names)))
         if isinstance(key, Integral) and (self._takes_places or are_places):
             return self._names[int(key)]
-        raise KeyError(f"no column is named {key!r}")
+        raise KeyError(f"no {self._noun} is named {key!r}")

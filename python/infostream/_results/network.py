@@ -55,7 +55,7 @@ class Network:
 
     def parents(self, target: Name) -> list[Link]:
         """The links into one series, which is found as a column of a `Matrix` is."""
-        name = NameLookup(self.names)[target]
+        name = NameLookup(self.names, "series")[target]
         return [link for link in self.links if link.target == name]
 
     def to_frame(self) -> DataFrame:
