@@ -7,6 +7,8 @@
 
 #[path = "../src/error.rs"]
 mod error;
+#[path = "../src/linalg/mod.rs"]
+mod linalg;
 #[path = "../src/neighbors/mod.rs"]
 mod neighbors;
 #[path = "../src/numeric/mod.rs"]
@@ -15,6 +17,8 @@ mod numeric;
 mod runtime;
 #[path = "../src/sample/mod.rs"]
 mod sample;
+#[path = "../src/stats/mod.rs"]
+mod stats;
 
 use std::hint::black_box;
 use std::num::NonZero;

@@ -53,8 +53,8 @@ pub enum Method {
     Chain,
     /// Independent sources, or clusters, that were found in the columns.
     Unmixing,
-    /// A multivariate Student distribution, fitted to the ranks.
-    StudentCopula,
+    /// An elliptical distribution, in which all the columns share one random scale.
+    SharedScale,
 }
 
 impl Method {
@@ -72,7 +72,7 @@ impl Method {
             Self::Projection => "Projection",
             Self::Chain => "Chain",
             Self::Unmixing => "Unmixing",
-            Self::StudentCopula => "StudentCopula",
+            Self::SharedScale => "SharedScale",
         }
     }
 }

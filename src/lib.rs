@@ -27,11 +27,17 @@ mod error;
 mod numeric;
 mod runtime;
 
+mod linalg;
+
+mod stats;
+
 mod sample;
 
 mod neighbors;
 
 mod partition;
+
+mod regression;
 
 mod estimate;
 mod estimator;

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -71,3 +72,22 @@ def test_no_import_goes_in_a_circle(depth):
 
     order = list(imports.static_order())  # raises CycleError, with the circle
     assert order.index("infostream._native") < order.index("infostream")
+
+
+def test_no_folder_of_the_core_imports_from_below():
+    """src/lib.rs lists the modules in paragraphs, from the lowest layer up."""
+    source = Path(__file__).parents[1] / "src"
+    paragraphs = (source / "lib.rs").read_text("utf-8").split("\n\n")
+    layers = {
+        name: layer
+        for layer, paragraph in enumerate(paragraphs)
+        for name in re.findall(r"^(?:pub )?mod (\w+);", paragraph, re.MULTILINE)
+    }
+    assert {"linalg", "regression", "plan", "stream"} <= layers.keys()
+
+    for path in set(source.rglob("*.rs")) - {source / "lib.rs"}:
+        own = path.relative_to(source).parts[0].removesuffix(".rs")
+        code = path.read_text("utf-8").partition("#[cfg(test)]\nmod tests {")[0]
+        used = set(re.findall(r"crate::(\w+)", code)) & layers.keys()
+        if own in layers and path.name != "tests.rs":
+            assert all(layers[name] <= layers[own] for name in used), (path, used)

@@ -35,7 +35,7 @@ def rejection_rate(test, trials):
 @pytest.mark.parametrize("test", [ist.independence_test, ist.transfer_entropy_test])
 def test_independent_series_are_seldom_rejected(rng, test, kind):
     draw = SERIES[kind]
-    assert rejection_rate(lambda _: test(draw(rng, 400), draw(rng, 400)), 300) <= 0.085
+    assert rejection_rate(lambda _: test(draw(rng, 400), draw(rng, 400)), 600) <= 0.085
 
 
 @pytest.mark.parametrize("phi", [0, 0.95])

@@ -40,6 +40,7 @@ print(refusals, room >> 20)
 
 EMPTY = "ist.MutualInformation(max_bytes=None)"
 FED = "ist.MutualInformation(max_bytes=None); stream.update(x, y)"
+LABELED = f"{EMPTY}; labels = (10 * table).round().astype(int).astype(str)"
 CALLS = {
     "information": (2_000_000, 2, EMPTY, "ist.mutual_information(x, y)"),
     "details": (500_000, 2, EMPTY, "ist.mutual_information(x, y, local=True, interval=0.9)"),
@@ -58,6 +59,9 @@ CALLS = {
     "snapshot": (1_000_000, 2, FED, "ist.from_bytes(stream.to_bytes())"),
     "merge": (500_000, 2, FED, "ist.merge(stream, stream)"),
     "pairwise update": (250_000, 4, "ist.Pairwise(max_bytes=None)", "stream.update(table)"),
+    "curves": (60_000, 6, EMPTY, "ist.mutual_information(table[:, :3], np.sin(2 * table[:, 3:]))"),
+    "chain": (30_000, 6, EMPTY, "ist.total_correlation(np.c_[table[:, :3], table[:, 3:] ** 2])"),
+    "labels": (60_000, 8, LABELED, "ist.select_features(labels, y)"),
     "monitor": (30_000, 10, EMPTY, "ist.Monitor.fit(table)"),
 }
 

@@ -75,7 +75,7 @@ def test_wide_sides_come_close(rng, family):
 
     assert estimate.value == pytest.approx(truth, rel=0.12)
     assert estimate.local.mean() == pytest.approx(estimate.value)
-    assert estimate.estimator.method == "Projection"
+    assert estimate.estimator.method == ("SharedScale" if family is shared_scale else "Projection")
     assert ist.mutual_information(y, x[:, ::-1]).value == estimate.value
 
 

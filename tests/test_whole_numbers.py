@@ -45,6 +45,7 @@ def test_the_entropy_is_that_of_the_codes(rng, kind, levels):
     for part in np.array_split(codes, 7):
         stream.update(COLUMNS[kind](part))
     assert ist.from_bytes(stream.to_bytes()).estimate(recompute=True).value == expected
+    assert stream.estimate().value == pytest.approx(expected.expected, abs=0.03)
 
 
 def test_a_date_beside_a_reading_adds_its_discrete_entropy(rng):

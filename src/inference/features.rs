@@ -1,154 +1,120 @@
 //! The features of one side of a test: what the conditions leave of it, and waves in its rank.
 
-use super::tuning::{GROUPED_ROWS, MOST_INDICATORS, OTHER_SIDE_DEGREE, SIDE_FEATURES};
-use crate::numeric::lanes::dot;
-use crate::prepare::basis::{Ranked, cosines};
-use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, Span, select};
+use super::tuning::{OTHER_SIDE_DEGREE, SIDE_FEATURES};
+use crate::linalg::Columns;
+use crate::regression::{Predictor, Span, Waves};
 
 pub(super) struct Features {
+    rows: usize,
     /// One for each column.
-    parts: Vec<FeatureSource>,
+    parts: Vec<Part>,
     /// Whether the table is sorted or grouped by this side.
     pub is_key: bool,
 }
 
-enum FeatureSource {
-    /// Indicators, a residual of two values, or nothing for a column that the conditions settle.
-    Flat(ColumnList),
-    Curved {
-        residual: Vec<f64>,
-        ranked: Ranked,
-        scores: Vec<f64>,
-    },
+struct Part {
+    /// The residual, or the indicators of labels, or nothing if the conditions settle the column.
+    plain: Columns<'static>,
+    /// Only numbers of more than two levels have any.
+    waves: Option<Waves>,
 }
 
-impl FeatureSource {
-    fn curved(residual: Vec<f64>) -> Self {
-        let ranked = Ranked::computed(&residual);
-        Self::Curved {
-            scores: ranked.scores(),
-            residual,
-            ranked,
+impl Part {
+    fn curved(residual: Columns<'static>) -> Self {
+        Self {
+            waves: residual.iter().next().map(Waves::new),
+            plain: residual,
         }
     }
-}
 
-/// A column as a regression reads it: its values, or the indicators of its labels.
-pub(super) fn linear(column: &Ranked) -> ColumnList {
-    if column.is_label() {
-        column.indicators(MOST_INDICATORS)
-    } else {
-        vec![column.line()]
+    fn flat(plain: Columns<'static>) -> Self {
+        Self { plain, waves: None }
     }
 }
 
 impl Features {
-    pub fn new(columns: &[Ranked], conditions: &Span) -> Self {
-        let part = |column: &Ranked| {
-            if column.is_label() {
-                return FeatureSource::Flat(linear(column));
-            }
-            let residual = conditions.residual(column.line());
-            if dot(&residual, &residual) <= NEGLIGIBLE * residual.len() as f64 {
-                return FeatureSource::Flat(ColumnList::new());
-            }
-            if column.levels() == 2 {
-                return FeatureSource::Flat(vec![residual]);
-            }
-
-            FeatureSource::curved(residual)
+    /// For some columns, each with its number of levels.
+    pub fn new(columns: &[(Predictor, usize)], conditions: &Span, is_key: bool) -> Self {
+        let part = |(column, levels): &(Predictor, usize)| match (column.is_label(), levels) {
+            (true, _) => Part::flat(column.linear().copied()),
+            (false, ..=2) => Part::flat(conditions.orthogonalized(column.linear())),
+            (false, _) => Part::curved(conditions.orthogonalized(column.linear())),
         };
         Self {
+            rows: conditions.rows(),
             parts: columns.iter().map(part).collect(),
-            is_key: columns.iter().all(is_key),
+            is_key,
         }
     }
 
     /// The features of what a further regression, on only some rows, leaves.
     pub fn beyond(&self, span: &Span, rows: &[usize]) -> Self {
-        let part = |part: &FeatureSource| match part {
-            FeatureSource::Flat(columns) => FeatureSource::Flat(select(columns, rows)),
-            FeatureSource::Curved { residual, .. } => {
-                match span.novel(select(&[residual], rows)).pop() {
-                    Some(residual) => FeatureSource::curved(residual),
-                    None => FeatureSource::Flat(ColumnList::new()),
-                }
-            }
+        let part = |part: &Part| match part.waves {
+            None => Part::flat(part.plain.select(rows)),
+            Some(_) => Part::curved(span.orthogonalized(part.plain.select(rows))),
         };
         Self {
+            rows: rows.len(),
             parts: self.parts.iter().map(part).collect(),
             is_key: self.is_key,
         }
     }
 
     /// The residuals and the indicators.
-    pub fn plain(&self) -> ColumnList {
-        (0..self.parts.len())
-            .flat_map(|column| self.plain_of(column))
-            .collect()
+    pub fn plain(&self) -> Columns<'static> {
+        Columns::new(
+            self.rows,
+            self.parts.iter().flat_map(|part| part.plain.iter()),
+        )
     }
 
-    pub fn plain_of(&self, column: usize) -> ColumnList {
-        match &self.parts[column] {
-            FeatureSource::Flat(columns) => columns.clone(),
-            FeatureSource::Curved { residual, .. } => vec![residual.clone()],
-        }
+    pub fn plain_of(&self, column: usize) -> &Columns<'static> {
+        &self.parts[column].plain
     }
 
     /// How many columns have waves.
     pub fn curved(&self) -> usize {
-        let is_curved = |part: &&FeatureSource| matches!(part, FeatureSource::Curved { .. });
-        self.parts.iter().filter(is_curved).count()
+        self.parts
+            .iter()
+            .filter(|part| part.waves.is_some())
+            .count()
     }
 
-    /// Up to `count` waves in the rank u of each residual: its normal score, cos 2πu, cos 3πu and
-    /// so on. A column without any stays plain.
-    pub fn waves(&self, count: usize) -> ColumnList {
-        let count = self.affordable(count);
-        let waves = |part: &FeatureSource| match part {
-            FeatureSource::Flat(columns) => columns.clone(),
-            FeatureSource::Curved { scores, .. } if count == 1 => vec![scores.clone()],
-            FeatureSource::Curved { ranked, scores, .. } => {
-                let mut waves = cosines(&ranked.shares(), count.min(ranked.levels()));
-                waves[0].clone_from(scores);
-                waves
-            }
-        };
-        self.parts.iter().flat_map(waves).collect()
+    /// Up to `count` waves of each residual. A column without any stays plain.
+    pub fn waves(&self, count: usize) -> Columns<'static> {
+        self.each(|_, waves| waves.first(self.affordable(count)))
     }
 
     /// The plain features, with up to `count` cosines in the rank of each residual. A normal score
     /// would differ from its residual only in a few extreme rows.
-    pub fn plain_and_cosines(&self, count: usize) -> ColumnList {
-        let mut columns = self.plain();
-        for part in &self.parts {
-            if let FeatureSource::Curved { ranked, .. } = part {
-                columns.extend(cosines(&ranked.shares(), self.affordable(count)));
-            }
-        }
-        columns
+    pub fn plain_and_cosines(&self, count: usize) -> Columns<'static> {
+        self.each(|residual, waves| {
+            waves.with_cosines(residual.clone(), 1..self.affordable(count) + 1)
+        })
     }
 
     /// Enough functions of the side to fit whatever depends on it.
-    pub fn curves(&self) -> ColumnList {
-        let curves = |part: &FeatureSource| match part {
-            FeatureSource::Flat(columns) => columns.clone(),
-            FeatureSource::Curved { ranked, .. } => {
-                ranked.functions(self.affordable(OTHER_SIDE_DEGREE))
+    pub fn curves(&self) -> Columns<'static> {
+        let degree = self.affordable(OTHER_SIDE_DEGREE);
+        self.each(|residual, _| Predictor::new(residual.column(0), false).functions(degree))
+    }
+
+    /// Some functions of each column that has waves, and the plain features of the others.
+    fn each(
+        &self,
+        functions: impl Fn(&Columns<'static>, &Waves) -> Columns<'static>,
+    ) -> Columns<'static> {
+        let mut all = Columns::empty(self.rows);
+        for part in &self.parts {
+            match &part.waves {
+                Some(waves) => all.append(functions(&part.plain, waves)),
+                None => all.extend(part.plain.iter()),
             }
-        };
-        self.parts.iter().flat_map(curves).collect()
+        }
+        all
     }
 
     fn affordable(&self, count: usize) -> usize {
         count.min(SIDE_FEATURES / self.curved().max(1)).max(1)
     }
-}
-
-/// Whether the rows are sorted by a column, or each of its values fills one long run.
-fn is_key(column: &Ranked) -> bool {
-    let places = column.places();
-    let is_grouped = places.chunk_by(|a, b| a == b).count() == column.levels()
-        && (column.is_label() || column.levels() * GROUPED_ROWS <= places.len());
-    is_grouped || places.is_sorted() || places.iter().rev().is_sorted()
 }

@@ -1,7 +1,7 @@
 //! How much of a target's past a transfer entropy should be given.
 
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::StepwiseSearch;
+use super::stepwise::{Search, working_bytes};
 use super::tuning::{HISTORY_RATE, LEAST_ROWS, LONGEST_HISTORY};
 use crate::error::{Error, Result};
 use crate::plan::{MAX_COLUMNS, Measure, Query};
@@ -29,12 +29,7 @@ impl Query {
         let Some(longest) = (2..=LONGEST_HISTORY.min(room)).rev().find(is_possible) else {
             return Ok(1);
         };
-        ensure_memory(super::stepwise::working_bytes(
-            table.len(),
-            labels,
-            longest,
-            1,
-        ))?;
+        ensure_memory(working_bytes(table.len(), known.len(), 1))?;
 
         let whole = table.sample();
         let series = whole.project(&known);
@@ -44,8 +39,8 @@ impl Query {
             200.0 * (table.len() * candidates) as f64,
             || {
                 let lagged = Lagged::new(&series, labels, groups, longest);
-                let pool = lagged.pool();
-                let longest_needed = |search: &StepwiseSearch| {
+                let predictors = lagged.predictors();
+                let longest_needed = |search: &Search| {
                     let partial = search.partial();
                     let needed = lagged
                         .parents(search)
@@ -55,7 +50,7 @@ impl Query {
                 };
                 let needed = |target| {
                     lagged
-                        .search(&pool, target, pvalue, longest_needed)
+                        .search(&predictors, target, pvalue, longest_needed)
                         .flatten()
                 };
                 (0..widths[1]).filter_map(needed).max().unwrap_or(1)

@@ -8,11 +8,11 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::error::{Result, ensure};
 use crate::estimate::{Flag, Method};
 use crate::methods::Fit;
-use crate::plan::tuning::TIMELY_SHARE;
 use crate::plan::{Measure, Problem};
-use crate::prepare::scale::moments;
+use crate::prepare::tuning::TIMELY_SHARE;
 use crate::runtime::parallel;
 use crate::sample::Sample;
+use crate::stats::moments::moments;
 
 const LEAST_STRETCHES: usize = 3;
 const MOST_STRETCHES: usize = 8;
@@ -65,8 +65,10 @@ pub(super) fn interval(
     // If the bias falls as 1 / sqrt(n), a stretch has sqrt(count) times that of the whole. The
     // interval is widened by the correction that this implies.
     let bias = (fit.value - mean) / ((count as f64).sqrt() - 1.0);
-    let low = fit.value - reach + bias.min(0.0);
-    let high = fit.value + reach + bias.max(0.0);
+
+    // What was shrunk away may be real, and the stretches would not show it: they shrink more.
+    let low = fit.value - reach + bias.min(fit.shrunk).min(0.0);
+    let high = fit.value + reach + bias.max(fit.shrunk).max(0.0);
 
     // Structure that the rows cannot resolve would lower an entropy, and raise anything else.
     let is_entropy = matches!(problem.query.measure, Measure::Entropy { .. });
@@ -81,14 +83,19 @@ pub(super) fn interval(
 fn half_width(fit: &Fit, rows: usize, count: usize, deviation: f64, level: f64) -> f64 {
     let freedom = (count - 1) as f64;
     let students = StudentsT::new(0.0, 1.0, freedom).expect("there are several stretches");
-    let noise = students.inverse_cdf(0.5 + level / 2.0) * deviation / (count as f64).sqrt();
+    let quantile = students.inverse_cdf(0.5 + level / 2.0);
 
-    // A projection that finds nothing gives exactly 0 on every stretch, so its noise needs a floor.
-    let least_noise = if fit.method == Method::Projection {
-        0.5 / (rows as f64 / fit.redundancy as f64).sqrt()
-    } else {
-        0.0
+    // Stretches in which nothing is found agree too well. So the error is at least that of normal
+    // rows with this information, ρ / √n, and of any excess; or that of a projection's search.
+    let correlation = (1.0 - (-2.0 * (fit.value + fit.shrunk).max(0.0)).exp()).sqrt();
+    let least_error = match fit.method {
+        Method::Ksg => fit.error.hypot(correlation / (rows as f64).sqrt()),
+        Method::Projection => fit
+            .error
+            .hypot(0.25 * (fit.redundancy as f64 / rows as f64).sqrt()),
+        _ => 0.0,
     };
+    let error = least_error.max(deviation / (count as f64).sqrt());
 
     // Thinning leaves a little bias from autocorrelation. The stretches share it, and so hide it.
     let left_by_stride = if fit.flags.contains(Flag::Autocorrelated) {
@@ -96,10 +103,10 @@ fn half_width(fit: &Fit, rows: usize, count: usize, deviation: f64, level: f64) 
     } else {
         0.0
     };
-    noise.max(least_noise) + left_by_stride
+    quantile * error + left_by_stride
 }
 
-/// The rows of each of so many stretches, ascending.
+/// The rows of each of `count` stretches, ascending.
 fn stretches(problem: &Problem, sample: &Sample, count: usize) -> Vec<Vec<usize>> {
     let order = problem
         .exchangeable_order(sample)

@@ -1,4 +1,4 @@
-//! How far to trust an estimate, and what depends on what: intervals, each row's share, tests of
+//! How far to repeats an estimate, and what depends on what: intervals, each row's share, tests of
 //! independence, networks of series, and the choice of features.
 
 mod details;
@@ -7,8 +7,6 @@ mod local;
 
 // Shared by all that follow.
 mod discoveries;
-mod growth;
-mod statistic;
 mod tuning;
 
 // Tests

@@ -2,7 +2,7 @@
 
 use super::discoveries::adjust_pvalues_among;
 use super::lagged::{Lagged, groups_of, rows_with_past};
-use super::stepwise::StepwiseSearch;
+use super::stepwise::{Search, working_bytes};
 use super::tuning::LEAST_ROWS;
 use crate::error::{Result, ensure};
 use crate::runtime::{ensure_memory, parallel, threads};
@@ -74,22 +74,17 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
             ""
         }
     );
-    ensure_memory(super::stepwise::working_bytes(
-        rows,
-        &labels,
-        max_lag,
-        threads().min(width),
-    ))?;
+    ensure_memory(working_bytes(rows, width, threads().min(width)))?;
 
     let table = table.sample();
     let nanos = 100.0 * (rows * candidates * width) as f64;
     let found = parallel::run(nanos, || {
         let lagged = Lagged::new(&table, &labels, groups, max_lag);
-        let pool = lagged.pool();
+        let predictors = lagged.predictors();
         parallel::map_steps(0..width, |target| {
-            let read = |search: &StepwiseSearch| links(search, &lagged, target);
+            let read = |search: &Search| links(search, &lagged, target);
             lagged
-                .search(&pool, target, rate / width as f64, read)
+                .search(&predictors, target, rate / width as f64, read)
                 .unwrap_or_default()
         })
     });
@@ -104,7 +99,7 @@ pub fn network(batch: Batch, max_lag: usize, rate: f64) -> Result<Vec<Link>> {
     Ok(links)
 }
 
-fn links(search: &StepwiseSearch, lagged: &Lagged, target: usize) -> Vec<Link> {
+fn links(search: &Search, lagged: &Lagged, target: usize) -> Vec<Link> {
     let partial = search.partial();
     let link = |candidate: usize| Link {
         source: lagged.series_of(candidate),
@@ -116,7 +111,7 @@ fn links(search: &StepwiseSearch, lagged: &Lagged, target: usize) -> Vec<Link> {
     lagged.parents(search).into_iter().map(link).collect()
 }
 
-/// The links that Benjamini and Hochberg's method keeps, out of so many `possible` ones.
+/// The links that Benjamini and Hochberg's method keeps, out of all the `possible` ones.
 fn discoveries(links: Vec<Link>, possible: usize, rate: f64) -> Vec<Link> {
     let pvalues: Vec<f64> = links.iter().map(|link| link.pvalue).collect();
     let adjusted = links

@@ -1,24 +1,27 @@
 //! Taking out of each side of a test what its own past, a trend and its group explain.
 //!
 //! Slow series seem related whatever they are, but what is new in each row does not. If either side
-//! has no memory, the other's does no harm, and nothing is taken out.
+//! has no autocorrelation, the other's does no harm, and nothing is taken out.
 
 use super::features::Features;
-use super::growth::{Extension, best_term, has_room};
 use super::tuning::{
-    CONDITION_LAGS, FREE_SHARE, LAGGED_WAVES, RECENT_SHARE, SCORED_WAVES, SERIAL_LAGS,
-    SERIAL_PVALUE, SERIAL_WAVE_LAGS, SIDE_FEATURES, TREND_DEGREES, WANDERING_ROWS, WANDERING_SHARE,
+    CONDITION_LAGS, LAGGED_WAVES, RECENT_SHARE, SCORED_WAVES, SERIAL_LAGS, SERIAL_PVALUE,
+    SERIAL_WAVE_LAGS, SIDE_FEATURES, TREND_DEGREES, WANDERING_ROWS, WANDERING_SHARE,
 };
+use crate::linalg::Columns;
 use crate::numeric::lanes::dot;
-use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{ColumnList, Span, select};
+use crate::regression::statistic::RowDependence;
+use crate::regression::tuning::FREE_SHARE;
+use crate::regression::{Predictor, Residuals, Span};
+use crate::runtime::parallel;
 use crate::sample::RowOrder;
+use crate::stats::best_first;
 
 /// The regression whose residuals each side is tested on.
-pub(super) struct Whitened {
+pub(super) struct Whitened<'a> {
     /// The rows that are left: all of them, or all but the first of each group.
     pub rows: Vec<usize>,
-    pub spans: [Span; 2],
+    pub spans: [Span<'a>; 2],
     pub order: Order,
 }
 
@@ -26,7 +29,7 @@ pub(super) struct Whitened {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Order {
     Independent,
-    /// The table is sorted by one side, and the other has memory of its own.
+    /// The table is sorted by one side, and the other is autocorrelated.
     Sorted,
     Series,
 }
@@ -53,28 +56,28 @@ struct LaggedRows {
     /// How many rows before each one its group began.
     ages: Vec<usize>,
     groups: Vec<u32>,
-    trends: ColumnList,
+    trends: Columns<'static>,
     /// The conditions, on these rows.
-    conditions: Span,
+    conditions: Span<'static>,
     /// Their columns on all the rows.
-    condition_columns: ColumnList,
+    condition_columns: Columns<'static>,
 }
 
 /// The columns of one side that may be lagged.
 struct PastColumns<'a> {
     timeline: &'a LaggedRows,
     features: &'a Features,
-    plain: ColumnList,
-    waves: ColumnList,
+    plain: Columns<'static>,
+    waves: Columns<'static>,
 }
 
 /// `groups` holds each row's group, and `conditions` is the regression on the conditions.
-pub(super) fn whiten(
+pub(super) fn whiten<'a>(
     sides: &[Features; 2],
-    conditions: &Span,
+    conditions: &Span<'a>,
     groups: &[u32],
     order: RowOrder,
-) -> Whitened {
+) -> Whitened<'a> {
     let timeline = match order {
         RowOrder::Independent => None,
         RowOrder::Auto | RowOrder::Series => LaggedRows::new(groups, conditions),
@@ -106,17 +109,21 @@ impl LaggedRows {
 
         let times: Vec<f64> = ages.iter().map(|&age| age as f64).collect();
         Some(Self {
-            trends: Ranked::new(&times, false).functions(TREND_DEGREES[2]),
+            trends: Predictor::new(&times, false).functions(TREND_DEGREES[2]),
             groups: rows.iter().map(|&row| groups[row]).collect(),
             conditions: conditions.select(&rows),
-            condition_columns: conditions.columns().to_vec(),
+            condition_columns: conditions.columns().copied(),
             rows,
             ages,
         })
     }
 
     /// Each side's regression, or `None` if the rows are independent.
-    fn regressions(&self, sides: &[Features; 2], is_series: bool) -> Option<([Span; 2], Order)> {
+    fn regressions(
+        &self,
+        sides: &[Features; 2],
+        is_series: bool,
+    ) -> Option<([Span<'static>; 2], Order)> {
         let pasts = sides
             .each_ref()
             .map(|features| PastColumns::new(self, features));
@@ -139,9 +146,9 @@ impl LaggedRows {
 
         let span = |side: usize| {
             let (mut terms, _) = pasts[side].choose(&sides[1 - side], true);
-            let has_memory = is_series || !terms.is_empty();
+            let is_autocorrelated = is_series || !terms.is_empty();
             terms.push(PastTerm::Trend { degree: 1 });
-            has_memory.then(|| pasts[side].span(&terms))
+            is_autocorrelated.then(|| pasts[side].span(&terms))
         };
         if let Some(x) = span(0)
             && let Some(y) = span(1)
@@ -162,7 +169,7 @@ impl LaggedRows {
                 .rows
                 .iter()
                 .map(|&row| (column[row] - column[row - 1]).powi(2));
-            changes.sum::<f64>() * (self.rows.len() as f64) < WANDERING_ROWS
+            changes.sum::<f64>() < WANDERING_ROWS
         })
     }
 
@@ -178,10 +185,10 @@ impl LaggedRows {
     }
 
     /// Where a group began fewer than `lag` rows before, its first row stands in.
-    fn lagged(&self, columns: &ColumnList, lag: usize) -> ColumnList {
+    fn lagged(&self, columns: &Columns, lag: usize) -> Columns<'static> {
         let earlier = |(row, &age): (&usize, &usize)| row - lag.min(age);
         let rows: Vec<usize> = self.rows.iter().zip(&self.ages).map(earlier).collect();
-        select(columns, &rows)
+        columns.select(&rows)
     }
 }
 
@@ -195,27 +202,63 @@ impl<'a> PastColumns<'a> {
         }
     }
 
-    fn extension(&self, term: PastTerm) -> Extension<'a> {
+    /// A term's columns. The groups have means instead.
+    fn columns(&self, term: PastTerm) -> Columns<'static> {
         let timeline = self.timeline;
-        Extension::Columns(match term {
-            PastTerm::Lag(lag) => timeline.lagged(&self.plain, lag),
-            PastTerm::LagsUpTo(last) => (1..=last)
-                .flat_map(|lag| timeline.lagged(&self.plain, lag))
-                .collect(),
-            PastTerm::LagOfWaves(lag) => timeline.lagged(&self.waves, lag),
-            PastTerm::Trend { degree } => timeline.trends.iter().take(degree).cloned().collect(),
-            PastTerm::Recent => self
-                .plain
-                .iter()
-                .map(|column| timeline.recent_mean(column))
-                .collect(),
-            PastTerm::LagOfConditions(lag) => timeline.lagged(&timeline.condition_columns, lag),
-            PastTerm::Groups => return Extension::Strata(&timeline.groups),
-        })
+        let mut columns = Columns::empty(timeline.rows.len());
+        match term {
+            PastTerm::Lag(lag) => columns = timeline.lagged(&self.plain, lag),
+            PastTerm::LagsUpTo(last) => {
+                (1..=last).for_each(|lag| columns.append(timeline.lagged(&self.plain, lag)))
+            }
+            PastTerm::LagOfWaves(lag) => columns = timeline.lagged(&self.waves, lag),
+            PastTerm::Trend { degree } => columns.extend(timeline.trends.iter().take(degree)),
+            PastTerm::Recent => {
+                columns.extend(self.plain.iter().map(|column| timeline.recent_mean(column)))
+            }
+            PastTerm::LagOfConditions(lag) => {
+                columns = timeline.lagged(&timeline.condition_columns, lag)
+            }
+            PastTerm::Groups => {}
+        }
+        columns
+    }
+
+    fn add(&self, term: PastTerm, span: &mut Span<'static>) {
+        match term {
+            PastTerm::Groups => *span = span.stratified(&self.timeline.groups),
+            _ => drop(span.extend(self.columns(term))),
+        }
+    }
+
+    /// The offer that best explains some residuals, if any is significant.
+    fn best(&self, residuals: Residuals, offers: &[PastTerm]) -> Option<PastTerm> {
+        let threshold = -SERIAL_PVALUE.ln();
+        let scored = parallel::map_if(residuals.span.rows() >= 1 << 12, offers, |&term| {
+            let columns = residuals.span.orthogonalized(self.columns(term));
+            let fit = match term {
+                PastTerm::Groups => residuals
+                    .likelihood_of_strata(&residuals.span.stratified(&self.timeline.groups)),
+                _ => residuals.likelihood(&columns),
+            };
+            (
+                fit - threshold,
+                (term, (fit > threshold).then_some(columns)),
+            )
+        });
+
+        let is_confirmed = |columns: &Columns| {
+            columns.is_empty()
+                || residuals.significance(columns, RowDependence::Independent) > threshold
+        };
+        let mut ranked = best_first(scored).into_iter();
+        ranked
+            .find(|(_, columns)| columns.as_ref().is_some_and(is_confirmed))
+            .map(|(term, _)| term)
     }
 
     fn offered(&self, with_trends: bool) -> Vec<PastTerm> {
-        let affordable = |columns: &ColumnList| SIDE_FEATURES / columns.len().max(1);
+        let affordable = |columns: &Columns| SIDE_FEATURES / columns.width().max(1);
         let lags = affordable(&self.plain).clamp(1, SERIAL_LAGS);
         let mut terms: Vec<PastTerm> = (1..=lags).map(PastTerm::Lag).collect();
         terms.push(PastTerm::LagsUpTo(lags));
@@ -237,22 +280,25 @@ impl<'a> PastColumns<'a> {
     fn choose(&self, other: &Features, with_trends: bool) -> (Vec<PastTerm>, f64) {
         let rows = &self.timeline.rows;
         let mut span = self.timeline.conditions.clone();
-        let mut curves = select(&other.curves(), rows);
-        curves.truncate((FREE_SHARE * span.free() as f64) as usize);
-        span.extend(curves);
+        let room = (FREE_SHARE * span.free() as f64) as usize;
+        span.extend(other.curves().first(room).select(rows));
 
-        let plain = span.novel(select(&self.plain, rows));
-        let responses = select(&self.features.plain_and_cosines(SCORED_WAVES), rows);
+        let plain = span.orthogonalized(self.plain.select(rows));
+        let responses = self.features.plain_and_cosines(SCORED_WAVES).select(rows);
         let mut offered = self.offered(with_trends);
         let mut chosen = Vec::new();
         loop {
-            let residuals = span.novel(responses.clone());
-            let extension = |term| self.extension(term);
-            let Some(term) = best_term(&span, &residuals, &offered, extension, SERIAL_PVALUE)
-            else {
+            let values = span.orthogonalized(responses.clone());
+            let Some(term) = self.best(
+                Residuals {
+                    span: &span,
+                    values: &values,
+                },
+                &offered,
+            ) else {
                 break;
             };
-            extension(term).add_to(&mut span);
+            self.add(term, &mut span);
             offered.retain(|&other| other != term);
             chosen.push(term);
         }
@@ -260,14 +306,16 @@ impl<'a> PastColumns<'a> {
         let left = span.residuals(plain);
         (
             chosen,
-            left.iter().map(|left| dot(left, left)).fold(1.0, f64::min),
+            left.iter()
+                .map(|left| dot(left, left) / left.len() as f64)
+                .fold(1.0, f64::min),
         )
     }
 
-    fn span(&self, terms: &[PastTerm]) -> Span {
+    fn span(&self, terms: &[PastTerm]) -> Span<'static> {
         let mut span = self.timeline.conditions.clone();
         for &term in terms {
-            self.extension(term).add_to(&mut span);
+            self.add(term, &mut span);
         }
 
         // A residual's past holds the error in the fit to the conditions, which both sides share.
@@ -277,9 +325,8 @@ impl<'a> PastColumns<'a> {
                     || [PastTerm::Lag(lag), PastTerm::LagOfWaves(lag)].contains(term)
             };
             let is_lagged = terms.iter().any(has_lag);
-            if is_lagged && has_room(&span, self.timeline.condition_columns.len()) {
-                self.extension(PastTerm::LagOfConditions(lag))
-                    .add_to(&mut span);
+            if is_lagged && span.has_room(self.timeline.condition_columns.width()) {
+                self.add(PastTerm::LagOfConditions(lag), &mut span);
             }
         }
         span

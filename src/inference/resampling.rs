@@ -1,20 +1,18 @@
 //! The test of a named estimator: its value on the residuals, against that with one side moved.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::conditions::cells;
 use super::prewhiten::Order;
-use super::residuals::Residuals;
-use super::tuning::{DECISIVE, EXCHANGED_TRIALS, STRATUM_ROWS};
+use super::residuals::Residualized;
+use super::tuning::{DECISIVE, EXCHANGED_TRIALS, ROWS_PER_MEAN};
 use crate::numeric::random::Random;
 use crate::numeric::shuffle::Shuffler;
 use crate::plan::Problem;
-use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::select;
+use crate::prepare::Profiled;
 use crate::runtime::parallel;
 use crate::sample::Sample;
+use crate::stats::ranks::{normal_scores, places, shares};
 
 /// How many resamples to draw.
 #[derive(Clone, Copy)]
@@ -34,17 +32,17 @@ enum Null {
     Exchange(Vec<Vec<Range<usize>>>),
 }
 
-/// The p-value, and the resamples that it rests on. `columns` are those of the problem.
+/// The p-value, and the resamples that it rests on.
 pub(super) fn test(
     problem: &Problem,
-    columns: &[Ranked],
+    profiled: &Profiled,
     groups: &[u32],
-    residuals: &Residuals,
+    residuals: &Residualized,
     resamples: Resamples,
 ) -> (f64, usize) {
     let rows = residuals.rows();
-    let null = Null::new(residuals, &columns[problem.sides.given_range()], groups);
-    let scores = (0..columns.len()).map(|axis| scores(problem, columns, residuals, axis).into());
+    let null = Null::new(residuals, profiled, problem.sides.given_range(), groups);
+    let scores = (0..problem.width()).map(|axis| scores(problem, profiled, residuals, axis).into());
     let scores = Sample::new(scores.collect(), (0..rows.len() as u64).collect());
     let sorted = parallel::map(0..scores.width(), |axis| scores.sorted(axis));
 
@@ -54,7 +52,7 @@ pub(super) fn test(
         if resample > 0 {
             let order = null.order(rows.len(), problem.random().branch(resample as u64));
             for column in &mut moved.columns[..problem.sides.widths[0]] {
-                *column = Cow::Owned(select(&[&column], &order).swap_remove(0));
+                *column = order.iter().map(|&row| column[row]).collect();
             }
         }
         problem.fit(&moved).value
@@ -77,42 +75,56 @@ pub(super) fn test(
 }
 
 /// The normal scores of a condition, of labels or of a side's residual, with ties broken at random.
-fn scores(problem: &Problem, columns: &[Ranked], residuals: &Residuals, axis: usize) -> Vec<f64> {
-    let column = &columns[axis];
+fn scores(
+    problem: &Problem,
+    profiled: &Profiled,
+    residuals: &Residualized,
+    axis: usize,
+) -> Vec<f64> {
     let side = problem
         .sides
         .ranges()
         .iter()
         .position(|axes| axes.contains(&axis));
-    let places: Vec<u32> = match side.filter(|_| !column.is_label()) {
+    let places: Vec<u32> = match side.filter(|_| !profiled.labels[axis]) {
         Some(side) => {
             let residual = residuals.of(side, axis - side * problem.sides.widths[0]);
             let residual = residual.unwrap_or_else(|| vec![0.0; residuals.rows().len()]);
-            Ranked::computed(&residual).places().to_vec()
+            places(&residual).0
         }
-        None => residuals
-            .rows()
-            .iter()
-            .map(|&row| column.places()[row])
-            .collect(),
+        None => {
+            let places = profiled.places(axis);
+            residuals.rows().iter().map(|&row| places[row]).collect()
+        }
     };
 
     let random = problem.random().branch(0).branch(axis as u64);
     let untie = |(row, place): (u64, u32)| f64::from(place) + random.uniform(row);
-    Ranked::new(&(0..).zip(places).map(untie).collect::<Vec<_>>(), false).scores()
+    normal_scores(&shares(&Vec::from_iter((0..).zip(places).map(untie))))
 }
 
 impl Null {
-    fn new(residuals: &Residuals, given: &[Ranked], groups: &[u32]) -> Self {
+    fn new(
+        residuals: &Residualized,
+        profiled: &Profiled,
+        given: Range<usize>,
+        groups: &[u32],
+    ) -> Self {
         // The coarsest conditions divide the rows, for as long as the strata keep enough.
         let rows = residuals.rows();
-        let mut discrete: Vec<&Ranked> = given.iter().collect();
-        discrete.sort_by_key(|column| column.levels());
+        let mut discrete = Vec::from_iter(given);
+        discrete.sort_by_key(|&axis| profiled.level_count(axis));
         let has_room = |count: &usize| {
-            cells(&discrete[..*count], groups.len()).counts.len() * STRATUM_ROWS <= rows.len()
+            profiled
+                .sample
+                .distinct_rows(&discrete[..*count])
+                .counts
+                .len()
+                * ROWS_PER_MEAN
+                <= rows.len()
         };
         let count = (1..=discrete.len()).take_while(has_room).count();
-        let strata = cells(&discrete[..count], groups.len()).sets;
+        let strata = profiled.sample.distinct_rows(&discrete[..count]).sets;
 
         if residuals.order() == Order::Independent {
             return Self::Shuffle(gather(rows.iter().map(|&row| strata[row]).zip(0..)));
@@ -137,7 +149,7 @@ impl Null {
         ))
     }
 
-    /// For each of so many rows, the row that takes its place.
+    /// For each of the `rows`, the row that takes its place.
     fn order(&self, rows: usize, random: Random) -> Vec<usize> {
         let mut order = vec![0; rows];
         let mut shuffler = Shuffler::new(random);

@@ -1,56 +1,68 @@
 //! The default test: the two sides' residuals, compared in several views.
 
 use super::conditions::Conditions;
-use super::features::{Features, linear};
+use super::features::Features;
 use super::prewhiten::{Order, Whitened, whiten};
-use super::statistic::{Noise, RowDependence, surprise};
 use super::tuning::{
-    FITTED_WAVES, LINEAR_WEIGHT, MODULATED_WEIGHT, MONOTONE_WEIGHT, PLAIN_VIEW, ROWS_PER_FEATURE,
-    SIDE_FEATURES, WAVE_VIEWS,
+    FITTED_WAVES, LINEAR_WEIGHT, MODULATED_WEIGHT, MONOTONE_WEIGHT, PLAIN_VIEW, SIDE_FEATURES,
 };
-use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{ColumnList, Span, products, scatter, select};
-use crate::sample::RowOrder;
+use crate::linalg::Columns;
+use crate::prepare::Profiled;
+use crate::regression::statistic::{Noise, RowDependence, neg_log_p};
+use crate::regression::tuning::{ROWS_PER_WAVE, WAVE_VIEWS};
+use crate::regression::{Predictor, orthonormal};
+use crate::runtime::parallel;
+use crate::sample::{RowOrder, Sides};
 
 /// Two sides, with the regressions that take out the conditions and each one's past.
-pub(super) struct Residuals<'a> {
+pub(super) struct Residualized<'a> {
     conditions: Conditions<'a>,
     sides: [Features; 2],
-    whitened: Whitened,
+    whitened: Whitened<'a>,
 }
 
-impl<'a> Residuals<'a> {
-    /// `groups` holds each row's group.
+impl<'a> Residualized<'a> {
+    /// `groups` holds each row's group, and `given` the conditions that vary.
     pub fn new(
-        sides: [&[Ranked]; 2],
-        given: &'a [Ranked],
+        profiled: &Profiled,
+        sides: &Sides,
+        given: &'a [Predictor<'a>],
         groups: &[u32],
         order: RowOrder,
     ) -> Self {
-        let mut conditions = Conditions::new(given, groups.len());
-        let mut span = conditions.start();
-        for column in sides.into_iter().flatten() {
-            conditions.explain(&mut span, &linear(column));
+        let columns = parallel::map(0..sides.given_range().start, |axis| {
+            (
+                Predictor::new(&profiled.sample.columns[axis], profiled.labels[axis]),
+                profiled.level_count(axis),
+            )
+        });
+        let mut conditions = Conditions::new(profiled, sides.given_range(), given);
+        for (column, _) in &columns {
+            conditions.explain(&column.linear());
         }
 
-        let sides = sides.map(|columns| Features::new(columns, &span));
-        for side in sides.iter().filter(|side| side.curved() > 0) {
-            conditions.explain(&mut span, &side.waves(FITTED_WAVES));
+        let sides = [0, 1].map(|side| {
+            let axes = sides.ranges().swap_remove(side);
+            let is_key = axes.clone().all(|axis| profiled.is_sorted_by(axis));
+            Features::new(&columns[axes], conditions.span(), is_key)
+        });
+        for side in sides
+            .iter()
+            .filter(|side| side.curved() > 0 && !given.is_empty())
+        {
+            conditions.explain(&side.waves(FITTED_WAVES));
         }
-        let mut whitened = whiten(&sides, &span, groups, order);
+        let mut whitened = whiten(&sides, conditions.span(), groups, order);
 
         // Slow noise hides faint effects of the conditions, which stand out in the innovations.
         if whitened.order == Order::Series && !conditions.is_empty() {
-            let free = span.free();
+            let free = conditions.span().free();
             for (side, own) in sides.iter().zip(&whitened.spans) {
-                let innovations = own.novel(select(&side.plain(), &whitened.rows));
-                conditions.explain(
-                    &mut span,
-                    &scatter(&innovations, &whitened.rows, groups.len()),
-                );
+                let innovations = own.orthogonalized(side.plain().select(&whitened.rows));
+                conditions.explain(&innovations.scatter(&whitened.rows, groups.len()));
             }
-            if span.free() < free {
-                whitened = whiten(&sides, &span, groups, order);
+            if conditions.span().free() < free {
+                whitened = whiten(&sides, conditions.span(), groups, order);
             }
         }
         Self {
@@ -71,8 +83,8 @@ impl<'a> Residuals<'a> {
 
     /// The residual of one column of numbers, unless the conditions settle it.
     pub fn of(&self, side: usize, column: usize) -> Option<Vec<f64>> {
-        let plain = select(&self.sides[side].plain_of(column), self.rows());
-        self.whitened.spans[side].novel(plain).pop()
+        let residual = self.whitened(side, self.sides[side].plain_of(column));
+        (!residual.is_empty()).then(|| residual.into_values())
     }
 
     /// The least over the views of each one's p-value over its weight.
@@ -85,17 +97,17 @@ impl<'a> Residuals<'a> {
         };
         let free = x_span.free().min(y_span.free());
         let noise = Noise { free, rows };
-        let view = |x: &ColumnList, y: &ColumnList, weight: f64, best: f64| {
-            surprise(x, y, noise, best - weight.ln()) + weight.ln()
+        let view = |x: &Columns, y: &Columns, weight: f64, best: f64| {
+            neg_log_p(x, y, noise, best - weight.ln()) + weight.ln()
         };
 
         let [x, y] = [0, 1].map(|side| self.whitened(side, &self.sides[side].plain()));
         let mut best = view(&x, &y, LINEAR_WEIGHT, 0.0).max(0.0);
 
-        let room = noise.free / ROWS_PER_FEATURE;
-        let mut modulators = select(&self.conditions.modulators(), self.rows());
-        modulators.truncate(room.min(SIDE_FEATURES) / x.len().max(1));
-        let modulated = Span::new(self.rows().len()).novel(products(&x, &modulators));
+        let room = noise.free / ROWS_PER_WAVE;
+        let modulators = self.conditions.modulators();
+        let modulators = modulators.first(room.min(SIDE_FEATURES) / x.width().max(1));
+        let modulated = orthonormal(x.products(&modulators.select(self.rows())));
         best = best.max(view(&modulated, &y, MODULATED_WEIGHT, best));
 
         // The ranks of a slow series show a curve best, but heavy tails are in its innovations.
@@ -106,7 +118,7 @@ impl<'a> Residuals<'a> {
             let count = count.min(room / self.sides[side].curved().max(1));
             match innovations.as_ref().filter(|_| of_innovations) {
                 Some(innovations) => {
-                    self.whitened.spans[side].novel(innovations[side].waves(count))
+                    self.whitened.spans[side].orthogonalized(innovations[side].waves(count))
                 }
                 None => self.whitened(side, &self.sides[side].waves(count)),
             }
@@ -137,7 +149,11 @@ impl<'a> Residuals<'a> {
     }
 
     /// Orthonormal residuals of some features of a side.
-    fn whitened(&self, side: usize, features: &ColumnList) -> ColumnList {
-        self.whitened.spans[side].novel(select(features, self.rows()))
+    fn whitened(&self, side: usize, features: &Columns) -> Columns<'static> {
+        let span = &self.whitened.spans[side];
+        match features.rows() == span.rows() {
+            true => span.orthogonalized(features.clone()),
+            false => span.orthogonalized(features.select(self.rows())),
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Features in the order in which they add information about a target.
 
-use super::stepwise::{self, CandidatePool, ColumnFunctions, StepwiseSearch, Target};
-use super::tuning::{CLASS_LEVELS, LEAST_ROWS, SELECTION_RATE, STRATUM_ROWS};
+use super::stepwise::{self, Search, Target};
+use super::tuning::{CLASS_LEVELS, LEAST_ROWS, ROWS_PER_MEAN, SELECTION_RATE};
 use crate::error::{Result, ensure};
+use crate::regression::Predictor;
 use crate::runtime::{ensure_memory, parallel};
 use crate::sample::{Batch, Missing, Schema, Table};
 
@@ -25,7 +26,7 @@ pub struct Feature {
 
 /// Chooses among the columns of a batch's first argument those that tell of its second.
 ///
-/// Without a `count` it stops when nothing more is significant. With one it goes on to so many,
+/// Without a `count` it stops when nothing more is significant. With one it goes on to that many,
 /// unless the rest can add nothing at all. A feature's being missing counts as one of its values.
 pub fn select_features(batch: Batch, count: Option<usize>) -> Result<Vec<Feature>> {
     let mut schema = Schema::of(&batch);
@@ -64,38 +65,36 @@ pub fn select_features(batch: Batch, count: Option<usize>) -> Result<Vec<Feature
         usable >= LEAST_ROWS,
         "y has {usable} values; choosing features needs at least {LEAST_ROWS}"
     );
-    ensure_memory(stepwise::working_bytes(rows, &labels, 1, 1))?;
+    ensure_memory(stepwise::working_bytes(rows, width, 1))?;
 
     let table = table.sample();
-    let class_levels = CLASS_LEVELS.min(usable / STRATUM_ROWS);
+    let class_levels = CLASS_LEVELS.min(usable / ROWS_PER_MEAN);
     let Some(target) = Target::new(&table.columns[width], labels[width], class_levels) else {
         return Ok(Vec::new());
     };
     Ok(parallel::run(500.0 * (rows * width) as f64, || {
-        let expansions = parallel::map(0..width, |column| {
-            ColumnFunctions::new(&table.columns[column], labels[column]).with_missing_as_value()
+        let predictors = parallel::map(0..width, |column| {
+            let mut predictor = Predictor::new(&table.columns[column], labels[column]);
+            predictor.is_missing_a_value = !predictor.present().is_empty();
+            predictor
         });
-        let candidates = expansions
-            .iter()
-            .map(|expansion| expansion.candidate(0..rows));
-        let pool = CandidatePool::new(candidates.collect(), rows, true);
 
-        let found = search(&pool, &target, width, count);
+        let found = search(&predictors, &target, width, count);
         if found.wants_scores() {
-            return features(&search(&pool, &target.scores(), width, count), width);
+            return features(&search(&predictors, &target.scores(), width, count), width);
         }
         features(&found, width)
     }))
 }
 
 fn search<'a>(
-    pool: &'a CandidatePool,
+    predictors: &'a [Predictor],
     target: &'a Target,
     width: usize,
     count: Option<usize>,
-) -> StepwiseSearch<'a> {
-    let mut search = StepwiseSearch::new(pool, target, SELECTION_RATE / width as f64);
-    let room = |search: &StepwiseSearch| count.unwrap_or(width) - search.members().len();
+) -> Search<'a> {
+    let mut search = Search::new(predictors, target, SELECTION_RATE / width as f64);
+    let room = |search: &Search| count.unwrap_or(width) - search.members().len();
     search.scan_products();
     while room(&search) > 0 && search.step(room(&search)) {}
     match count {
@@ -105,7 +104,7 @@ fn search<'a>(
     search
 }
 
-fn features(search: &StepwiseSearch, width: usize) -> Vec<Feature> {
+fn features(search: &Search, width: usize) -> Vec<Feature> {
     let members = search.members();
     let partial = search.partial();
     parallel::map(members.iter().enumerate(), |(place, &column)| Feature {

@@ -1,14 +1,14 @@
 //! Tests of independence, for tables and for time series.
 
+use super::conditions::predictors;
 use super::prewhiten::Order;
 use super::resampling::{self, Resamples};
-use super::residuals::Residuals;
+use super::residuals::Residualized;
 use crate::error::{Result, ensure};
 use crate::estimate::{Estimate, Method};
 use crate::plan::{Prepared, Problem, Query};
-use crate::prepare::basis::Ranked;
-use crate::prepare::twins::{self, Trust};
-use crate::prepare::{Leveled, Thinning};
+use crate::prepare::duplicates::{self, Repeats};
+use crate::prepare::{Folds, Profiled};
 use crate::runtime::{ensure_memory, parallel, threads};
 use crate::sample::{Batch, Sample, Segments};
 
@@ -30,7 +30,7 @@ impl Query {
     ///
     /// The conditions, and in a series each side's own past, are regressed out. By default several
     /// functions of what is left are then correlated. A named estimator is instead compared with
-    /// its values on so many `resamples`.
+    /// its values on that many `resamples`.
     pub fn test(&self, batch: Batch, resamples: usize) -> Result<Significance> {
         check_resamples(resamples)?;
         let segments = batch.segments()?;
@@ -111,15 +111,9 @@ fn nanos(problem: &Problem, rows: usize, resamples: Resamples) -> f64 {
     problem.nanos(rows) * (fits + 1) as f64 + 2e3 * (rows * problem.width()) as f64
 }
 
-/// About the most memory that the regressions of a test take, counted in columns.
+/// The memory for the features of a test, counted in columns, before its regressions grow.
 fn working_bytes(problem: &Problem, rows: usize) -> usize {
-    let for_conditions = if problem.sides.given > 0 { 512 } else { 0 };
-    let for_labels = if problem.labels.contains(&true) {
-        256
-    } else {
-        0
-    };
-    rows * size_of::<f64>() * (128 + 16 * problem.width() + for_conditions + for_labels)
+    rows * size_of::<f64>() * (128 + 16 * problem.width())
 }
 
 fn test(
@@ -155,33 +149,35 @@ fn pvalue(
     segments: &Segments,
     resamples: Resamples,
 ) -> (f64, usize) {
-    let rank = |axis: usize| Ranked::new(&sample.columns[axis], problem.labels[axis]);
-    let columns = parallel::map(0..sample.width(), rank);
+    let profiled = Profiled::new(sample.view(), &problem.labels);
     let groups = super::lagged::groups_of(&sample.numbers, segments);
-    let (x, rest) = columns.split_at(problem.sides.widths[0]);
-    let (y, given) = rest.split_at(problem.sides.widths[1]);
-    let residuals = Residuals::new([x, y], given, &groups, problem.query.rows);
+    let given = predictors(&profiled, problem.sides.given_range());
+    let residuals = Residualized::new(
+        &profiled,
+        &problem.sides,
+        &given,
+        &groups,
+        problem.query.rows,
+    );
 
     // A copy next to its original is explained by the past. One elsewhere would count twice.
-    let has_twins = columns.iter().all(|column| column.levels() < sample.len());
-    if has_twins
-        && residuals.order() != Order::Series
-        && let Some(originals) = without_copies(problem, sample)
-    {
-        return pvalue(problem, &originals, segments, resamples);
+    if residuals.order() != Order::Series {
+        let repeats = Repeats::of(&profiled);
+        let parts = duplicates::folds_needed(
+            &profiled,
+            0..sample.len(),
+            repeats,
+            problem.query.rows,
+            least_rows(problem),
+        );
+        if parts > 1 {
+            let originals = sample.select(&Folds::split(&profiled.sample, parts).rows(0));
+            return pvalue(problem, &originals, segments, resamples);
+        }
     }
 
     match problem.query.estimator {
         None => (residuals.pvalue(), 0),
-        Some(_) => resampling::test(problem, &columns, &groups, &residuals, resamples),
+        Some(_) => resampling::test(problem, &profiled, &groups, &residuals, resamples),
     }
-}
-
-/// A subsample in which no row has a copy, if any has one here.
-fn without_copies(problem: &Problem, sample: &Sample) -> Option<Sample<'static>> {
-    let leveled = Leveled::new(sample.view(), &problem.labels);
-    let trust = Trust::of(&leveled);
-    let least = least_rows(problem);
-    let hands = twins::spacing(&leveled, 0..sample.len(), trust, problem.query.rows, least);
-    (hands > 1).then(|| sample.select(&Thinning::dealt(&leveled.sample, hands).rows(0)))
 }

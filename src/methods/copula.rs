@@ -4,27 +4,25 @@
 //! so are balls on a ridge. The corrected form breaks ties, and subtracts the same graph's error on
 //! the Gaussian copula that fits the rows.
 
-use nalgebra::DMatrix;
-
-use super::fit::mean;
 use super::simulation::{FULLY_SIMULATED_ROWS, simulate};
 use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::Method;
+use crate::linalg::{Cholesky, Matrix, covariance};
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
 use crate::numeric::search::Sorted;
 use crate::numeric::special::normal_quantile;
-use crate::prepare::gaussian::{Whitening, covariance};
-use crate::prepare::jitter::jitter;
-use crate::prepare::scale::evenly;
-use crate::prepare::{Levels, MarginalMap, Thinning, Transform};
+use crate::prepare::{Folds, Transform};
 use crate::runtime::parallel;
 use crate::sample::{Sample, is_constant, views};
+use crate::stats::moments::mean;
+use crate::stats::ranks::shares;
+use crate::stats::{Levels, MarginalMap, gaussian, jitter};
 
 pub(crate) struct CopulaGraph<'a> {
     pub graph: Graph,
     pub sample: Sample<'a>,
-    pub thinning: Thinning,
+    pub folds: Folds,
     pub is_corrected: bool,
     pub random: Random,
 }
@@ -60,31 +58,36 @@ impl CopulaGraph<'_> {
 
     /// The error of [`plain`] on the Gaussian copula that fits the rows.
     fn bias(&self, graph: &Graph, untied: &Sample) -> f64 {
-        let scores = parallel::map(&untied.columns, |column| {
-            let ranks = ranks(&evenly(column, 2 * FULLY_SIMULATED_ROWS));
-            let half_step = 0.5 / ranks.len() as f64;
-            ranks
-                .iter()
-                .map(|rank| normal_quantile(rank - half_step))
-                .collect::<Vec<_>>()
-        });
-        let covariance = covariance(&views(&scores));
+        let few = untied.subsample(2 * FULLY_SIMULATED_ROWS);
+        let covariance = covariance(
+            few.len(),
+            parallel::map(few.views(), |column| {
+                Vec::from_iter(shares(column).into_iter().map(normal_quantile))
+            }),
+        );
 
         // Ranks cannot show a relation sharper than their own spacing, so the copula stops there.
-        let blur = (graph.farthest() as f64 / scores[0].len() as f64).powi(2);
-        let correlation = covariance.map_with_location(|i, j, entry| match i == j {
+        let blur = (graph.farthest() as f64 / few.len() as f64).powi(2);
+        let correlation = Matrix::from_fn(graph.width, graph.width, |i, j| match i == j {
             true => 1.0,
-            false => (1.0 - blur) * entry / (covariance[(i, i)] * covariance[(j, j)]).sqrt(),
+            false => {
+                (1.0 - blur) * covariance[(i, j)] / (covariance[(i, i)] * covariance[(j, j)]).sqrt()
+            }
         });
         let Some(truth) = gaussian_information(&correlation, graph.alpha) else {
             return 0.0;
         };
 
-        let whitening = Whitening::new(&correlation);
-        let error = |rows, random| plain(graph, &views(&whitening.simulate(rows, random))) - truth;
+        let cholesky = Cholesky::new(&correlation);
+        let error = |rows, random| {
+            plain(
+                graph,
+                &Vec::from_iter(gaussian::simulate(&cholesky, rows, random).iter()),
+            ) - truth
+        };
         let total = (3 * untied.len()).min(1 << 13);
         simulate(
-            self.thinning.rows_each(),
+            self.folds.rows_each(),
             total,
             graph.width,
             self.random,
@@ -98,10 +101,7 @@ impl Computation for CopulaGraph<'_> {
         let (sample, graph) = self.prepared();
         let (values, bias) = parallel::join(
             self.is_corrected,
-            || {
-                self.thinning
-                    .map(&sample, |rows| plain(&graph, &rows.views()))
-            },
+            || self.folds.map(&sample, |rows| plain(&graph, &rows.views())),
             || {
                 if self.is_corrected {
                     self.bias(&graph, &sample)
@@ -112,14 +112,14 @@ impl Computation for CopulaGraph<'_> {
         );
 
         let mut fit = Fit::new(mean(&values), Method::NeighborGraph)
-            .limited_by(self.thinning.rows_each(), graph.farthest());
+            .limited_by(self.folds.rows_each(), graph.farthest());
         fit.value -= bias;
         fit
     }
 
     fn local(&self) -> Vec<f64> {
         let (sample, graph) = self.prepared();
-        self.thinning.map_rows(&sample, |rows| {
+        self.folds.map_rows(&sample, |rows| {
             let copula = parallel::map(&rows.columns, |column| ranks(column));
             let entropies = graph.local(&views(&copula), None);
             entropies.into_iter().map(|entropy| -entropy).collect()
@@ -128,14 +128,16 @@ impl Computation for CopulaGraph<'_> {
 
     /// A map to the unit cube that a stream can freeze.
     fn tracking(&self) -> Option<NeighborPlan> {
-        let probes = self.sample.probes(1 << 12);
+        let probes = self.sample.subsample(1 << 12);
         let width = |axis| {
             Levels::if_tied(&probes.ascending(axis)).map_or(0.0, |levels| levels.jitter_width())
         };
         let mut transform = Transform::jittering((0..probes.width()).map(width).collect());
 
         let jittered = transform.apply(&probes, self.random);
-        let uniform = |axis| MarginalMap::uniform_scores(&jittered.ascending(axis));
+        let uniform = |axis| {
+            MarginalMap::uniform_scores(&jittered.ascending(axis), MarginalMap::MOST_KNOTS - 1)
+        };
         transform.marginals = (0..probes.width()).map(uniform).collect();
         Some(NeighborPlan::new(transform, false))
     }
@@ -153,15 +155,13 @@ fn plain(graph: &Graph, columns: &[&[f64]]) -> f64 {
 }
 
 /// `None` where it is infinite, as it can be above order 1.
-fn gaussian_information(correlation: &DMatrix<f64>, alpha: f64) -> Option<f64> {
-    let log_determinant =
-        |matrix: DMatrix<f64>| matrix.cholesky().map(|factor| factor.ln_determinant());
-    let shannon = -0.5 * log_determinant(correlation.clone())?;
+fn gaussian_information(correlation: &Matrix, alpha: f64) -> Option<f64> {
+    let log_volume = |matrix: &Matrix| Some(Cholesky::of_definite(matrix)?.log_volume(0));
+    let shannon = -log_volume(correlation)?;
     if alpha == 1.0 {
         return Some(shannon);
     }
 
-    let identity = DMatrix::identity(correlation.nrows(), correlation.nrows());
-    let blend = identity * alpha + correlation * (1.0 - alpha);
-    Some(shannon + 0.5 * log_determinant(blend)? / (1.0 - alpha))
+    let identity = Matrix::identity(correlation.nrows(), correlation.nrows());
+    Some(shannon + log_volume(&(identity * alpha + correlation * (1.0 - alpha)))? / (1.0 - alpha))
 }

@@ -2,14 +2,14 @@
 
 use statrs::function::exponential;
 
-use super::fit::mean;
 use super::frequencies::Frequencies;
+use super::tuning::SINGLETON_SHARE;
 use super::{Computation, Fit, Pooled};
 use crate::estimate::{Flag, Method};
 use crate::numeric::special::digamma;
-use crate::plan::tuning::SINGLETON_SHARE;
-use crate::prepare::distinct::{DistinctRows, count_matches};
 use crate::sample::Sample;
+use crate::stats::moments::mean;
+use crate::stats::{DistinctRows, count_matches};
 
 /// A divergence is flagged once the reference lacks this share of the sample's rows.
 const UNMATCHED_SHARE: f64 = 0.05;

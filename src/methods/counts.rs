@@ -1,27 +1,36 @@
 //! Dependence and entropy from how often each distinct row occurs.
 
-use super::fit::mean;
 use super::frequencies::Frequencies;
+use super::tuning::harmless_singletons;
 use super::{Computation, Fit};
 use crate::estimate::Method;
 use crate::numeric::random::Random;
 use crate::numeric::shuffle::Shuffler;
-use crate::plan::tuning::harmless_singletons;
-use crate::prepare::Thinning;
-use crate::prepare::distinct::DistinctRows;
+use crate::prepare::Folds;
 use crate::sample::{Sample, Sides};
+use crate::stats::moments::mean;
 
 /// The dependence among several sides, or the entropy of one.
 pub(crate) struct Counts<'a> {
     pub sample: Sample<'a>,
     pub sides: Sides,
-    pub thinning: Thinning,
+    pub folds: Folds,
     pub alpha: f64,
     /// For an entropy, the log of the volume that each distinct row stands for.
     pub log_volume: f64,
 }
 
-impl Counts<'_> {
+impl<'a> Counts<'a> {
+    pub fn of_dependence(sample: Sample<'a>, sides: Sides, folds: Folds, alpha: f64) -> Self {
+        Self {
+            sample,
+            sides,
+            folds,
+            alpha,
+            log_volume: 0.0,
+        }
+    }
+
     fn is_entropy(&self) -> bool {
         self.sides.widths.len() == 1
     }
@@ -68,7 +77,7 @@ impl Counts<'_> {
     /// The rows with every side but the first shuffled, within each level of the conditions.
     fn shuffled(&self, mut sample: Sample<'static>) -> Sample<'static> {
         let conditions = Vec::from_iter(self.sides.given_range());
-        let strata = DistinctRows::new(&sample.row_keys(&conditions)).members();
+        let strata = sample.distinct_rows(&conditions).members();
         let mut shuffler = Shuffler::new(Random::new(0));
 
         for side in self.sides.ranges().into_iter().skip(1) {
@@ -91,7 +100,7 @@ impl Counts<'_> {
 
 impl Computation for Counts<'_> {
     fn fit(&self) -> Fit {
-        let values = self.thinning.map(&self.sample, |rows| {
+        let values = self.folds.map(&self.sample, |rows| {
             let table = Frequencies::new(rows);
             self.mean_log_ratio(&table) - self.sparse_bias(&table)
         });
@@ -99,11 +108,11 @@ impl Computation for Counts<'_> {
         if self.is_entropy() {
             return fit;
         }
-        fit.bounded_by_zero(self.thinning.rows_each())
+        fit.bounded_by_zero(self.folds.rows_each())
     }
 
     fn local(&self) -> Vec<f64> {
-        self.thinning.map_rows(&self.sample, |rows| {
+        self.folds.map_rows(&self.sample, |rows| {
             let table = Frequencies::new(rows);
             let ratios = table.by_row(&self.log_ratios(&table));
             ratios.into_iter().map(|ratio| self.signed(ratio)).collect()
@@ -118,13 +127,8 @@ mod tests {
     #[test]
     fn a_copied_column_shares_its_entropy() {
         let values: Vec<f64> = (0..4000).map(|row| f64::from(row % 4)).collect();
-        let counts = Counts {
-            sample: Sample::numbered(vec![values.clone().into(), values.into()]),
-            sides: Sides::scalars(2),
-            thinning: Thinning::none(4000),
-            alpha: 1.0,
-            log_volume: 0.0,
-        };
+        let sample = Sample::numbered(vec![values.clone().into(), values.into()]);
+        let counts = Counts::of_dependence(sample, Sides::scalars(2), Folds::none(4000), 1.0);
         assert!((counts.fit().value - 4f64.ln()).abs() < 1e-6);
     }
 }

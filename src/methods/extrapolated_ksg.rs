@@ -4,66 +4,68 @@
 //! everything whitened, the log of the ratio of volumes is the Gaussian part. Each remaining term
 //! is zero for Gaussian rows however many columns there are, so the bias of neighbors cancels.
 //!
-//! Every way of looking at the rows errs low if it errs much. So KSG is also tried without the
-//! regression where the rows are far from Gaussian, and within the strata of the sides where they
-//! have any, and the greater value stands.
+//! Either way errs low if it errs much. So KSG is also tried without the regression where the rows
+//! are far from Gaussian.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
+use std::sync::Arc;
 
-use nalgebra::DMatrix;
 use statrs::function::gamma::digamma;
 
 use super::extrapolation::ExcessProfile;
-use super::{Computation, Fit};
-use crate::estimate::{Flag, Method};
+use super::tuning::{
+    KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR,
+    SHARP_NEIGHBORS, WEAK_STRATA,
+};
+use super::{Computation, Fit, curvature};
+use crate::estimate::Method;
+use crate::linalg::{Cholesky, Columns, Matrix, covariance, submatrix};
 use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::neighbors::radii::mean_log_radii;
-use crate::numeric::lanes::dot;
-use crate::plan::tuning::{
-    KSG_NEIGHBORS, QUIET_ROWS, REGRESSED_SCALARS, REGRESSED_VECTORS, ROWS_PER_NEIGHBOR,
-    SIGNIFICANT, WEAK_STRATA,
-};
-use crate::prepare::distinct::DistinctRows;
-use crate::prepare::gaussian::{centered, covariance, residuals, whitening};
-use crate::prepare::regression::center_within;
 use crate::prepare::strata::STRATUM_GAP;
-use crate::prepare::{Scores, Thinning};
-use crate::runtime::parallel;
+use crate::prepare::{Folds, Scores};
+use crate::regression::Span;
+use crate::runtime::{is_on, parallel};
 use crate::sample::{Sample, Sides};
-
-/// The neighbor that places a row, for local values. Single rows are noisier than their mean.
-const LOCAL_NEIGHBOR: usize = 8;
+use crate::stats::SIGNIFICANT;
 
 pub(crate) struct ExtrapolatedKsg {
-    pub scores: Scores,
-    pub thinning: Thinning,
+    pub scores: Arc<Scores>,
+    pub folds: Folds,
+    pub view: KsgView,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum KsgView {
+    /// Every column of the sides as a number.
+    Smooth,
+    /// Within the sides' strata, as an excess over the smooth value if there is one.
+    Strata { anchor: Option<f64> },
 }
 
 impl Computation for ExtrapolatedKsg {
     fn fit(&self) -> Fit {
-        let scores = &self.scores;
-        // One smooth column against strata needs no other view.
-        let is_simple = scores.exact.is_some()
-            && scores.smooth.axes.len() <= 2
-            && scores.smooth.sides.given == 0;
-        let smooth = (!is_simple).then(|| self.smooth_fit());
-        let exact = self.exact_fit(smooth.map(|fit| fit.value));
-
-        let fits = smooth.into_iter().chain(exact);
-        let greatest = fits.max_by(|a, b| a.value.total_cmp(&b.value));
-        let fit = greatest.unwrap_or(Fit::new(0.0, Method::Ksg));
-        fit.bounded_by_zero(self.thinning.rows_each())
+        let fit = match self.view {
+            KsgView::Smooth => self.smooth_fit(),
+            KsgView::Strata { anchor } => self.exact_fit(anchor),
+        };
+        fit.unwrap_or(Fit::new(0.0, Method::Ksg))
+            .bounded_by_zero(self.folds.rows_each())
     }
 
     fn local(&self) -> Vec<f64> {
-        let layout = self.scores.exact.as_ref().unwrap_or(&self.scores.smooth);
-        self.thinning.map_rows(&self.scores.sample, |rows| {
+        let layout = match (self.view, &self.scores.exact) {
+            (KsgView::Strata { .. }, Some(exact)) => exact,
+            _ => &self.scores.smooth,
+        };
+        self.folds.map_rows(&self.scores.sample, |rows| {
             let (rows, sides) = self.scores.arranged(rows, layout);
             if sides.widths.len() < 2 {
                 return Vec::new();
             }
-            let ks = [1, 2, LOCAL_NEIGHBOR].map(|k| k.min(rows.len() / 2));
+            let ks = [1, 2, SHARP_NEIGHBORS].map(|k| k.min(rows.len() / 2));
             KsgIndex::new(&Formula::new(&sides, false, 0), &rows)
                 .local_within(&ks, STRATUM_GAP / 2.0)
         })
@@ -71,36 +73,34 @@ impl Computation for ExtrapolatedKsg {
 }
 
 impl ExtrapolatedKsg {
-    fn smooth_fit(&self) -> Fit {
+    fn smooth_fit(&self) -> Option<Fit> {
         if self.scores.smooth.sides.widths.len() < 2 {
-            return Fit::new(0.0, Method::Ksg);
+            return None;
         }
         let ks = self.ks(self.scores.given_strata.as_slice());
         let profile = |may_regress| {
-            let of_subsample =
-                |rows: &Sample| Subsample::new(&self.scores, rows, ks).profile(may_regress);
-            self.average(of_subsample)
+            self.average(|rows| Fold::new(&self.scores, rows, ks).profile(may_regress))
         };
+        let evidence = LazyCell::new(|| self.evidence());
 
-        let first = profile(true);
-        let mut value = first.value();
+        let first = profile(is_on("regressed KSG"));
+        let mut fit = first.fit(|| *evidence);
         // What the regression on the conditions misses makes plain KSG err high instead.
-        let may_err_low = self.scores.smooth.sides.given == 0 || value < -first.noise;
+        let may_err_low = self.scores.smooth.sides.given == 0 || fit.value < -first.noise;
         let is_doubtful = first.departure() > 1.0 || (first.departure() < -1.0 && may_err_low);
-        if first.is_regressed && is_doubtful {
-            let direct = profile(false).value();
-            value = if (value - direct).abs() < SIGNIFICANT * first.noise {
-                (value + 2.0 * direct) / 3.0
+        if first.is_regressed && is_doubtful && is_on("direct KSG") {
+            let direct = profile(false).fit(|| *evidence).value;
+            fit.value = if (fit.value - direct).abs() < SIGNIFICANT * first.noise {
+                (fit.value + 2.0 * direct) / 3.0
             } else {
-                value.max(direct)
+                fit.value.max(direct)
             };
         }
-        Fit::new(value, Method::Ksg).flagged(Flag::Saturated, first.is_saturated())
+        Some(fit)
     }
 
-    /// KSG within the sides' strata, as an excess over the `smooth` value if there is one.
     fn exact_fit(&self, smooth: Option<f64>) -> Option<Fit> {
-        let scores = &self.scores;
+        let scores = &*self.scores;
         let layout = scores
             .exact
             .as_ref()
@@ -111,13 +111,10 @@ impl ExtrapolatedKsg {
             .partition(|&&axis| axis >= scores.first_strata);
         let strata = [&strata, scores.given_strata.as_slice()].concat();
         let ks = self.ks(&strata);
-        if others.is_empty() {
-            return None;
-        }
+        let &first = others.first()?;
 
-        let of_subsample = |rows: &Sample| {
-            let anchor =
-                smooth.unwrap_or_else(|| scores_explained(scores, rows, &strata, others[0]));
+        let profile = self.average(|rows| {
+            let anchor = smooth.unwrap_or_else(|| scores_explained(scores, rows, &strata, first));
             let (rows, sides) = scores.arranged(rows, layout);
             let values = KsgIndex::new(&Formula::new(&sides, false, 0), &rows)
                 .values_within(ks, STRATUM_GAP / 2.0);
@@ -128,25 +125,38 @@ impl ExtrapolatedKsg {
                 width: others.len(),
                 is_regressed: false,
             }
-        };
-        let profile = self.average(of_subsample);
-        Some(
-            Fit::new(profile.value(), Method::Ksg).flagged(Flag::Saturated, profile.is_saturated()),
+        });
+        Some(profile.fit(|| self.evidence()))
+    }
+
+    fn average(&self, of_fold: impl Fn(&Sample) -> ExcessProfile + Sync) -> ExcessProfile {
+        ExcessProfile::average(
+            &self.folds.map(&self.scores.sample, of_fold),
+            self.folds.stride(),
         )
     }
 
-    fn average(&self, of_subsample: impl Fn(&Sample) -> ExcessProfile + Sync) -> ExcessProfile {
-        let parts = self.thinning.map(&self.scores.sample, of_subsample);
-        ExcessProfile::average(&parts, self.thinning.stride())
+    /// The -log p of a curve. Past [`QUIET_ROWS`], what is shrunk is under a hundredth of a nat.
+    fn evidence(&self) -> f64 {
+        let fold = self.folds.first(&self.scores.sample);
+        let few = fold.subsample(QUIET_ROWS);
+        curvature::evidence(
+            &self.scores.arranged(&few, &self.scores.smooth).0,
+            &self.scores.smooth.sides,
+        )
     }
 
     /// The values of k that a row's stratum usually has room for.
     fn ks(&self, strata: &[usize]) -> &'static [usize] {
-        let mut rows = self.thinning.rows_each();
+        let mut rows = self.folds.rows_each();
         if !strata.is_empty() {
-            let keys = self.thinning.first(&self.scores.sample).row_keys(strata);
-            let counts = DistinctRows::new(&keys).counts;
-            rows = counts.iter().map(|count| count * count).sum::<usize>() / keys.len();
+            let distinct = self.folds.first(&self.scores.sample).distinct_rows(strata);
+            rows = distinct
+                .counts
+                .iter()
+                .map(|count| count * count)
+                .sum::<usize>()
+                / distinct.sets.len();
         }
         let fitting = KSG_NEIGHBORS.partition_point(|&k| ROWS_PER_NEIGHBOR * k <= rows);
         &KSG_NEIGHBORS[..fitting.max(2) - usize::from(rows >= QUIET_ROWS)]
@@ -157,10 +167,8 @@ impl ExtrapolatedKsg {
 /// those of the conditions, over its variance within them all. It holds only while it is weak.
 fn scores_explained(scores: &Scores, rows: &Sample, strata: &[usize], axis: usize) -> f64 {
     let variance = |strata: &[usize]| {
-        let distinct = DistinctRows::new(&rows.row_keys(strata));
-        let mut residuals = centered(&rows.columns[axis]);
-        center_within(&mut residuals, &distinct.sets);
-        dot(&residuals, &residuals) / (rows.len() - distinct.counts.len()) as f64
+        let span = Span::new(rows.len()).stratified(&rows.distinct_rows(strata).sets);
+        span.variance_within(&rows.columns[axis]) / span.free() as f64
     };
     let information = 0.5 * (variance(scores.given_strata.as_slice()) / variance(strata)).ln();
     if information.is_finite() {
@@ -170,26 +178,26 @@ fn scores_explained(scores: &Scores, rows: &Sample, strata: &[usize], axis: usiz
     }
 }
 
-/// One subsample in the smooth layout.
-struct Subsample<'a> {
+/// One fold in the smooth layout.
+struct Fold<'a> {
     /// The sides, the smooth conditions, and then any strata of the conditions.
     rows: Sample<'a>,
     formula: Formula,
     /// The sides and the smooth conditions.
     smooth: &'a Sides,
-    covariance: DMatrix<f64>,
+    covariance: Matrix,
     /// The rows, less one for each condition and stratum.
     freedom: f64,
     ks: &'a [usize],
 }
 
-impl<'a> Subsample<'a> {
+impl<'a> Fold<'a> {
     fn new(scores: &'a Scores, rows: &'a Sample, ks: &'a [usize]) -> Self {
         let smooth = &scores.smooth.sides;
         let (rows, sides) = scores.arranged(rows, &scores.smooth);
         Self {
             formula: Formula::new(&sides, false, 0),
-            covariance: covariance(&rows.views()[..smooth.width()]),
+            covariance: covariance(rows.len(), &rows.columns[..smooth.width()]),
             freedom: rows.len() as f64 * (1.0 - scores.absorbed) - smooth.given as f64,
             rows,
             smooth,
@@ -229,9 +237,11 @@ impl<'a> Subsample<'a> {
 
     /// The log of the volume that some columns span, given the conditions. `None` if it is zero.
     fn log_volume(&self, axes: Range<usize>) -> Option<f64> {
-        let given = Vec::from_iter(self.smooth.given_range());
-        let factor = whitening(&self.covariance, &given, &Vec::from_iter(axes));
-        (!factor.is_singular()).then(|| factor.log_volume(given.len()))
+        let order = Vec::from_iter(self.smooth.given_range().chain(axes));
+        Some(
+            Cholesky::of_definite(&submatrix(&self.covariance, &order))?
+                .log_volume(self.smooth.given),
+        )
     }
 
     /// The dependence of normal rows with this covariance. `None` if it is infinite.
@@ -261,17 +271,19 @@ impl<'a> Subsample<'a> {
     fn excess_of_residuals(&self) -> Vec<f64> {
         let given = self.smooth.given_range();
         let later = self.smooth.widths[0]..given.start;
-        let known = Vec::from_iter(given.clone().chain(0..later.start));
-        let residuals = residuals(
-            &self.rows,
-            &self.covariance,
-            &known,
-            &Vec::from_iter(later.clone()),
+        let order = Vec::from_iter(given.clone().chain(0..later.end));
+        let weights = Cholesky::new(&submatrix(&self.covariance, &order)).whitening();
+        let ordered = Columns::new(
+            self.rows.len(),
+            order.iter().map(|&axis| &self.rows.columns[axis]),
         );
+        let residuals = ordered.combined(weights.subcols(order.len() - later.len(), later.len()));
+        drop(ordered);
+
         let mut white = self.rows.slice(0..self.rows.len());
         white
             .columns
-            .splice(later, residuals.into_iter().map(Cow::Owned));
+            .splice(later, residuals.iter().map(Cow::Borrowed));
 
         let entropy_change = |side: Range<usize>| {
             let dimensions = (side.len() + given.len()) as f64;

@@ -1,16 +1,23 @@
 //! The outcome of one method on one sample.
 
+use super::tuning::{NEGATIVE_ERRORS, SATURATED_MARGIN};
 use crate::estimate::{Estimate, Flag, Flags, Method};
-use crate::plan::tuning::{NEGATIVE_ERRORS, SATURATED_MARGIN};
 use crate::prepare::Transform;
+use crate::stats::moments::mean;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Fit {
     pub value: f64,
+    /// What was taken from the value because chance could explain it. An interval allows for it.
+    pub shrunk: f64,
+    /// The standard error of any excess that neighbors found. Fewer rows might not find it.
+    pub error: f64,
+    /// How much more the smallest cells or balls show than the largest, beyond chance.
+    pub remainder: f64,
     pub method: Method,
-    /// The value is a mean over subsamples that each hold one row in so many.
+    /// The value is a mean over folds that each hold one row in this many.
     pub stride: u64,
-    /// So many rows are worth about one independent row.
+    /// This many rows are worth about one independent row.
     pub redundancy: u64,
     pub flags: Flags,
 }
@@ -33,6 +40,9 @@ impl Fit {
     pub fn new(value: f64, method: Method) -> Self {
         Self {
             value,
+            shrunk: 0.0,
+            error: 0.0,
+            remainder: 0.0,
             method,
             stride: 1,
             redundancy: 1,
@@ -40,12 +50,25 @@ impl Fit {
         }
     }
 
-    /// The mean over subsamples, which is saturated if most of them are.
+    /// The mean over folds. It has the method that most of them have, and is saturated if most are.
     pub fn average(fits: &[Self]) -> Self {
-        let values: Vec<f64> = fits.iter().map(|fit| fit.value).collect();
-        let saturated = fits.iter().filter(|fit| fit.is_saturated()).count();
-        Self::new(mean(&values), fits[0].method)
-            .flagged(Flag::Saturated, 2 * saturated > fits.len())
+        let mean_of = |part: fn(&Self) -> f64| mean(&Vec::from_iter(fits.iter().map(part)));
+        let uses = |method: &Method| fits.iter().filter(|fit| fit.method == *method).count();
+        let method = fits
+            .iter()
+            .map(|fit| fit.method)
+            .max_by_key(uses)
+            .unwrap_or(Method::Trivial);
+        Self {
+            shrunk: mean_of(|fit| fit.shrunk),
+            error: mean_of(|fit| fit.error),
+            remainder: mean_of(|fit| fit.remainder),
+            ..Self::new(mean_of(|fit| fit.value), method)
+        }
+        .flagged(
+            Flag::Saturated,
+            mean_of(|fit| fit.is_saturated().into()) > 0.5,
+        )
     }
 
     pub fn not_ready() -> Self {
@@ -75,7 +98,7 @@ impl Fit {
     }
 
     /// No dependence or divergence is negative. A value that is further below zero than chance
-    /// would take it on so many rows is wrong, as when samples share rows, and the bound stands.
+    /// would take it on this many `rows` is wrong, as when samples share rows, and the bound stands.
     #[must_use]
     pub fn bounded_by_zero(mut self, rows: usize) -> Self {
         if self.value < -NEGATIVE_ERRORS / (rows as f64).sqrt() {
@@ -100,10 +123,6 @@ impl Fit {
     }
 }
 
-pub(super) fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// The Rényi mean of some logarithms with these weights: log(Σ w exp((α - 1) v) / Σ w) / (α - 1).
 /// At order 1 it is their plain mean.
 pub(super) fn renyi_mean(values: &[f64], weight: impl Fn(usize) -> f64, alpha: f64) -> f64 {
@@ -125,9 +144,4 @@ pub(super) fn renyi_mean(values: &[f64], weight: impl Fn(usize) -> f64, alpha: f
         .map(|value| order * value)
         .fold(f64::MIN, f64::max);
     (peak + average(&|value| (order * value - peak).exp()).ln()) / order
-}
-
-/// 0 up to a threshold, and nearly the value itself well past it.
-pub(super) fn shrink(value: f64, threshold: f64, sharpness: i32) -> f64 {
-    value * (1.0 - (threshold / value).powi(sharpness)).max(0.0)
 }

@@ -5,8 +5,8 @@
 
 use super::fit::renyi_mean;
 use crate::numeric::special::digamma;
-use crate::prepare::distinct::DistinctRows;
 use crate::sample::Sample;
+use crate::stats::DistinctRows;
 
 /// The distinct rows of a sample, with their counts.
 pub(super) struct Frequencies {
@@ -42,7 +42,7 @@ impl Frequencies {
 
     /// For each distinct row, how many rows match it on some axes.
     pub fn margin_counts(&self, axes: &[usize]) -> Vec<usize> {
-        let margin = DistinctRows::new(&self.examples.row_keys(axes));
+        let margin = self.examples.distinct_rows(axes);
         let mut totals = vec![0; margin.counts.len()];
         for (&set, count) in margin.sets.iter().zip(&self.distinct.counts) {
             totals[set as usize] += count;
@@ -51,7 +51,7 @@ impl Frequencies {
         sets.map(|&set| totals[set as usize]).collect()
     }
 
-    /// The rows that have no twin.
+    /// The rows that have no duplicate.
     pub fn singletons(&self) -> usize {
         let counts = self.distinct.counts.iter();
         counts.filter(|&&count| count == 1).count()

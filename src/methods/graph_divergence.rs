@@ -10,11 +10,12 @@ use crate::neighbors::euclidean::Points;
 use crate::neighbors::graph::{Graph, IndexedReference};
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
-use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
-use crate::prepare::levels::has_ties;
-use crate::prepare::{Levels, Transform};
+use crate::prepare::Transform;
+use crate::prepare::duplicates::{share_occurring, singleton_share};
 use crate::runtime::parallel;
 use crate::sample::Sample;
+use crate::stats::levels::has_ties;
+use crate::stats::{DistinctRows, Levels, Width};
 
 pub(crate) struct GraphDivergence<'a> {
     graph: Graph,
@@ -106,7 +107,7 @@ fn untied(pooled: &Pooled, random: Random) -> Sample<'static> {
 
     let untie = |((column, levels), axis): ((&Cow<[f64]>, &Option<Levels>), u64)| match levels {
         Some(levels) => levels
-            .spread(column, None, &keys, random.branch(axis))
+            .spread(column, Width::AllGaps, &keys, random.branch(axis))
             .into(),
         None => column.to_vec().into(),
     };

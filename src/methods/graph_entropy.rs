@@ -11,22 +11,23 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 
-use super::fit::mean;
 use super::simulation::{rescaled, simulate};
+use super::tuning::{TAIL_RATIO, WALL_RATIO};
 use super::{Computation, Fit, NeighborPlan};
 use crate::estimate::{Flag, Method};
 use crate::neighbors::graph::Graph;
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
 use crate::numeric::special::normal_quantile;
-use crate::plan::tuning::{TAIL_RATIO, WALL_RATIO};
-use crate::prepare::gaussian::white_noise;
 use crate::prepare::isotropy::isotropic_transform;
-use crate::prepare::jitter::jitter;
-use crate::prepare::scale::{evenly, robust_moments};
-use crate::prepare::{Leveled, Levels, MarginalMap, Thinning};
-use crate::runtime::parallel;
-use crate::sample::{Sample, views};
+use crate::prepare::{Folds, Profiled};
+use crate::runtime::{is_on, parallel};
+use crate::sample::Sample;
+use crate::stats::gaussian::{NORMAL_ENTROPY, white_noise};
+use crate::stats::jitter;
+use crate::stats::moments::mean;
+use crate::stats::moments::robust_moments;
+use crate::stats::{Levels, MarginalMap, Width, subsample};
 
 const REMEMBERED_BIASES: usize = 256;
 
@@ -36,8 +37,8 @@ static RECENT_BIASES: ArcSwapOption<Vec<(Simulation, f64)>> = ArcSwapOption::con
 
 pub(crate) struct GraphEntropy<'a> {
     pub graph: Graph,
-    pub leveled: Leveled<'a>,
-    pub thinning: Thinning,
+    pub profiled: Profiled<'a>,
+    pub folds: Folds,
     /// The step that each column was rounded to, if it was. Labels have a step of 1.
     pub steps: Vec<Option<f64>>,
     /// The log of the volume that counts as 1: that of a step, in columns of whole numbers.
@@ -60,20 +61,22 @@ impl GraphEntropy<'_> {
     fn unrounded<'r>(&self, rows: &'r Sample) -> Sample<'r> {
         let unround = |axis: usize| {
             let random = Random::new(self.seed).branch(axis as u64);
-            let column = self.leveled.numbers(axis, &rows.columns[axis]);
-            let is_stated = self.leveled.labels[axis] || self.leveled.levels(axis).is_none();
-            match (self.steps[axis], self.leveled.levels(axis)) {
+            let column = self.profiled.numbers(axis, &rows.columns[axis]);
+            let is_stated = self.profiled.labels[axis] || self.profiled.levels(axis).is_none();
+            match (self.steps[axis], self.profiled.levels(axis)) {
                 (Some(step), _) if is_stated => {
                     let mut spread = column.into_owned();
                     jitter(&mut spread, |_| step, &rows.numbers, random);
                     Cow::Owned(spread)
                 }
                 (Some(step), Some(levels)) => levels
-                    .spread(&column, Some(step), &rows.numbers, random)
+                    .spread(&column, Width::Step(step), &rows.numbers, random)
                     .into(),
-                // Thinning may have parted every tie.
+                // The folds may have parted every tie.
                 (None, Some(_)) => match Levels::if_tied(&rows.ascending(axis)) {
-                    Some(levels) => levels.spread(&column, None, &rows.numbers, random).into(),
+                    Some(levels) => levels
+                        .spread(&column, Width::TiedGaps, &rows.numbers, random)
+                        .into(),
                     None => column,
                 },
                 (_, None) => column,
@@ -87,16 +90,16 @@ impl GraphEntropy<'_> {
 
     /// One column of independent rows in ascending order, which spares later steps a sort.
     fn ascending(&self) -> Option<Sample<'_>> {
-        if self.leveled.sample.width() > 1 || self.thinning.spacing() > 1 {
+        if self.profiled.sample.width() > 1 || self.folds.count() > 1 {
             return None;
         }
-        let values = match self.leveled.levels(0) {
+        let values = match self.profiled.levels(0) {
             Some(levels) => Cow::Owned(levels.ascending()),
-            None => self.leveled.distinct(0),
+            None => self.profiled.distinct(0),
         };
         Some(Sample::new(
             vec![values],
-            Cow::Borrowed(&self.leveled.sample.numbers),
+            Cow::Borrowed(&self.profiled.sample.numbers),
         ))
     }
 
@@ -117,7 +120,11 @@ impl GraphEntropy<'_> {
             seed: self.seed,
         };
 
-        let walls = wall_share(isotropic);
+        let walls = if is_on("walls") {
+            wall_share(isotropic)
+        } else {
+            0.0
+        };
         let shapes = [(Shape::Normal, 1.0 - walls), (Shape::Box, walls)].into_iter();
         let weighted = shapes.filter(|&(_, weight)| weight > 0.0);
         let bias = weighted
@@ -127,7 +134,7 @@ impl GraphEntropy<'_> {
     }
 
     /// `None` if the rows lie in a plane.
-    fn of_subsample(&self, rows: &Sample) -> Option<f64> {
+    fn of_fold(&self, rows: &Sample) -> Option<f64> {
         let unrounded = self.unrounded(rows);
         let (transform, log_volume) = isotropic_transform(&unrounded)?;
         let isotropic = transform.apply(&unrounded, Random::new(self.seed));
@@ -143,8 +150,8 @@ impl GraphEntropy<'_> {
 impl Computation for GraphEntropy<'_> {
     fn fit(&self) -> Fit {
         let ascending = self.ascending();
-        let sample = ascending.as_ref().unwrap_or(&self.leveled.sample);
-        let values = self.thinning.map(sample, |rows| self.of_subsample(rows));
+        let sample = ascending.as_ref().unwrap_or(&self.profiled.sample);
+        let values = self.folds.map(sample, |rows| self.of_fold(rows));
         match values.into_iter().collect::<Option<Vec<f64>>>() {
             Some(values) => Fit::new(mean(&values) - self.log_unit, Method::NeighborGraph),
             None => {
@@ -154,7 +161,7 @@ impl Computation for GraphEntropy<'_> {
     }
 
     fn local(&self) -> Vec<f64> {
-        self.thinning.map_rows(&self.leveled.sample, |rows| {
+        self.folds.map_rows(&self.profiled.sample, |rows| {
             let unrounded = self.unrounded(rows);
             let Some((mut transform, _)) = isotropic_transform(&unrounded) else {
                 return Vec::new();
@@ -169,15 +176,15 @@ impl Computation for GraphEntropy<'_> {
 
     /// The transform, made to apply to rows as they come: with their ties, and labels as hashes.
     fn tracking(&self) -> Option<NeighborPlan> {
-        let rows = self.thinning.first(&self.leveled.sample);
+        let rows = self.folds.first(&self.profiled.sample);
         let (mut transform, _) = isotropic_transform(&self.unrounded(&rows))?;
 
         for (axis, column) in rows.columns.iter().enumerate() {
-            let step = self.steps[axis].filter(|_| !self.leveled.labels[axis]);
-            let width = step.or_else(|| self.leveled.levels(axis).map(Levels::jitter_width));
+            let step = self.steps[axis].filter(|_| !self.profiled.labels[axis]);
+            let width = step.or_else(|| self.profiled.levels(axis).map(Levels::jitter_width));
             transform.jitter.push(width.unwrap_or(0.0));
             if let Some(width) = width {
-                let (center, spread) = robust_moments(&evenly(column, 1 << 12));
+                let (center, spread) = robust_moments(&subsample::values(column, 1 << 12));
                 transform.marginals[axis] = MarginalMap::affine(center, spread.max(width));
             }
         }
@@ -188,7 +195,7 @@ impl Computation for GraphEntropy<'_> {
 /// The share of the columns' ends at which the density stops at a wall, and does not tail off.
 fn wall_share(sample: &Sample) -> f64 {
     let walls = |column: &[f64]| {
-        let ascending = sorted(&evenly(column, 1 << 12));
+        let ascending = sorted(&subsample::values(column, 1 << 12));
         let quantile = |share: f64| ascending[(share * ascending.len() as f64) as usize];
         let wall = |shares: [f64; 3]| {
             let [end, middle, inner] = shares.map(quantile);
@@ -249,7 +256,7 @@ impl Simulation {
     fn run(&self) -> f64 {
         let Graph { alpha, width, .. } = self.graph;
         let (quantile, entropy): (fn(f64) -> f64, f64) = match self.shape {
-            Shape::Normal if alpha == 1.0 => (normal_quantile, 0.5 * (2.0 * PI).ln() + 0.5),
+            Shape::Normal if alpha == 1.0 => (normal_quantile, NORMAL_ENTROPY),
             Shape::Normal => (
                 normal_quantile,
                 0.5 * (2.0 * PI).ln() + 0.5 * alpha.ln() / (alpha - 1.0),
@@ -268,7 +275,7 @@ impl Simulation {
             Random::new(self.seed),
             |rows, random| {
                 let columns = white_noise(rows, width, random, quantile);
-                self.graph.entropy(&views(&columns)) - width as f64 * entropy
+                self.graph.entropy(&Vec::from_iter(columns.iter())) - width as f64 * entropy
             },
         )
     }

@@ -1,11 +1,11 @@
 //! The plug-in dependence of Gaussian kernel densities, in standard deviations of each column.
 
-use super::fit::mean;
 use super::{Computation, Fit};
 use crate::estimate::Method;
 use crate::partition::kernel::local_information;
-use crate::prepare::MarginalMap;
 use crate::sample::{Sample, Sides, views};
+use crate::stats::MarginalMap;
+use crate::stats::moments::mean;
 
 pub(crate) struct Kernel<'a> {
     pub sample: Sample<'a>,

@@ -8,9 +8,10 @@ use crate::estimator::{Ksg, Scale};
 use crate::neighbors::ksg::{Formula, KsgIndex};
 use crate::numeric::random::Random;
 use crate::numeric::search::Sorted;
-use crate::prepare::{MarginalMap, Transform};
+use crate::prepare::Transform;
 use crate::runtime::parallel;
 use crate::sample::{Sample, Sides};
+use crate::stats::MarginalMap;
 
 pub(crate) struct NamedKsg<'a> {
     options: Ksg,

@@ -8,23 +8,21 @@
 //!
 //! for n rows against m. No dimension enters, so like samples give 0 whatever their sizes, atoms or
 //! redundant columns. A large divergence is blurred, and [`Normals`] tells by how much.
-//!
-//! Small strata blur it too, so the rows are then also ranked without them, and the greater stands.
 
 use statrs::function::gamma::ln_gamma;
 
-use super::fit::{mean, renyi_mean, shrink};
-use super::greatest::beats;
+use super::fit::renyi_mean;
 use super::normals::Normals;
 use super::{Computation, Fit, Pooled};
 use crate::estimate::Method;
 use crate::neighbors::ranks::pooled_ranks;
 use crate::numeric::random::Random;
 use crate::numeric::special::digamma;
-use crate::plan::tuning::RANKED_STRATUM_ROWS;
-use crate::prepare::distinct::DistinctRows;
 use crate::prepare::strata::apart;
+use crate::runtime::is_on;
 use crate::sample::Sample;
+use crate::stats::moments::mean;
+use crate::stats::{DistinctRows, shrink};
 
 pub(crate) struct NeighborRanks {
     pooled: Pooled,
@@ -32,7 +30,6 @@ pub(crate) struct NeighborRanks {
     coordinates: Sample<'static>,
     /// How many of the coordinates are not strata.
     smooth: usize,
-    has_small_strata: bool,
     formula: RankFormula,
     random: Random,
 }
@@ -48,7 +45,7 @@ impl NeighborRanks {
     pub fn new(
         pooled: Pooled,
         untied: &Sample,
-        strata: Option<DistinctRows>,
+        strata: Option<&DistinctRows>,
         k: usize,
         alpha: f64,
         random: Random,
@@ -60,12 +57,7 @@ impl NeighborRanks {
             .columns
             .extend(strata.iter().map(|strata| apart(strata).into()));
 
-        let [rows, reference_rows] = pooled.sizes();
-        let is_small = |strata: DistinctRows| {
-            rows.min(reference_rows) < RANKED_STRATUM_ROWS * strata.counts.len()
-        };
         Self {
-            has_small_strata: strata.is_some_and(is_small),
             pooled,
             coordinates,
             smooth: untied.width(),
@@ -76,26 +68,6 @@ impl NeighborRanks {
 
     fn smooth(&self) -> Sample<'_> {
         self.coordinates.project(&Vec::from_iter(0..self.smooth))
-    }
-
-    /// The coordinates that show the most, and the value in them.
-    fn best_view(&self) -> (Sample<'_>, f64) {
-        let formula = self.formula;
-        let value = |view: &Sample| {
-            mean(&self.pooled.map(view, |sample, reference| {
-                formula.value(&sample.views(), &reference.views())
-            }))
-        };
-
-        let exact = value(&self.coordinates);
-        if self.has_small_strata {
-            let [rows, reference_rows] = self.pooled.sizes();
-            let smooth = value(&self.smooth());
-            if beats(smooth, exact, rows.min(reference_rows)) {
-                return (self.smooth(), smooth);
-            }
-        }
-        (self.coordinates.view(), exact)
     }
 
     /// The factor by which a value that was `found` falls short. Like samples thus stay at 0.
@@ -114,17 +86,6 @@ impl NeighborRanks {
         let share = shortfall.max(0.0) / (trial.truth - shortfall).max(normals.noise());
         // A value that chance nearly explains must not be multiplied into a large one.
         Some((1.0 + share * normals.agreement(&trial, found)).min(found / normals.noise()))
-    }
-
-    pub(super) fn pooled(&self) -> &Pooled {
-        &self.pooled
-    }
-
-    /// Hands back the pooled rows as they were given.
-    #[must_use]
-    pub fn with_rows(mut self, rows: Sample<'static>) -> Self {
-        self.pooled.sample = rows;
-        self
     }
 }
 
@@ -165,21 +126,23 @@ impl RankFormula {
 
 impl Computation for NeighborRanks {
     fn fit(&self) -> Fit {
-        let (_, found) = self.best_view();
+        let found = mean(&self.pooled.map(&self.coordinates, |sample, reference| {
+            self.formula.value(&sample.views(), &reference.views())
+        }));
         let sizes = self.pooled.sizes();
         let mut fit =
             Fit::new(found, Method::NeighborRanks).limited_by(sizes[1], 2 * self.formula.k);
 
-        if !fit.is_saturated() {
+        if !fit.is_saturated() && is_on("blur") {
             fit.value *= self.blur(found).unwrap_or(1.0);
         }
         fit.bounded_by_zero(sizes[0].min(sizes[1]))
     }
 
     fn local(&self) -> Vec<f64> {
-        let (view, _) = self.best_view();
-        self.pooled.map_rows(&view, |sample, reference| {
-            self.formula.log_ratios(&sample.views(), &reference.views())
-        })
+        self.pooled
+            .map_rows(&self.coordinates, |sample, reference| {
+                self.formula.log_ratios(&sample.views(), &reference.views())
+            })
     }
 }

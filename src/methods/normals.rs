@@ -3,19 +3,18 @@
 //! Neighbors fall short wherever the reference is thin. The error on normal rows tells by how much,
 //! as far as normal rows would have given the estimate that was found.
 
-use nalgebra::{DMatrix, DVector};
-
-use super::fit::mean;
 use super::simulation::{FULLY_SIMULATED_ROWS, simulate};
+use crate::linalg::{Cholesky, Matrix, covariance};
 use crate::numeric::random::Random;
-use crate::prepare::gaussian::{Whitening, covariance};
-use crate::sample::{Sample, views};
+use crate::sample::Sample;
+use crate::stats::gaussian;
+use crate::stats::moments::mean;
 
 pub(super) struct Normals {
-    own: DMatrix<f64>,
-    foreign: DMatrix<f64>,
+    own: Matrix,
+    foreign: Matrix,
     /// The sample's mean less the reference's.
-    shift: DVector<f64>,
+    shift: Matrix,
     /// The rows of the sample and of the reference that an estimate has.
     sizes: [usize; 2],
     /// The fewest rows that can be simulated.
@@ -35,12 +34,12 @@ impl Normals {
     pub fn new(samples: &[Sample; 2], sizes: [usize; 2], farthest: usize) -> Self {
         let [own, foreign] = samples
             .each_ref()
-            .map(|sample| sample.probes(FULLY_SIMULATED_ROWS));
+            .map(|sample| sample.subsample(FULLY_SIMULATED_ROWS));
         let shift = |axis: usize, _| mean(&own.columns[axis]) - mean(&foreign.columns[axis]);
         Self {
-            shift: DVector::from_fn(own.width(), shift),
-            own: covariance(&own.views()),
-            foreign: covariance(&foreign.views()),
+            shift: Matrix::from_fn(own.width(), 1, shift),
+            own: covariance(own.len(), &own.columns),
+            foreign: covariance(foreign.len(), &foreign.columns),
             sizes,
             least_rows: 4 * own.width().max(farthest),
         }
@@ -50,7 +49,7 @@ impl Normals {
     /// chance explains (James and Stein). In many columns that is most of it.
     #[must_use]
     pub fn shrunk(mut self) -> Self {
-        let width = self.shift.len() as f64;
+        let width = self.shift.nrows() as f64;
         let per_parameter = 0.5 / self.sizes[0] as f64 + 0.5 / self.sizes[1] as f64;
         let kept = |divergence: Option<f64>, parameters: f64| {
             divergence.map_or(1.0, |divergence| {
@@ -61,7 +60,7 @@ impl Normals {
         };
 
         let whole = self.divergence(1.0);
-        let shift = std::mem::replace(&mut self.shift, DVector::zeros(width as usize));
+        let shift = std::mem::replace(&mut self.shift, Matrix::zeros(width as usize, 1));
         let of_spread = self.divergence(1.0);
         let of_shift = whole.zip(of_spread).map(|(whole, spread)| whole - spread);
 
@@ -83,27 +82,30 @@ impl Normals {
         random: Random,
         estimate: impl Fn(&[&[f64]], &[&[f64]]) -> f64 + Sync,
     ) -> Option<Trial> {
-        let width = self.shift.len();
+        let width = self.shift.nrows();
         let [rows, reference_rows] = self.sizes;
         // In few columns a small divergence has less bias than the simulation has noise.
         let truth = self
             .divergence(alpha)
             .filter(|&truth| width > 3 || truth > 2.0 * self.noise())?;
-        let own = Whitening::new(&self.own);
-        let foreign = Whitening::new(&self.foreign);
-        if own.is_singular() || foreign.is_singular() || rows.min(reference_rows) < self.least_rows
-        {
+        let own = Cholesky::of_definite(&self.own)?;
+        let foreign = Cholesky::of_definite(&self.foreign)?;
+        if rows.min(reference_rows) < self.least_rows {
             return None;
         }
 
         // The bias depends on the size of the reference, and only a little on that of the sample.
         let error = |count: usize, random: Random| {
             let own_rows = (rows * count / reference_rows).clamp(self.least_rows, 8 * count);
-            let mut sample = own.simulate(own_rows, random.branch(u64::MAX));
-            for (column, shift) in sample.iter_mut().zip(&self.shift) {
+            let mut sample = gaussian::simulate(&own, own_rows, random.branch(u64::MAX));
+            for (column, shift) in sample.iter_mut().zip(self.shift.col_as_slice(0)) {
                 column.iter_mut().for_each(|value| *value += shift);
             }
-            estimate(&views(&sample), &views(&foreign.simulate(count, random))) - truth
+            let reference = gaussian::simulate(&foreign, count, random);
+            estimate(
+                &Vec::from_iter(sample.iter()),
+                &Vec::from_iter(reference.iter()),
+            ) - truth
         };
         let total = (3 * reference_rows).min(1 << 13);
         let error = simulate(reference_rows, total, width, random, error);
@@ -129,15 +131,17 @@ impl Normals {
 
     /// In closed form. `None` where it is infinite.
     fn divergence(&self, alpha: f64) -> Option<f64> {
-        let blend = (&self.foreign * alpha + &self.own * (1.0 - alpha)).cholesky()?;
-        let foreign = self.foreign.clone().cholesky()?;
-        let log_ratio = foreign.ln_determinant() - self.own.clone().cholesky()?.ln_determinant();
+        let blend = Cholesky::of_definite(&(&self.foreign * alpha + &self.own * (1.0 - alpha)))?;
+        let foreign = Cholesky::of_definite(&self.foreign)?;
+        let own = Cholesky::of_definite(&self.own)?;
 
         let spread = if alpha == 1.0 {
-            foreign.solve(&self.own).trace() - self.own.nrows() as f64
+            let relative = foreign.whitening().transpose() * own.factor();
+            0.5 * (relative.squared_norm_l2() - self.own.nrows() as f64)
         } else {
-            (blend.ln_determinant() - foreign.ln_determinant()) / (1.0 - alpha)
+            (blend.log_volume(0) - foreign.log_volume(0)) / (1.0 - alpha)
         };
-        Some(0.5 * (alpha * self.shift.dot(&blend.solve(&self.shift)) + spread + log_ratio))
+        let shift = 0.5 * alpha * (blend.whitening().transpose() * &self.shift).squared_norm_l2();
+        Some(shift + spread + foreign.log_volume(0) - own.log_volume(0))
     }
 }

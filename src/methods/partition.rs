@@ -11,20 +11,15 @@ pub(crate) struct PartitionInformation<'a> {
     pub sides: Sides,
 }
 
-impl PartitionInformation<'_> {
-    /// The fit, and the part of its value that is extrapolated.
-    pub(super) fn fit_and_remainder(&self) -> (Fit, f64) {
+impl Computation for PartitionInformation<'_> {
+    fn fit(&self) -> Fit {
         let rows = self.sample.len();
         let cell_rows = rows.div_ceil(self.scheme.resolution(rows, self.sample.width()));
         let cells = partition::information(&self.sample.views(), &self.sides, self.scheme);
-        let fit = Fit::new(cells.value(), Method::Tree).limited_by(rows, cell_rows);
-        (fit, cells.remainder)
-    }
-}
-
-impl Computation for PartitionInformation<'_> {
-    fn fit(&self) -> Fit {
-        self.fit_and_remainder().0
+        Fit {
+            remainder: cells.remainder,
+            ..Fit::new(cells.value(), Method::Tree).limited_by(rows, cell_rows)
+        }
     }
 
     fn local(&self) -> Vec<f64> {

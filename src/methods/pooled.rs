@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use crate::numeric::random::Random;
 use crate::numeric::sort::sorted;
-use crate::prepare::gaussian::{Whitening, covariance};
-use crate::prepare::{Levels, MarginalMap, Transform, scale};
+use crate::prepare::Transform;
 use crate::runtime::parallel;
 use crate::sample::Sample;
+use crate::stats::{Levels, MarginalMap, subsample};
 
 /// The sample's rows, and then the reference's.
+#[derive(Clone)]
 pub(crate) struct Pooled {
     pub sample: Sample<'static>,
     /// How many of the rows are the sample's, and how many the reference's.
@@ -20,6 +21,7 @@ pub(crate) struct Pooled {
 }
 
 /// Some rows of the sample, and some of the reference.
+#[derive(Clone)]
 pub(crate) struct Pair {
     pub sample: Vec<usize>,
     pub reference: Vec<usize>,
@@ -97,15 +99,15 @@ impl Pooled {
         }
     }
 
-    /// Coordinates for the pooled rows once they are `untied`: normal scores for any wild column,
+    /// Coordinates for the pooled rows once they are `untied`: normal scores for any heavy-tailed column,
     /// and then whitened by the spread of the `shaping` rows.
     pub fn transform(&self, untied: &Sample, shaping: Range<usize>) -> Transform {
         let mut transform = Transform::of(parallel::map(&untied.columns, |column| {
             let (own, foreign) = column.split_at(self.own);
-            let linear =
-                MarginalMap::standard_if_tame(own).and(MarginalMap::standard_if_tame(foreign));
+            let linear = MarginalMap::standard_if_light_tailed(own)
+                .and(MarginalMap::standard_if_light_tailed(foreign));
             linear.unwrap_or_else(|| {
-                MarginalMap::normal_scores(&sorted(&scale::evenly(column, 1 << 14)))
+                MarginalMap::normal_scores(&sorted(&subsample::values(column, 1 << 14)))
             })
         }));
         if untied.width() == 1 {
@@ -113,12 +115,8 @@ impl Pooled {
         }
 
         let shaping = untied.slice(shaping);
-        let whitening = Whitening::new(&covariance(
-            &transform.apply(&shaping, Random::new(0)).views(),
-        ));
-        if !whitening.is_singular() {
-            transform.mixing = whitening.matrix(0);
-        }
+        let mixing = Transform::whitening(&transform.apply(&shaping, Random::new(0)));
+        transform.mixing = mixing.unwrap_or_default();
         transform
     }
 
@@ -136,7 +134,7 @@ impl Pooled {
             if jittering.jitter[axis] > 0.0 {
                 let probes = halves
                     .each_ref()
-                    .map(|rows| scale::evenly(&rows.columns[axis], 1 << 12));
+                    .map(|rows| subsample::values(&rows.columns[axis], 1 << 12));
                 *marginal = MarginalMap::normal_scores(&sorted(&probes.concat()));
             }
         }

@@ -1,8 +1,8 @@
 //! The error that an estimator makes on seeded rows whose true value is known.
 
-use super::fit::mean;
 use crate::numeric::random::Random;
 use crate::runtime::parallel;
+use crate::stats::moments::mean;
 
 /// Beyond so many rows, only one in eight is simulated.
 pub(super) const FULLY_SIMULATED_ROWS: usize = 1 << 14;

@@ -4,9 +4,8 @@ use std::array::from_fn;
 use std::iter::successors;
 use std::ops::Range;
 
-use nalgebra::DVector;
-
 use super::tuning::{LEAST_CYCLES, PARTS, REBOUND, RECURRING_PARTS};
+use crate::numeric::lanes::dot;
 use crate::numeric::select::order_statistic;
 
 /// Sums over the autocorrelations of a series, up to the first that is not positive. Each is 1 for
@@ -62,17 +61,17 @@ pub(super) fn recurring_peak(series: &[f64]) -> f64 {
 }
 
 /// A series with nothing missing, less its mean.
-struct Centered(DVector<f64>);
+struct Centered(Vec<f64>);
 
 impl Centered {
     fn new(series: &[f64]) -> Self {
         let center = mean(series.iter().copied());
-        Self(DVector::from_column_slice(series).add_scalar(-center))
+        Self(series.iter().map(|value| value - center).collect())
     }
 
     fn lagged_product(&self, lag: usize) -> f64 {
         let len = self.0.len() - lag;
-        self.0.rows(lag, len).dot(&self.0.rows(0, len))
+        dot(&self.0[lag..], &self.0[..len])
     }
 }
 

@@ -1,7 +1,6 @@
 //! Numerical building blocks that know nothing of information theory.
 
 pub(crate) mod block;
-pub(crate) mod columns;
 pub(crate) mod exact;
 mod guide;
 pub(crate) mod lanes;

@@ -121,10 +121,6 @@ impl CellCounter {
         &self.cuts
     }
 
-    pub fn router(&self) -> &Router {
-        &self.layout.router
-    }
-
     /// Empty unless the counts are compared with a measure.
     pub fn log_measures(&self) -> &[f64] {
         &self.layout.log_measures

@@ -3,10 +3,10 @@
 use super::{Measure, Plan, Problem, dependence, divergence, entropy, named};
 use crate::estimate::{Flag, Method};
 use crate::methods::Fit;
-use crate::prepare::levels::has_ties;
-use crate::prepare::memory::has_memory;
 use crate::runtime::parallel;
 use crate::sample::{RowOrder, Sample, is_constant};
+use crate::stats::autocorrelation::is_autocorrelated;
+use crate::stats::levels::has_ties;
 
 impl Problem {
     /// The one-shot procedure, on complete rows.
@@ -32,11 +32,12 @@ impl Problem {
         if plan.method != Method::Trivial {
             let any =
                 |test: fn(&[f64]) -> bool| varying.iter().any(|&axis| test(&sample.columns[axis]));
-            let may_remember = self.query.rows != RowOrder::Independent;
+            let may_be_series = self.query.rows != RowOrder::Independent;
             plan.flags = plan.flags.with(Flag::Ties, any(has_ties));
-            plan.flags = plan
-                .flags
-                .with(Flag::Autocorrelated, may_remember && any(has_memory));
+            plan.flags = plan.flags.with(
+                Flag::Autocorrelated,
+                may_be_series && any(is_autocorrelated),
+            );
         }
         plan
     }

@@ -1,4 +1,5 @@
 //! About how long an estimate takes, to decide whether it is worth threads and may be interrupted.
+//! No value depends on it.
 
 use super::tuning::NEIGHBOR_COLUMNS;
 use super::{Problem, Statistic, dependence};
@@ -6,13 +7,13 @@ use crate::estimator::Estimator;
 
 /// The one k that costs as much as all those of extrapolated KSG.
 const EXTRAPOLATED_K: usize = 24;
-/// What fitting functions of many columns costs for each row: the least, and otherwise so much for
+/// What fitting functions of many columns costs for each row: the least, and otherwise this much for
 /// each product of two columns. A divergence fits far fewer.
 const FITTED_NANOS: [f64; 2] = [2e4, 10.0];
 const FITTED_DIVERGENCE_NANOS: [f64; 2] = [2e3, 4.0];
 
 impl Problem {
-    /// The nanoseconds for a fit to so many rows.
+    /// The nanoseconds for a fit to this many rows.
     pub fn nanos(&self, rows: usize) -> f64 {
         let reference = self.query.reference.as_ref();
         let all_rows = (rows + reference.map_or(0, |reference| reference.table.len())) as f64;
@@ -45,7 +46,7 @@ impl Problem {
         all_rows * per_row
     }
 
-    /// Whether a fit to so many rows may sort each column, which is work that many fits can share.
+    /// Whether a fit to this many rows may sort each column, which is work that many fits can share.
     pub fn sorts_columns(&self, rows: usize) -> bool {
         match self.query.estimator {
             None => !dependence::suits_tree(&self.sides, rows),

@@ -1,16 +1,17 @@
 //! A plan: every decision about one estimate, ready to run.
 
-use super::thin::Thinned;
+use super::folding::Folding;
+use super::rivals::Fitted;
 use crate::estimate::{Flag, Flags, Method};
-use crate::methods::{Computation, Constant, Fit, NeighborPlan};
+use crate::methods::{Computation, Fit, Known, NeighborPlan};
 
 /// A method bound to its prepared rows. Values, local values, intervals and streams all use it.
 pub(crate) struct Plan<'a> {
     pub method: Method,
-    /// The hands that twins are dealt into, and the stride in time within each.
-    pub hands: usize,
+    /// The parts that duplicates are split into, and the stride in time within each.
+    pub parts: usize,
     pub stride: usize,
-    /// So many rows are worth about one independent row.
+    /// This many rows are worth about one independent row.
     pub redundancy: usize,
     /// What the rows showed before any method ran.
     pub flags: Flags,
@@ -25,7 +26,7 @@ impl<'a> Plan<'a> {
     pub(super) fn new(method: Method, computation: impl Computation + 'a) -> Self {
         Self {
             method,
-            hands: 1,
+            parts: 1,
             stride: 1,
             redundancy: 1,
             flags: Flags::default(),
@@ -35,22 +36,27 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// For the winner among some rivals.
+    pub(super) fn of(winner: Fitted<'a>) -> Self {
+        Self::new(winner.fit.method, winner)
+    }
+
     /// For a value that is known already.
     pub(super) fn constant(fit: Fit, rows: usize) -> Self {
-        Self::new(fit.method, Constant { fit, rows })
+        Self::new(fit.method, Known::constant(fit, rows))
     }
 
     #[must_use]
-    pub(super) fn thinned(self, thinned: &Thinned) -> Self {
+    pub(super) fn folded(self, folding: &Folding) -> Self {
         Self {
-            hands: thinned.thinning.hands(),
-            stride: thinned.thinning.stride(),
-            redundancy: thinned.redundancy(),
+            parts: folding.folds.parts(),
+            stride: folding.folds.stride(),
+            redundancy: folding.redundancy(),
             ..self
         }
     }
 
-    /// The plan for so many `rows`, of which this one was made for those that are `kept`.
+    /// The plan for this many `rows`, of which this one was made for those that are `kept`.
     #[must_use]
     pub(super) fn on_rows(mut self, kept: &[usize], rows: usize) -> Self {
         let mut is_kept = vec![false; rows];
@@ -79,10 +85,10 @@ impl<'a> Plan<'a> {
             } else {
                 fit.method
             },
-            stride: (self.hands * self.stride) as u64,
+            stride: (self.parts * self.stride) as u64,
             redundancy: self.redundancy as u64,
             flags: fit.flags.union(self.flags).with(Flag::Ties, is_unbounded),
-            value: fit.value,
+            ..fit
         }
     }
 

@@ -1,24 +1,32 @@
 //! The default for divergence.
 //!
 //! 1. Find the levels of the pooled rows, and thin each sample.
-//! 2. If the reference's rows nearly all have a twin, count them.
+//! 2. If the reference's rows nearly all have a duplicate, count them.
 //! 3. Otherwise give each row that is in both samples to one of them, and rank the neighbors.
 //! 4. In many columns, rank them by a fitted score too.
 
-use super::thin::{Needs, Thinned};
-use super::tuning::{NEIGHBOR_COLUMNS, PROJECTED_ROWS, SINGLETON_SHARE, SPARSE_SINGLETON_SHARE};
+use super::folding::{Folding, Needs};
+use super::rivals::{Fitted, PerFold};
+use super::tuning::{
+    LARGE_DIVERGENCE, NEIGHBOR_COLUMNS, PROJECTED_ROWS, RANKED_COLUMNS, RANKED_STRATUM_ROWS,
+    REGRESSED_ROWS, SPARSE_SINGLETON_SHARE,
+};
 use super::{Plan, Problem};
 use crate::estimate::Method;
-use crate::methods::{CountedDivergence, Fit, NeighborRanks, Pair, Pooled, ProjectedDivergence};
+use crate::methods::tuning::SINGLETON_SHARE;
+use crate::methods::{
+    Computation, CountedDivergence, Fit, NeighborRanks, Pair, Pooled, ScoreDivergence,
+};
 use crate::numeric::random::mix;
-use crate::prepare::distinct::{DistinctRows, share_occurring, singleton_share};
-use crate::prepare::inputs::Inputs;
-use crate::prepare::twins::{self, Trust};
-use crate::prepare::{Leveled, Thinning, Untied, probes, strata};
-use crate::runtime::parallel;
+use crate::prepare::duplicates::{self, Repeats, share_occurring, singleton_share};
+use crate::prepare::inputs::inputs;
+use crate::prepare::{Folds, Profiled, Scaled, Untied, strata};
+use crate::regression::Design;
+use crate::runtime::{is_on, parallel};
 use crate::sample::{RowOrder, Sample, Sides, is_constant};
+use crate::stats::{DistinctRows, Width};
 
-/// Each subsample is compared at most so many times.
+/// Each fold is compared at most this many times.
 const MOST_COMPARISONS: usize = 4;
 
 pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
@@ -28,30 +36,30 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
         return Plan::constant(Fit::new(0.0, Method::NeighborRanks), sample.len());
     }
 
-    let leveled = Leveled::new(std::mem::take(&mut pooled.sample), &problem.labels);
-    let halves = pooled.halves(&leveled.sample);
-    let is_tied = leveled.all_levels().is_some();
+    let profiled = Profiled::new(std::mem::take(&mut pooled.sample), &problem.labels);
+    let halves = pooled.halves(&profiled.sample);
+    let is_tied = profiled.all_levels().is_some();
     // Values that recur in both samples are real ones, however sparse.
     let share_levels = is_tied
         && singleton_share(&halves[1]) <= SINGLETON_SHARE
         && share_occurring(&halves[0], &halves[1], 0) < 0.5;
     let thin = |half: &Sample| {
-        let leveled = Leveled::probed(half.view(), &problem.labels);
-        let trust = if share_levels {
-            Trust::Recurring
+        let profiled = Profiled::probed(half.view(), &problem.labels);
+        let repeats = if share_levels {
+            Repeats::Natural
         } else {
-            Trust::of(&leveled)
+            Repeats::of(&profiled)
         };
-        Thinned::new(
-            &leveled,
+        Folding::new(
+            &profiled,
             &Sides::scalars(half.width()),
-            trust,
+            repeats,
             Needs::of(problem),
         )
     };
-    let thinned = parallel::map(&halves, thin);
-    let firsts = [0, 1].map(|half| thinned[half].thinning.first(&halves[half]));
-    pooled.pairs = pairs(&thinned[0].thinning, &thinned[1].thinning, pooled.own);
+    let folding = parallel::map(&halves, thin);
+    let firsts = [0, 1].map(|half| folding[half].folds.first(&halves[half]));
+    pooled.pairs = pairs(&folding[0].folds, &folding[1].folds, pooled.own);
 
     let alpha = problem.alpha();
     let most_singletons = if alpha == 1.0 {
@@ -66,46 +74,133 @@ pub(super) fn plan<'a>(problem: &Problem, sample: &Sample) -> Plan<'a> {
             && singleton_share(&firsts[0]) <= most_singletons);
     if is_countable {
         drop(firsts);
-        pooled.sample = leveled.sample;
-        return Plan::new(Method::Counts, CountedDivergence { pooled, alpha }).thinned(&thinned[0]);
+        pooled.sample = profiled.sample;
+        return Plan::new(Method::Counts, CountedDivergence { pooled, alpha }).folded(&folding[0]);
     }
 
     if is_tied && shares_rows(problem, &firsts[0], &firsts[1]) {
-        part_shared_rows(&mut pooled, &leveled.sample, problem.row_limits().0);
+        part_shared_rows(&mut pooled, &profiled.sample, problem.row_limits().0);
     }
-    let strata = strata(&leveled, &firsts[0], &firsts[1]);
+    let strata = strata(&profiled, &firsts[0], &firsts[1]);
     let random = problem.random();
-    let varying = (0..sample.width()).filter(|&axis| !is_constant(&leveled.sample.columns[axis]));
-    let untie = |axis| Untied::new(&leveled, axis, random).values;
+    let varying = (0..sample.width()).filter(|&axis| !is_constant(&profiled.sample.columns[axis]));
+    let untie = |axis| Untied::spread(&profiled, axis, Width::AllGaps, random).values;
     let untied = Sample::new(
         parallel::map(varying, untie),
-        (&*leveled.sample.numbers).into(),
+        (&*profiled.sample.numbers).into(),
     );
 
-    let ranks = NeighborRanks::new(
-        pooled,
-        &untied,
-        strata,
-        problem.graph().farthest(),
-        alpha,
+    let rows = firsts[0].len().min(firsts[1].len());
+    drop(firsts);
+
+    // Small strata blur the ranks, so the rows are then ranked without them too.
+    let by_ranks = || {
+        let k = problem.graph().farthest();
+        let ranks = |strata| {
+            Fitted::of(NeighborRanks::new(
+                pooled.clone(),
+                &untied,
+                strata,
+                k,
+                alpha,
+                random,
+            ))
+        };
+        let are_small = strata
+            .as_ref()
+            .is_some_and(|strata| rows < RANKED_STRATUM_ROWS * strata.counts.len());
+        ranks(strata.as_ref()).or(
+            (are_small && is_on("ranks without strata")).then(|| ranks(None)),
+            rows,
+        )
+    };
+    if alpha != 1.0 || untied.width() <= NEIGHBOR_COLUMNS || rows < PROJECTED_ROWS {
+        return Plan::of(by_ranks()).folded(&folding[0]);
+    }
+
+    let scaled = Scaled::new(
+        &profiled,
+        &Sides {
+            widths: vec![sample.width()],
+            given: 0,
+        },
         random,
     );
-    let rows = firsts[0].len().min(firsts[1].len());
-    let is_wide = alpha == 1.0 && untied.width() > NEIGHBOR_COLUMNS && rows >= PROJECTED_ROWS;
-    let numbers = is_wide.then(|| Inputs::numbers(&leveled, rows, random));
-    drop((firsts, untied));
+    let columns = (0..sample.width()).map(|axis| scaled.tied(axis).into_owned().into());
+    let by_scores = Fitted::of(Scored {
+        numbers: Sample::numbered(columns.collect()),
+        labels: Vec::from_iter((0..sample.width()).filter(|&axis| problem.labels[axis])),
+        pooled: pooled.clone(),
+    });
 
-    let ranks = ranks.with_rows(leveled.sample);
-    let plan = match numbers {
-        Some(numbers) => Plan::new(Method::Projection, ProjectedDivergence { ranks, numbers }),
-        None => Plan::new(Method::NeighborRanks, ranks),
+    // Neighbors in many columns are slow and noisy, but they can tell a large divergence.
+    let is_large = by_scores.fit.value > LARGE_DIVERGENCE * (pooled.sizes()[1] as f64).ln();
+    let winner = match untied.width() <= RANKED_COLUMNS && is_on("ranks in five to eight columns") {
+        true => by_ranks().or([by_scores], rows),
+        false => by_scores.or(
+            (is_large && is_on("ranks for a large divergence")).then(by_ranks),
+            rows,
+        ),
     };
-    plan.thinned(&thinned[0])
+    Plan::of(winner).folded(&folding[0])
 }
 
-/// The subsamples to compare, as rows of the pool, whose first `own` are the sample's.
-fn pairs(sample: &Thinning, reference: &Thinning, own: usize) -> Vec<Pair> {
-    if sample.spacing() == 1 && reference.spacing() == 1 {
+/// The mean over comparisons of the divergence along the better of two scores.
+struct Scored {
+    pooled: Pooled,
+    /// The pooled rows, as numbers of order 1.
+    numbers: Sample<'static>,
+    /// The columns that hold labels.
+    labels: Vec<usize>,
+}
+
+impl Scored {
+    fn of_pair<'s>(&'s self, sample: &'s Sample, reference: &'s Sample) -> impl Computation + 's {
+        let reference = reference.subsample(2 * REGRESSED_ROWS);
+        let winner = move |rows: &Sample| {
+            let both = Pooled::new(rows, &reference).sample;
+            let scores = ScoreDivergence {
+                design: Design::new(&inputs(
+                    &both,
+                    &Vec::from_iter(0..both.width()),
+                    &self.labels,
+                    None,
+                )),
+                own: rows.len(),
+            };
+            let has_normals = !scores.design.white.is_empty() && is_on("normal densities");
+            let (regression, normals) = parallel::join(
+                true,
+                || scores.by_regression(),
+                || has_normals.then(|| scores.by_normals()),
+            );
+            Fitted::of(regression).or(normals.map(Fitted::of), rows.len().min(reference.len()))
+        };
+        PerFold {
+            folds: Folds::none(sample.len()).with_one_of_at_least(REGRESSED_ROWS),
+            sample: sample.view(),
+            winner,
+        }
+    }
+}
+
+impl Computation for Scored {
+    fn fit(&self) -> Fit {
+        Fit::average(&self.pooled.map(&self.numbers, |sample, reference| {
+            self.of_pair(sample, reference).fit()
+        }))
+    }
+
+    fn local(&self) -> Vec<f64> {
+        self.pooled.map_rows(&self.numbers, |sample, reference| {
+            self.of_pair(sample, reference).local()
+        })
+    }
+}
+
+/// The folds to compare, as rows of the pool, whose first `own` are the sample's.
+fn pairs(sample: &Folds, reference: &Folds, own: usize) -> Vec<Pair> {
+    if sample.count() == 1 && reference.count() == 1 {
         return Vec::new();
     }
     let ours = sample.averaged();
@@ -126,13 +221,13 @@ fn pairs(sample: &Thinning, reference: &Thinning, own: usize) -> Vec<Pair> {
     (0..count).map(pair).collect()
 }
 
-/// Whether the sample's rows have more twins in the reference than rounding explains.
+/// Whether the sample's rows have more duplicates in the reference than rounding explains.
 fn shares_rows(problem: &Problem, sample: &Sample, reference: &Sample) -> bool {
-    let both = Leveled::new(Pooled::new(sample, reference).sample, &problem.labels);
-    twins::spacing(
+    let both = Profiled::new(Pooled::new(sample, reference).sample, &problem.labels);
+    duplicates::folds_needed(
         &both,
         0..sample.len(),
-        Trust::of(&both),
+        Repeats::of(&both),
         RowOrder::Independent,
         1,
     ) > 1
@@ -150,7 +245,7 @@ fn part_shared_rows(pooled: &mut Pooled, rows: &Sample, least_rows: usize) {
         pairs.push(whole());
     }
 
-    // Twins get one coin for each time that they have occurred, which is the same in both samples.
+    // Duplicates get one coin for each time that they have occurred, which is the same in both samples.
     let sets = DistinctRows::new(&rows.keys()).sets;
     let toss = |rows: &[usize]| -> (Vec<usize>, Vec<usize>) {
         let keys: Vec<u64> = rows.iter().map(|&row| mix(sets[row].into())).collect();
@@ -184,14 +279,13 @@ fn part_shared_rows(pooled: &mut Pooled, rows: &Sample, least_rows: usize) {
 
 /// The pooled rows' strata, if they have any. They are those of the dependence between a row and
 /// which sample it is from.
-fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<DistinctRows> {
+fn strata(profiled: &Profiled, sample: &Sample, reference: &Sample) -> Option<DistinctRows> {
     let width = sample.width();
-    if width == 1 || (0..width).all(|axis| leveled.levels(axis).is_none()) {
+    if width == 1 || (0..width).all(|axis| profiled.levels(axis).is_none()) {
         return None;
     }
     let rows = sample.len().min(reference.len());
-    let [sample, reference] =
-        [sample, reference].map(|half| half.select(&probes::rows(half.len(), rows)));
+    let [sample, reference] = [sample, reference].map(|half| half.subsample(rows));
     let mut balanced = Pooled::new(&sample, &reference).sample;
     balanced
         .columns
@@ -201,7 +295,7 @@ fn strata(leveled: &Leveled, sample: &Sample, reference: &Sample) -> Option<Dist
         widths: vec![width, 1],
         given: 0,
     };
-    let is_stratum = strata::choose(leveled, &balanced, &sides).is_exact;
+    let is_stratum = strata::choose(profiled, &balanced, &sides).is_exact;
     let axes: Vec<usize> = (0..width).filter(|&axis| is_stratum[axis]).collect();
-    (!axes.is_empty()).then(|| DistinctRows::new(&leveled.sample.row_keys(&axes)))
+    (!axes.is_empty()).then(|| profiled.sample.distinct_rows(&axes))
 }

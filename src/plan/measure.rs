@@ -47,7 +47,7 @@ pub enum Measure {
     ///
     /// It is conditioned on the past of the target and of any third argument.
     TransferEntropy {
-        /// The newest source row used is so many rows before the target's present.
+        /// The newest source row used is this many rows before the target's present.
         delay: usize,
         /// The rows of the past of the target and of the conditions.
         history: usize,

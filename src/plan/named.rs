@@ -7,7 +7,7 @@ use crate::methods::{
     Computation, CopulaGraph, GraphDivergence, Kernel, NamedKsg, PartitionDivergence,
     PartitionInformation, PlainGraph,
 };
-use crate::prepare::Thinning;
+use crate::prepare::Folds;
 use crate::sample::Sample;
 
 pub(super) fn plan<'a>(
@@ -76,7 +76,7 @@ fn by_graph<'a>(problem: &'a Problem, options: &NeighborGraph, sample: Sample<'a
         };
     }
     named(CopulaGraph {
-        thinning: Thinning::none(sample.len()),
+        folds: Folds::none(sample.len()),
         is_corrected: options.corrected,
         graph,
         sample,

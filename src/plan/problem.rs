@@ -13,8 +13,9 @@ use crate::neighbors::ksg::Formula;
 use crate::neighbors::live;
 use crate::numeric::random::Random;
 use crate::partition::Scheme;
-use crate::prepare::{MarginalMap, Transform};
+use crate::prepare::Transform;
 use crate::sample::{Sample, Sides, Table};
+use crate::stats::MarginalMap;
 
 #[derive(Clone)]
 pub(crate) struct Problem {
@@ -117,7 +118,7 @@ impl Problem {
         self.query.estimator.as_ref().and_then(|_| self.statistic())
     }
 
-    /// Its partition of so many rows, if its estimator is the plug-in one on those cells.
+    /// Its partition of this many rows, if its estimator is the plug-in one on those cells.
     pub fn plain_scheme(&self, rows: usize) -> Option<Scheme> {
         let scheme = self.query.estimator.as_ref()?.scheme(rows, self.width())?;
         (!scheme.is_corrected()).then_some(scheme)

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Measure, Problem};
 use crate::error::{Result, ensure, intact};
 use crate::estimator::{Estimator, Scale};
-use crate::prepare::MarginalMap;
 use crate::sample::{Argument, Batch, Gathering, Missing, RowOrder, Sample, Schema, Sides, Table};
+use crate::stats::MarginalMap;
 
 /// A measure with all its options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -16,14 +16,14 @@ const ENTROPY: Measure = Measure::Entropy {
 #[derive(Debug, PartialEq)]
 struct Choice {
     method: Method,
-    hands: usize,
+    parts: usize,
     stride: usize,
 }
 
 fn unthinned(method: Method) -> Choice {
     Choice {
         method,
-        hands: 1,
+        parts: 1,
         stride: 1,
     }
 }
@@ -34,7 +34,7 @@ fn choice(query: &Query, batch: Batch) -> Choice {
     let plan = prepared.problem.plan(&sample);
     Choice {
         method: plan.method,
-        hands: plan.hands,
+        parts: plan.parts,
         stride: plan.stride,
     }
 }
@@ -82,7 +82,7 @@ fn clean_rows_are_not_thinned() {
 }
 
 #[test]
-fn twins_of_rounding_are_kept() {
+fn duplicates_of_rounding_are_kept() {
     let [x, y] = [1, 2].map(|seed| normal(seed, 5000));
     assert_eq!(
         of_pair(&rounded(&x, 0.05), &rounded(&y, 0.05)),
@@ -95,10 +95,10 @@ fn twins_of_rounding_are_kept() {
 }
 
 #[test]
-fn holds_and_copies_are_dealt_apart() {
+fn holds_and_copies_are_split_apart() {
     let [x, y] = [1, 2].map(|seed| normal(seed, 500));
     let apart = Choice {
-        hands: 9,
+        parts: 9,
         ..unthinned(Method::Ksg)
     };
     assert_eq!(of_pair(&held(&x, 9), &held(&y, 9)), apart);

@@ -1,14 +1,15 @@
 //! Coordinates for entropy. They are linear, so that the change of volume is known.
 
-use super::gaussian::{Whitening, covariance, mix};
-use super::scale::{evenly, robust_moments};
-use super::{MarginalMap, Thinning, Transform};
+use super::Transform;
+use super::tuning::{CORE_DEVIATIONS, GLITCH_RARITY};
 use crate::neighbors::radii::mean_log_radii;
 use crate::numeric::lanes::count_below;
 use crate::numeric::random::Random;
-use crate::plan::tuning::{CORE_DEVIATIONS, GLITCH_DEVIATIONS, GLITCH_RARITY};
-use crate::runtime::parallel;
-use crate::sample::{Sample, views};
+use crate::numeric::sort::sorted;
+use crate::runtime::{is_on, parallel};
+use crate::sample::Sample;
+use crate::stats::moments::{fences, robust_moments};
+use crate::stats::{MarginalMap, subsample};
 
 /// The rows that the scales and the whitening are fitted to.
 const FITTED_ROWS: usize = 1 << 14;
@@ -20,7 +21,7 @@ const TRIAL_ROWS: usize = 1 << 9;
 pub(crate) fn unit_transform(columns: &[&[f64]]) -> (Transform, f64) {
     let spreads = columns
         .iter()
-        .map(|column| robust_moments(&evenly(column, 64)).1);
+        .map(|column| robust_moments(&subsample::values(column, 64)).1);
     let spread = spreads.fold(0.0, f64::max);
     let unit = if spread == 0.0 || (1e-60..1e60).contains(&spread) {
         1.0
@@ -37,7 +38,7 @@ pub(crate) fn unit_transform(columns: &[&[f64]]) -> (Transform, f64) {
 pub(crate) fn isotropic_transform(sample: &Sample) -> Option<(Transform, f64)> {
     let width = sample.width();
     // One column's scale changes nothing but which values are glitches.
-    let fitted = sample.probes(if width == 1 { TRIAL_ROWS } else { FITTED_ROWS });
+    let fitted = sample.subsample(if width == 1 { TRIAL_ROWS } else { FITTED_ROWS });
     let mut moments = parallel::map(&fitted.columns, |column| robust_moments(column));
     if let [(center, spread)] = &mut moments[..]
         && center.abs() <= *spread
@@ -55,16 +56,30 @@ pub(crate) fn isotropic_transform(sample: &Sample) -> Option<(Transform, f64)> {
     if width > 1 {
         transform.mixing = roundest_mixing(&transform.apply(&fitted, Random::new(0)), &log_scales)?;
     }
-    transform.fence = has_only_glitches(sample, &moments).then_some(GLITCH_DEVIATIONS);
+    transform.fence = fence(sample, &moments);
 
     let log_volume = log_scales.iter().sum::<f64>() + log_volume(&transform.mixing, width);
     Some((transform, log_volume))
 }
 
-/// Whether the values that are far from each column's center are too few to be a tail.
-fn has_only_glitches(sample: &Sample, moments: &[(f64, f64)]) -> bool {
+/// The robust standard deviations past which values are glitches, if those are too few to be a tail.
+fn fence(sample: &Sample, moments: &[(f64, f64)]) -> Option<f64> {
+    // A tail counts in an entropy however far out it is, so the fences stand far off.
+    let deviations = |(column, &(center, spread)): (&[f64], &(f64, f64))| {
+        let mut distinct = sorted(&subsample::values(column, TRIAL_ROWS));
+        distinct.dedup();
+        let (low, high) = fences(&distinct, 200.0);
+        f64::max(center - low, high - center) / spread
+    };
+    let fence = sample
+        .views()
+        .into_iter()
+        .zip(moments)
+        .map(deviations)
+        .fold(0.0, f64::max);
+
     let outside = |(column, &(center, spread)): (&[f64], &(f64, f64))| {
-        let reach = GLITCH_DEVIATIONS * spread;
+        let reach = fence * spread;
         let (below, through) = count_below(column, center - reach, center + reach);
         below + column.len() - through
     };
@@ -78,7 +93,8 @@ fn has_only_glitches(sample: &Sample, moments: &[(f64, f64)]) -> bool {
 
     // Enough rows must be left for any estimate, however the glitches fall among them.
     let spared = sample.len().saturating_sub(glitches * sample.width());
-    glitches <= sample.len().div_ceil(GLITCH_RARITY) && spared >= 64.max(sample.len() * 3 / 4)
+    let are_rare = glitches <= sample.len().div_ceil(GLITCH_RARITY);
+    (fence.is_finite() && are_rare && spared >= 64.max(sample.len() * 3 / 4)).then_some(fence)
 }
 
 /// Whitening, unless it flattens clusters that lie far apart. Whatever is flat inflates the
@@ -91,9 +107,9 @@ fn roundest_mixing(scaled: &Sample, log_scales: &[f64]) -> Option<Vec<f64>> {
     } else {
         scaled
     };
-    let whitening = Whitening::new(&covariance(&core.views()));
-    if whitening.is_singular() {
-        return None;
+    let whitening = Transform::whitening(core)?;
+    if !is_on("unwhitened entropy") {
+        return Some(whitening);
     }
 
     let diagonal = |log_entry: &dyn Fn(usize) -> f64| {
@@ -108,19 +124,19 @@ fn roundest_mixing(scaled: &Sample, log_scales: &[f64]) -> Option<Vec<f64>> {
     let as_given = diagonal(&|axis| log_scales[axis] - mean_log_scale);
 
     // The others must win by two standard errors.
-    let trial = Thinning::none(core.len())
-        .with_stride(core.len().div_ceil(TRIAL_ROWS))
-        .first(core);
-    let handicap = 2.0 * (width as f64 / trial.len() as f64).sqrt();
+    let trial = core.subsample(TRIAL_ROWS);
+    let penalty = 2.0 * (width as f64 / trial.len() as f64).sqrt();
     let candidates = [
-        (whitening.matrix(0), 0.0),
-        (scaled_apart, handicap),
-        (as_given, handicap),
+        (whitening, 0.0),
+        (scaled_apart, penalty),
+        (as_given, penalty),
     ];
-    let entropies = parallel::map(candidates, |(mixing, handicap)| {
-        let log_radius = mean_log_radii(&views(&mix(&trial.views(), &mixing)), &[2])[0];
+    let entropies = parallel::map(candidates, |(mixing, penalty)| {
+        let mut transform = Transform::of(vec![MarginalMap::Identity; width]);
+        transform.mixing.clone_from(&mixing);
+        let log_radius = mean_log_radii(&transform.apply(&trial, Random::new(0)).views(), &[2])[0];
         (
-            width as f64 * log_radius + log_volume(&mixing, width) + handicap,
+            width as f64 * log_radius + log_volume(&mixing, width) + penalty,
             mixing,
         )
     });

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::distinct::DistinctRows;
-use super::gaussian::{Whitening, covariance, mix, whitening};
-use super::regression::{center_within_all, features};
 use super::strata::{Strata, apart};
-use super::{Leveled, MarginalMap, Untied};
+use super::{Profiled, Scaled};
+use crate::linalg::Columns;
 use crate::numeric::random::Random;
-use crate::numeric::sort::sorted;
-use crate::plan::tuning::{ROWS_PER_FEATURE, SCORE_GAIN};
-use crate::runtime::parallel;
-use crate::sample::{Sample, Sides, views};
+use crate::regression::tuning::{MEAN_CURVES, ROWS_PER_FUNCTION};
+use crate::regression::{Design, Span, conditions};
+use crate::runtime::{is_on, parallel};
+use crate::sample::{Sample, Sides};
+use crate::stats::DistinctRows;
+use crate::stats::groups::center_within_all;
 
 /// Columns with no ties, less what the conditions explain of them, and whitened side by side.
 pub(crate) struct Scores {
@@ -48,16 +48,16 @@ impl ScoreLayout {
 }
 
 impl Scores {
-    /// For subsamples of so many `rows`.
+    /// For folds of this many `rows`.
     pub fn new(
-        leveled: &Leveled,
+        profiled: &Profiled,
         sides: &Sides,
         strata: &Strata,
         rows: usize,
         random: Random,
     ) -> Self {
         let is_exact = |axis: &usize| strata.is_exact[*axis];
-        let sets_of = |axes: &[usize]| DistinctRows::new(&leveled.sample.row_keys(axes));
+        let sets_of = |axes: &[usize]| profiled.sample.distinct_rows(axes);
         let (given_strata, given): (Vec<usize>, Vec<usize>) =
             sides.given_range().partition(is_exact);
         let mut members: Vec<Vec<usize>> = sides.ranges().into_iter().map(Vec::from_iter).collect();
@@ -66,16 +66,10 @@ impl Scores {
             axes.sort_by_key(is_exact);
         }
 
-        // The joint strata come last, so that the rows end up exactly centered within them.
-        let mut groupings: Vec<DistinctRows> = strata
-            .additive
-            .iter()
-            .map(|&axis| sets_of(&[axis]))
-            .collect();
-        groupings.extend((!given_strata.is_empty()).then(|| sets_of(&given_strata)));
+        let groupings = strata.groupings(&profiled.sample, sides);
         let absorbed: usize = groupings.iter().map(|groups| groups.counts.len() - 1).sum();
-        let mut whitened =
-            Scaled::new(leveled, &members, &given, random).conditioned(&groupings, rows);
+        let scaled = Scaled::new(profiled, sides, random);
+        let mut whitened = conditioned(scaled, &members, &given, &groupings, rows);
 
         let mut columns = Vec::new();
         let mut push = |column: Vec<f64>| {
@@ -118,8 +112,8 @@ impl Scores {
             smooth,
             exact: has_strata.then(|| ScoreLayout::new(exact, &given)),
             given_strata: given_strata.map(|groups| push(apart(groups))),
-            absorbed: absorbed as f64 / leveled.sample.len() as f64,
-            sample: Sample::new(columns, leveled.sample.numbers.to_vec().into()),
+            absorbed: absorbed as f64 / profiled.sample.len() as f64,
+            sample: Sample::new(columns, profiled.sample.numbers.to_vec().into()),
         }
     }
 
@@ -134,125 +128,61 @@ impl Scores {
     }
 }
 
-/// Columns on one scale, with their ties broken.
-pub(crate) struct Scaled {
-    /// The columns of each side, and then the conditions.
-    sets: Vec<Vec<Vec<f64>>>,
-    /// The conditions with their ties, since a side depends on the level and not on its jitter.
-    regressors: Vec<Vec<f64>>,
-}
+/// The `members` of each side less their regression on the conditions, and whitened; then the
+/// conditions whitened. A column that the others determine is `None`.
+///
+/// The dependence is the same, since the conditions fix what was taken away, but a common cause no
+/// longer bends the rows onto a thin curve.
+fn conditioned(
+    mut scaled: Scaled,
+    members: &[Vec<usize>],
+    given: &[usize],
+    groupings: &[DistinctRows],
+    fold_rows: usize,
+) -> Vec<Vec<Option<Vec<f64>>>> {
+    let rows = scaled.untied[0].len();
+    let tied = Columns::new(rows, given.iter().map(|&axis| scaled.tied(axis)));
+    let centered = |mut columns: Columns<'static>| {
+        columns
+            .iter_mut()
+            .for_each(|column| center_within_all(column, groupings));
+        columns
+    };
+    let mut take = |axes: &[usize]| {
+        centered(Columns::new(
+            rows,
+            axes.iter()
+                .map(|&axis| std::mem::take(&mut scaled.untied[axis])),
+        ))
+    };
+    let sides = Vec::from_iter(members.iter().map(|axes| take(axes)));
 
-impl Scaled {
-    /// Every column, with its ties.
-    pub fn tied(leveled: &Leveled, random: Random) -> Vec<Vec<f64>> {
-        let axes = Vec::from_iter(0..leveled.sample.width());
-        Self::new(leveled, &[], &axes, random).regressors
-    }
-
-    /// Every column, with its ties broken.
-    pub fn untied(leveled: &Leveled, sides: &Sides, random: Random) -> Sample<'static> {
-        let members: Vec<Vec<usize>> = sides.ranges().into_iter().map(Vec::from_iter).collect();
-        let given = Vec::from_iter(sides.given_range());
-        let sets = Self::new(leveled, &members, &given, random).sets;
-        let columns = sets.into_iter().flatten().map(Cow::Owned).collect();
-        Sample::new(columns, leveled.sample.numbers.to_vec().into())
-    }
-
-    fn new(leveled: &Leveled, members: &[Vec<usize>], given: &[usize], random: Random) -> Self {
-        let sets: Vec<&[usize]> = members.iter().map(Vec::as_slice).chain([given]).collect();
-        let numbered = sets.iter().zip(0..);
-        let jobs = numbered.flat_map(|(axes, set)| axes.iter().map(move |&axis| (axis, set)));
-        let scored = parallel::map(jobs, |(axis, set)| {
-            let untied = Untied::new(leveled, axis, random.branch(set));
-            let scores = match untied.tied {
-                Some(_) => MarginalMap::normal_scores(&sorted(&untied.values)),
-                None => MarginalMap::normal_scores(&leveled.distinct(axis)),
-            };
-            (untied, scores)
-        });
-        let (untied, mut maps): (Vec<Untied>, Vec<MarginalMap>) = scored.into_iter().unzip();
-
-        // Scores bend sharp edges and linear relations, so tame columns stay as they are unless
-        // scores reveal more.
-        let apply = |maps: &[MarginalMap]| {
-            let pairs = maps.iter().zip(&untied);
-            parallel::map(pairs, |(map, column)| {
-                map.apply(&column.values).into_owned()
-            })
-        };
-        let mut columns = apply(&maps);
-        let linear = untied
-            .iter()
-            .map(|column| MarginalMap::standard_if_tame(&column.values));
-        if let Some(linear) = linear.collect::<Option<Vec<_>>>() {
-            let linear_columns = apply(&linear);
-            if correlation_volume(&linear_columns) < correlation_volume(&columns) + SCORE_GAIN {
-                maps = linear;
-                columns = linear_columns;
-            }
+    let mut sets = if given.is_empty() {
+        parallel::map(sides, |side| whitened(side, &Span::new(rows)))
+    } else {
+        let design = Design::new(&tied);
+        let mut span = Span::new(rows);
+        if let Some(strata) = groupings.last() {
+            span = span.stratified(&strata.sets);
         }
+        span.extend(centered(tied));
 
-        let conditions = maps.iter().zip(&untied).skip(maps.len() - given.len());
-        let regressors = conditions.map(|(map, column)| {
-            map.apply(column.tied.as_deref().unwrap_or(&column.values))
-                .into_owned()
-        });
-        let mut columns = columns.into_iter();
-        Self {
-            sets: sets
-                .iter()
-                .map(|axes| columns.by_ref().take(axes.len()).collect())
-                .collect(),
-            regressors: regressors.collect(),
-        }
-    }
-
-    /// Each side less its regression on the conditions, and whitened; then the conditions whitened.
-    /// A column that the others determine is `None`.
-    ///
-    /// The dependence is the same, since the conditions fix what was taken away, but a common cause
-    /// no longer bends the rows onto a thin curve.
-    fn conditioned(
-        mut self,
-        groupings: &[DistinctRows],
-        rows: usize,
-    ) -> Vec<Vec<Option<Vec<f64>>>> {
-        let center = |column: &mut Vec<f64>| center_within_all(column, groupings);
-        self.sets.iter_mut().flatten().for_each(center);
-
-        let conditions = self.sets.pop().unwrap_or_default();
-        let targets: Vec<&[f64]> = self.sets.iter().flat_map(|side| views(side)).collect();
-        let mut features = features(&views(&self.regressors), &targets, rows / ROWS_PER_FEATURE);
-        features.iter_mut().for_each(center);
-
-        let mut sets = parallel::map(self.sets, |side| whiten(side, &views(&features)));
-        sets.push(whiten(conditions, &[]));
-        sets
-    }
+        let responses = Columns::new(rows, sides.iter().flat_map(Columns::iter));
+        let most_curves = MEAN_CURVES.min(fold_rows / ROWS_PER_FUNCTION)
+            * usize::from(is_on("curves in conditions"));
+        let means = conditions::means(&design, span, &responses, most_curves);
+        parallel::map(sides, |side| whitened(side, means.span()))
+    };
+    sets.push(whitened(take(given), &Span::new(rows)));
+    sets
 }
 
-/// Half the log determinant of the correlation matrix, which is minus the Gaussian dependence.
-fn correlation_volume(columns: &[Vec<f64>]) -> f64 {
-    let covariance = covariance(&views(columns));
-    Whitening::new(&covariance).log_volume(0) - 0.5 * covariance.diagonal().map(f64::ln).sum()
-}
-
-/// The residuals of some columns on `known` ones and on each other, or `None` where there are none.
-fn whiten(columns: Vec<Vec<f64>>, known: &[&[f64]]) -> Vec<Option<Vec<f64>>> {
-    if columns.is_empty() {
-        return Vec::new();
+/// The residuals of some columns on a span and on each other, or `None` where only rounding is left.
+fn whitened(columns: Columns, span: &Span) -> Vec<Option<Vec<f64>>> {
+    let mut residuals = vec![None; columns.width()];
+    let (white, kept) = span.orthogonalized_above(columns, 1e-13);
+    for (place, column) in kept.into_iter().zip(white.iter()) {
+        residuals[place] = Some(column.to_vec());
     }
-    let all = [known, &views(&columns)].concat();
-    let axes: Vec<usize> = (0..all.len()).collect();
-    let factor = whitening(&covariance(&all), &[], &axes);
-
-    let residuals = mix(&all, &factor.matrix(known.len()));
-    let determined = &factor.determined[known.len()..];
-    let unless_determined =
-        |(column, &is_determined): (Vec<f64>, &bool)| (!is_determined).then_some(column);
     residuals
-        .into_iter()
-        .zip(determined)
-        .map(unless_determined)
-        .collect()
 }

@@ -3,13 +3,13 @@
 //! Those are labels, columns of few levels, and numbers at which another column jumps about, as it
 //! does between the codes of sites. Neighbors are then sought within each stratum.
 
-use super::distinct::DistinctRows;
-use super::memory::is_sorted_by;
-use super::regression::{GroupMean, group_means};
-use super::{Leveled, Levels, MarginalMap, probes, step};
+use super::Profiled;
+use super::tuning::{FEW_LEVELS, LEAST_STRATUM_ROWS, ROUGHNESS, STRATUM_ROWS};
 use crate::numeric::lanes::dot;
-use crate::plan::tuning::{FEW_LEVELS, LEAST_STRATUM_ROWS, ROUGHNESS, SIGNIFICANT, STRATUM_ROWS};
+use crate::runtime::is_on;
 use crate::sample::{Sample, Sides};
+use crate::stats::groups::{GroupMean, group_means};
+use crate::stats::{DistinctRows, Levels, MarginalMap, SIGNIFICANT, rounding, subsample};
 
 /// The distance between two strata, which is far more than any within one.
 pub(crate) const STRATUM_GAP: f64 = 1024.0;
@@ -29,6 +29,7 @@ pub(crate) fn apart(strata: &DistinctRows) -> Vec<f64> {
 }
 
 /// Which columns are strata.
+#[derive(Clone)]
 pub(crate) struct Strata {
     /// Whether each column is matched exactly.
     pub is_exact: Vec<bool>,
@@ -37,28 +38,47 @@ pub(crate) struct Strata {
     pub additive: Vec<usize>,
 }
 
+impl Strata {
+    /// Whether a column is used as a number.
+    pub fn is_smooth(&self, axis: usize) -> bool {
+        !self.is_exact[axis] && !self.additive.contains(&axis)
+    }
+
+    /// The sets of rows within which the conditions' means are taken away. The joint strata come
+    /// last, so that backfitting leaves the rows exactly centered within them.
+    pub fn groupings(&self, sample: &Sample, sides: &Sides) -> Vec<DistinctRows> {
+        let joint = Vec::from_iter(sides.given_range().filter(|&axis| self.is_exact[axis]));
+        let sets = self.additive.chunks(1).chain([&joint[..]]);
+        sets.filter(|axes| !axes.is_empty())
+            .map(|axes| sample.distinct_rows(axes))
+            .collect()
+    }
+}
+
 /// The strata, to judge by the `thinned` rows. Conditions come first, and then the coarsest
 /// columns, for as long as enough rows share each combination.
-pub(crate) fn choose(leveled: &Leveled, thinned: &Sample, sides: &Sides) -> Strata {
-    let mut candidates: Vec<(usize, &Levels)> = (0..leveled.sample.width())
-        .filter_map(|axis| Some((axis, leveled.levels(axis)?)))
+pub(crate) fn choose(profiled: &Profiled, thinned: &Sample, sides: &Sides) -> Strata {
+    let mut candidates: Vec<(usize, &Levels)> = (0..profiled.sample.width())
+        .filter_map(|axis| Some((axis, profiled.levels(axis)?)))
         .collect();
     let is_condition = |axis: usize| sides.given_range().contains(&axis);
     candidates
-        .sort_by_key(|&(axis, levels)| (!is_condition(axis), !leveled.labels[axis], levels.len()));
+        .sort_by_key(|&(axis, levels)| (!is_condition(axis), !profiled.labels[axis], levels.len()));
 
     let mut exact = Vec::new();
     let mut additive = Vec::new();
     for (axis, levels) in candidates {
-        let is_few = !leveled.labels[axis] && levels.len() <= FEW_LEVELS;
-        if !(leveled.labels[axis] || is_few || is_rough(leveled, thinned, axis, levels, sides)) {
+        let is_few = !profiled.labels[axis] && levels.len() <= FEW_LEVELS;
+        if !(profiled.labels[axis]
+            || is_few
+            || (is_on("rough levels") && is_rough(profiled, thinned, axis, levels, sides)))
+        {
             continue;
         }
 
         exact.push(axis);
-        let has_room = |rows: usize| {
-            DistinctRows::new(&thinned.row_keys(&exact)).counts.len() * rows <= thinned.len()
-        };
+        let has_room =
+            |rows: usize| thinned.distinct_rows(&exact).counts.len() * rows <= thinned.len();
         // Levels in a false order would serve no better, however few rows each has.
         let fits = if is_few {
             has_room(STRATUM_ROWS)
@@ -81,21 +101,21 @@ pub(crate) fn choose(leveled: &Leveled, thinned: &Sample, sides: &Sides) -> Stra
 
 /// Whether the mean or the spread of a column on another side jumps from level to level.
 fn is_rough(
-    leveled: &Leveled,
+    profiled: &Profiled,
     thinned: &Sample,
     axis: usize,
     levels: &Levels,
     sides: &Sides,
 ) -> bool {
     let column = &thinned.columns[axis];
-    let mut rows = probes::rows(thinned.len(), (STRATUM_ROWS * levels.len()).max(1 << 12));
-    if !sides.given_range().contains(&axis) && !is_sorted_by(leveled, axis) {
+    let mut rows = subsample::rows(thinned.len(), (STRATUM_ROWS * levels.len()).max(1 << 12));
+    if !sides.given_range().contains(&axis) && !profiled.is_sorted_by(axis) {
         // A slow column jumps from one held reading to the next, so a run counts once.
         rows.retain(|&row| row == 0 || column[row] != column[row - 1]);
     }
     // Continuous values beside an atom would each be alone in a stratum.
     let singletons = levels.counts().iter().filter(|&&count| count == 1).count();
-    let is_continuous = 2 * singletons > levels.len() && !step::are_whole(levels.values());
+    let is_continuous = 2 * singletons > levels.len() && !rounding::are_whole(levels.values());
     if is_continuous || 2 * levels.len() > rows.len() {
         return false;
     }

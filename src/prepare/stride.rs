@@ -1,29 +1,24 @@
-//! Thinning a time series until rows that are close in value are no longer close in time.
+//! Folds a time series until rows that are close in value are no longer close in time.
 //!
 //! Two slow signals trace a curve. Each row's nearest neighbors are then the rows just before and
 //! after it, and any local estimator takes that for dependence. So the rows are thinned until those
 //! that are near in time make up no more of a joint ball than of the same ball on one side alone. A
 //! table in order of something passes at once, because one side explains its neighbors.
 
-use super::gaussian::{Whitening, covariance, mix};
-use super::regression::features;
+use super::Folds;
 use super::strata::STRATUM_GAP;
-use super::{MarginalMap, Thinning, probes};
+use super::tuning::{SCATTERED_SHARE, THINNED_ROWS, TIME_NEIGHBORS, TIMELY_SHARE};
 use crate::numeric::lanes::{count_below, vectorized};
+use crate::numeric::random::mix;
 use crate::numeric::select::order_statistic;
-use crate::plan::tuning::{
-    KEYED_VARIANCE, ROWS_PER_FEATURE, SCATTERED_MOVEMENT, THINNED_ROWS, THINNED_ROWS_PER_COLUMN,
-    TIME_NEIGHBORS, TIMELY_SHARE,
-};
-use crate::runtime::parallel;
-use crate::sample::{RowOrder, Sample, Sides, views};
+use crate::runtime::{is_on, parallel};
+use crate::sample::{RowOrder, Sample, Sides, is_monotone};
+use crate::stats::autocorrelation::is_alike_at;
+use crate::stats::subsample;
 
 /// The rows whose balls are examined.
 const PROBES: usize = 128;
 const TASKS: usize = 8;
-/// The rows whose places are regressed on their values, and the stretches that they are cut into.
-const KEY_ROWS: usize = 512;
-const KEY_STRETCHES: usize = 16;
 
 /// The least stride at which time no longer decides which rows are neighbors.
 ///
@@ -36,22 +31,25 @@ pub(crate) fn choose(
     least_rows: usize,
     resolution: usize,
 ) -> usize {
-    let margins = sides
-        .margins()
-        .into_iter()
-        .filter(|margin| margin.weight > 0);
+    // In a series, a column that only rises is a trend, and its neighbors are all near in time.
+    let is_trend =
+        |&axis: &usize| order == RowOrder::Series && is_monotone(&coordinates.columns[axis]);
+    let margins = sides.margins().into_iter();
+    let margins = margins.filter(|margin| margin.weight > 0 && !margin.axes.iter().any(is_trend));
     let margins: Vec<Vec<usize>> = margins.map(|margin| margin.axes).collect();
-    let least_rows = THINNED_ROWS
-        .max(THINNED_ROWS_PER_COLUMN * coordinates.width())
-        .max(least_rows);
+    let [in_all, for_each_column] = THINNED_ROWS;
+    let least_rows = least_rows
+        .max(in_all)
+        .max(for_each_column * coordinates.width());
     let longest = (coordinates.len() / least_rows).max(1);
 
     let mut stride = 1;
     while stride < longest {
-        let thinned = Thinning::none(coordinates.len()).with_stride(stride);
+        let thinned = Folds::none(coordinates.len()).with_stride(stride);
         let share = timely_share(&thinned.first(coordinates), &margins, resolution);
-        let may_be_table = stride == 1 && order == RowOrder::Auto;
-        if share <= TIMELY_SHARE || (may_be_table && follows_key(coordinates, sides)) {
+        let may_be_table =
+            stride == 1 && order == RowOrder::Auto && is_on("tables in order of a key");
+        if share <= TIMELY_SHARE || (may_be_table && scatters_about_trend(coordinates, sides)) {
             break;
         }
         // One doubling seldom cures a large share, so its trial is spared.
@@ -61,46 +59,31 @@ pub(crate) fn choose(
     stride.min(longest)
 }
 
-/// Whether the rows scatter about a key that only rises, as in a table in order of their sum. No
-/// stride would part such neighbors. A shared trend looks the same, and so it counts in the value.
-fn follows_key(coordinates: &Sample, sides: &Sides) -> bool {
-    let rows = probes::rows(coordinates.len() - TIME_NEIGHBORS, KEY_ROWS);
+/// Whether the rows scatter about a smooth trend or a few steps, as in a table in order of their sum
+/// or of a class. No stride would part such neighbors. A shared trend looks the same, and so it
+/// counts in the value.
+fn scatters_about_trend(coordinates: &Sample, sides: &Sides) -> bool {
+    let far = (coordinates.len() / 32).max(TIME_NEIGHBORS);
+    let rows = subsample::rows(coordinates.len().saturating_sub(4 * far), 4 * PROBES);
     let columns = &coordinates.views()[..sides.given_range().start];
 
-    // A path moves further in several rows than in one, and a scatter does not.
-    let movement = |lag: usize| {
+    // A second difference cancels the trend, and its bound keeps a step from counting for much.
+    let straying = |lag_of: &dyn Fn(usize) -> usize| {
         let mut sum = 0.0;
-        for (column, &row) in columns
-            .iter()
-            .flat_map(|column| rows.iter().map(move |row| (column, row)))
-        {
-            sum += (column[row + lag] - column[row]).abs().min(1.0);
+        for &row in &rows {
+            let lag = lag_of(row);
+            for column in columns {
+                let bend = column[row] - 2.0 * column[row + lag] + column[row + 2 * lag];
+                sum += bend.abs().min(1.0);
+            }
         }
         sum
     };
-    if movement(1) < SCATTERED_MOVEMENT * movement(TIME_NEIGHBORS) {
-        return false;
-    }
 
-    // The key is the best smooth guess of a row's place from its values.
-    let standard = |values: Vec<f64>| MarginalMap::standard(&values).apply(&values).into_owned();
-    let pick = |column: &&[f64]| standard(rows.iter().map(|&row| column[row]).collect());
-    let columns: Vec<Vec<f64>> = columns.iter().map(pick).collect();
-    let places = standard(rows.iter().map(|&row| row as f64).collect());
-    let features = features(&views(&columns), &[&places], rows.len() / ROWS_PER_FEATURE);
-    let all = [&views(&features)[..], &[&places]].concat();
-    let weights = Whitening::new(&covariance(&all)).matrix(features.len());
-    let key = mix(&views(&features), &weights[..features.len()]).swap_remove(0);
-
-    // It may be noisy, so it is its mean over each stretch that must only rise.
-    let means = |values: &[f64]| {
-        let stretches = values.chunks_exact(values.len() / KEY_STRETCHES);
-        stretches
-            .map(|stretch| stretch.iter().sum())
-            .collect::<Vec<f64>>()
-    };
-    let moments = covariance(&[&means(&key), &means(&places)]);
-    moments[(0, 1)].powi(2) > KEYED_VARIANCE * moments[(0, 0)] * moments[(1, 1)]
+    // The far lags are random, so that none keeps step with a cycle.
+    let over_many = straying(&|row| far + subsample::below(mix(row as u64), far));
+    let has_trend = columns.iter().any(|column| is_alike_at(column, far));
+    has_trend && (1..=TIME_NEIGHBORS).all(|lag| straying(&|_| lag) > SCATTERED_SHARE * over_many)
 }
 
 /// A stride that divides the period of a cycle would see only some of its phases.
@@ -111,9 +94,9 @@ fn prime_from(least: usize) -> usize {
 
 /// The share of a row's neighbors that are near it in time, beyond what one side explains.
 fn timely_share(sample: &Sample, sides: &[Vec<usize>], resolution: usize) -> f64 {
-    let background = sample.select(&probes::rows(sample.len(), resolution));
+    let background = sample.select(&subsample::rows(sample.len(), resolution));
     let joint: Vec<usize> = (0..sample.width()).collect();
-    let probes = probes::rows(sample.len(), PROBES);
+    let probes = subsample::rows(sample.len(), PROBES);
 
     // For the joint ball and then each side, the sum of the shares of some probes.
     let sum_shares = |rows: Vec<usize>| {
@@ -131,20 +114,35 @@ fn timely_share(sample: &Sample, sides: &[Vec<usize>], resolution: usize) -> f64
             ball.radius = farthest.value.min(STRATUM_GAP / 2.0);
 
             let near_in_time = ball.near_in_time(&joint);
-            for (set, axes) in [&joint].into_iter().chain(sides).enumerate() {
+            let mut share_on = |axes: &[usize]| {
                 let timely = near_in_time
                     .iter()
                     .filter(|&&other| ball.holds(other, axes))
                     .count();
                 if timely == 0 {
-                    continue;
+                    return 0.0;
                 }
-                if set > 0 {
+                // The distances in all the columns are at hand.
+                if axes.len() < joint.len() {
                     ball.measure(&background, axes, &mut distances);
                 }
                 let (_, within) = count_below(&distances, 0.0, ball.radius);
                 let neighbors = (within * sample.len() / background.len()).saturating_sub(1);
-                sums[set] += timely as f64 / neighbors.max(timely) as f64;
+                timely as f64 / neighbors.max(timely) as f64
+            };
+
+            sums[0] += share_on(&joint);
+            for (sum, axes) in sums[1..].iter_mut().zip(sides) {
+                // A ball in several columns may hold little but one stretch of time, such as a held
+                // reading with noise. That explains nothing, unless one column alone does the same.
+                let mut share = share_on(axes);
+                if share > 0.5 && axes.len() > 1 && is_on("held sides") {
+                    share = axes
+                        .chunks(1)
+                        .map(&mut share_on)
+                        .fold(1.0 - share, f64::max);
+                }
+                *sum += share;
             }
         }
         sums

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::MarginalMap;
-use super::gaussian::mix;
-use super::jitter::jitter;
+use crate::linalg::Cholesky;
+use crate::numeric::lanes::vectorized;
 use crate::numeric::random::Random;
 use crate::runtime::parallel;
-use crate::sample::{Sample, views};
+use crate::sample::Sample;
+use crate::stats::{MarginalMap, jitter};
 
 /// Each row is jittered, mapped column by column, and mixed, in that order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,10 +63,35 @@ impl Transform {
             mapped = mapped.within(fence);
         }
         if !self.mixing.is_empty() {
-            let mixed = mix(&views(&mapped.columns), &self.mixing);
-            mapped.columns = mixed.into_iter().map(Cow::Owned).collect();
+            // Not a matrix product, whose last digits would depend on the other rows of the batch.
+            let mix = |weights: &[f64]| {
+                let mut mixed = vec![0.0; mapped.len()];
+                let terms = weights
+                    .iter()
+                    .zip(&mapped.columns)
+                    .filter(|(weight, _)| **weight != 0.0);
+                vectorized!(_ => for (&weight, column) in terms {
+                    for (sum, value) in mixed.iter_mut().zip(&**column) {
+                        *sum += weight * value;
+                    }
+                });
+                Cow::Owned(mixed)
+            };
+            mapped.columns = parallel::map_if(is_large, self.mixing.chunks(mapped.width()), mix);
         }
         mapped
+    }
+
+    /// The mixing that whitens some rows. `None` if they lie in a plane.
+    pub fn whitening(sample: &Sample) -> Option<Vec<f64>> {
+        let centered = sample.centered();
+        let weights = Cholesky::of_definite(&centered.cross(&centered))?.whitening();
+        Some(
+            weights
+                .col_iter()
+                .flat_map(|column| column.iter().copied())
+                .collect(),
+        )
     }
 
     /// The most that [`Transform::nbytes`] can be.

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::error::{Error, Result};
+
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Shared by all the tasks of one job on the pool.
@@ -46,7 +48,10 @@ thread_local! {
 ///
 /// Returns `None` if the job was stopped. Whatever it was changing is then part-way through, so let
 /// it work on a clone of anything that must survive.
-pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() -> T) -> Option<T> {
+pub fn interruptible<T>(
+    should_stop: fn(Progress) -> bool,
+    job: impl FnOnce() -> Result<T>,
+) -> Option<Result<T>> {
     let outer = POLL.replace(Some(should_stop));
     let outcome = catch_unwind(AssertUnwindSafe(job));
     POLL.set(outer);
@@ -54,7 +59,10 @@ pub fn interruptible<T>(should_stop: fn(Progress) -> bool, job: impl FnOnce() ->
     match outcome {
         Ok(value) => Some(value),
         Err(cause) if cause.is::<Cancelled>() => None,
-        Err(cause) => resume_unwind(cause),
+        Err(cause) => match cause.downcast::<Error>() {
+            Ok(error) => Some(Err(*error)),
+            Err(cause) => resume_unwind(cause),
+        },
     }
 }
 

@@ -206,6 +206,12 @@ mod tests {
             }
         };
         let is_through = |progress: interrupt::Progress| progress.done == 3 && progress.total == 3;
-        assert!(interruptible(is_through, || run(LONG, job)).is_none());
+        assert!(
+            interruptible(is_through, || {
+                run(LONG, job);
+                Ok(())
+            })
+            .is_none()
+        );
     }
 }

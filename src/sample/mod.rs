@@ -20,4 +20,4 @@ pub(crate) use schema::{ArgumentShape, Schema};
 pub(crate) use segments::Segments;
 pub(crate) use sides::{Margin, Sides};
 pub(crate) use table::Table;
-pub(crate) use view::{Sample, is_constant, rank_pattern, views};
+pub(crate) use view::{Sample, is_constant, is_monotone, rank_pattern, views};

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::linalg::Columns;
 use crate::numeric::lanes::{count_below, extent};
 use crate::numeric::random::{absorb, mix};
 use crate::numeric::search::Sorted;
 use crate::numeric::sort::ascending;
 use crate::runtime::parallel;
+use crate::stats::{DistinctRows, subsample};
 
 /// Columns of floats, with each row's number in the series.
 #[derive(Clone, Default)]
@@ -149,13 +151,22 @@ impl<'a> Sample<'a> {
         self.within(f64::MAX)
     }
 
-    /// Up to `count` of the rows, evenly spaced.
-    pub fn probes(&self, count: usize) -> Sample<'_> {
+    /// Up to `count` rows that stand for them all.
+    pub fn subsample(&self, count: usize) -> Sample<'_> {
         if self.len() <= count {
             return self.view();
         }
-        let rows: Vec<usize> = (0..count).map(|probe| probe * self.len() / count).collect();
-        self.select(&rows)
+        self.select(&subsample::rows(self.len(), count))
+    }
+
+    /// A copy of the columns as one block, less their means.
+    pub fn centered(&self) -> Columns<'static> {
+        Columns::new(self.len(), &self.columns).centered()
+    }
+
+    /// The sets of rows that agree on some axes.
+    pub fn distinct_rows(&self, axes: &[usize]) -> DistinctRows {
+        DistinctRows::new(&self.row_keys(axes))
     }
 
     /// A hash of each whole row.
@@ -183,6 +194,11 @@ pub(crate) fn is_constant(values: &[f64]) -> bool {
         && values
             .chunks(256)
             .all(|chunk| extent(chunk) == (values[0], values[0]))
+}
+
+/// Whether the values only rise or only fall.
+pub(crate) fn is_monotone(values: &[f64]) -> bool {
+    values.is_sorted() || values.iter().rev().is_sorted()
 }
 
 /// A hash of the ups and downs of the first values, which no increasing map changes.

@@ -10,7 +10,8 @@ use crate::error::{Result, intact};
 use crate::estimate::{Flag, Method};
 use crate::methods::{Fit, NeighborPlan};
 use crate::plan::Problem;
-use crate::prepare::{MarginalMap, Transform};
+use crate::prepare::Transform;
+use crate::stats::MarginalMap;
 use crate::stream::neighbors::NeighborSum;
 use crate::stream::refresh::Outcome;
 use crate::stream::retained::Retained;
@@ -165,7 +166,7 @@ impl From<MarginalMap> for Warp {
 same_variants!(
     Method, v2::Method:
     Named, Trivial, Tree, Counts, Ksg, NeighborGraph, NeighborRanks, Copula, Projection, Chain,
-    Unmixing, StudentCopula
+    Unmixing, SharedScale
 );
 
 /// `None` for a flag that the stream sets at each read.

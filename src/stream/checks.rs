@@ -16,8 +16,8 @@ impl Engine {
     /// Refreshes the estimates that need it, and sets the next check.
     pub(super) fn check(&mut self) {
         let rows = self.most_rows();
-        let nanos = self.refresh_nanos(self.estimates.len());
-        self.schedule.earn(self.position.seen, rows, nanos);
+        let effort = self.refresh_effort(self.estimates.len());
+        self.schedule.earn(self.position.seen, rows, effort);
 
         let has_token = self.schedule.tokens >= 1.0;
         let is_met = |need: &Need| has_token || *need != Need::Drift;
@@ -49,7 +49,7 @@ impl Engine {
         if !members.is_empty() {
             self.refresh(members, need, Outlook::Forgotten);
         }
-        self.schedule.renew(self.refresh_nanos(needs.len()));
+        self.schedule.renew(self.refresh_effort(needs.len()));
         self.plan_check();
     }
 
@@ -100,8 +100,8 @@ impl Engine {
         self.for_each(CHECK_ROWS, check)
     }
 
-    fn refresh_nanos(&self, members: usize) -> f64 {
-        schedule::refresh_nanos(&self.problems, members, self.retained.len())
+    fn refresh_effort(&self, members: usize) -> f64 {
+        schedule::refresh_effort(&self.problems, members, self.retained.len())
     }
 
     /// Starts a refresh. Only one can be pending, so it must also serve the members of any other,
@@ -117,7 +117,7 @@ impl Engine {
         // A plain partition's value jumps at rows of its own, which a lag would blur.
         let lag = match self.problems.typical.plain_scheme(self.retained.len()) {
             Some(_) => 0,
-            None => schedule::lag(need, self.refresh_nanos(members.len()), self.most_rows()),
+            None => schedule::lag(need, self.refresh_effort(members.len()), self.most_rows()),
         };
         let due = self.position.seen + lag;
         if self.pending.as_ref().is_some_and(|other| other.due <= due) {

@@ -48,7 +48,7 @@ impl Refresh {
     fn outcome(&self, index: usize) -> Outcome {
         let problem = self.problems.get(index);
         let rows = 0..self.table.len();
-        let sample = problem.sample(&self.table, rows.clone());
+        let sample = problem.sample_to_fit(&self.table, rows.clone());
         let plan = problem.plan(&sample);
 
         let neighbors = problem.tracked_statistic().and_then(|_| {

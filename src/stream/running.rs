@@ -176,9 +176,9 @@ impl RunningEstimate {
         let is_followed = is_valid && self.counts.held >= FOLLOWED_ROWS.min(budget.rows as u64 / 2);
 
         let followed = is_followed.then(|| self.followed(problem, retained, budget, is_trivial));
-        followed
-            .flatten()
-            .unwrap_or_else(|| problem.fit(&problem.sample(&retained.table, retained.rows())))
+        followed.flatten().unwrap_or_else(|| {
+            problem.fit(&problem.sample_to_fit(&retained.table, retained.rows()))
+        })
     }
 
     fn followed(

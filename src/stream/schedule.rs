@@ -1,6 +1,7 @@
 //! When the estimates are checked and refreshed, and when a refresh takes effect.
 
 use super::problems::Problems;
+use crate::plan::Problem;
 
 /// Fewer rows are estimated afresh at each read.
 pub(super) const FOLLOWED_ROWS: u64 = 64;
@@ -12,13 +13,13 @@ const CROWDED_CHECKS_A_TURNOVER: u64 = 8;
 const CROWD: usize = 16;
 
 /// A cheaper refresh takes effect at once. A change in the data is worth a longer wait.
-const PROMPT_NANOS: f64 = 5e6;
-pub(super) const URGENT_NANOS: f64 = 3e7;
-/// A dearer one takes effect when this share of the rows has come again.
+const PROMPT_EFFORT: f64 = 5e6;
+pub(super) const URGENT_EFFORT: f64 = 3e7;
+/// A more expensive one takes effect when this share of the rows has come again.
 pub(super) const LAG_SHARE: f64 = 0.25;
 
 /// What refreshes for drift may cost each time the rows turn over, between a least and a most.
-const DRIFT_NANOS: f64 = 2.5e8;
+const DRIFT_EFFORT: f64 = 2.5e8;
 const LEAST_TOKENS: f64 = 3.0;
 
 /// Below this many rows, refreshes are cheap, and the bias of an estimate still changes quickly.
@@ -26,9 +27,9 @@ const FEW_ROWS: u64 = 1 << 12;
 /// From this many, the sampling error is a few thousandths of a nat.
 const MANY_ROWS: u64 = 1 << 15;
 /// So is the bias, in up to this many columns. Steady rows then need a refresh only when they have
-/// paid for it, at so many nanoseconds each.
+/// paid for it, at this effort each.
 const NARROW_WIDTH: usize = 3;
-const NANOS_A_ROW: f64 = 20.0;
+const EFFORT_A_ROW: f64 = 20.0;
 const MOST_GROWTH: u64 = 32;
 
 /// Why an estimate should be refreshed, from the least pressing reason to the most.
@@ -48,7 +49,7 @@ pub(crate) struct Schedule {
     pub last_check: u64,
     pub next_check: u64,
     /// A refresh for drift takes a token. They are earned as rows come, and saved up. So a sudden
-    /// change is followed closely, while a signal that never stops drifting cannot make rows dear.
+    /// change is followed closely, while a signal that never stops drifting cannot make rows expensive.
     pub tokens: f64,
 }
 
@@ -75,36 +76,54 @@ impl Schedule {
     }
 
     /// Earns the tokens for the rows since the last check, given what a refresh costs.
-    pub(super) fn earn(&mut self, seen: u64, rows: u64, nanos: f64) {
+    pub(super) fn earn(&mut self, seen: u64, rows: u64, effort: f64) {
         let turnover = (seen - self.last_check) as f64 / rows.max(1) as f64;
-        let most = most_tokens(nanos);
+        let most = most_tokens(effort);
         self.tokens = (self.tokens + turnover * most).min(most);
     }
 
     /// A new period owes nothing to the last.
-    pub(super) fn renew(&mut self, nanos: f64) {
-        self.tokens = most_tokens(nanos) / 2.0;
+    pub(super) fn renew(&mut self, effort: f64) {
+        self.tokens = most_tokens(effort) / 2.0;
     }
 }
 
-fn most_tokens(nanos: f64) -> f64 {
-    (DRIFT_NANOS / nanos).clamp(LEAST_TOKENS, CHECKS_A_TURNOVER as f64)
+fn most_tokens(effort: f64) -> f64 {
+    (DRIFT_EFFORT / effort).clamp(LEAST_TOKENS, CHECKS_A_TURNOVER as f64)
 }
 
 fn is_crowd(problems: &Problems) -> bool {
     problems.len() > CROWD
 }
 
-/// What the schedule takes a refresh of so many estimates and `held` rows to cost.
-pub(super) fn refresh_nanos(problems: &Problems, estimates: usize, held: usize) -> f64 {
-    problems.typical.nanos(held) * estimates.div_ceil(CROWD) as f64
+/// The effort of refreshing some `estimates` from `held` rows.
+pub(super) fn refresh_effort(problems: &Problems, estimates: usize, held: usize) -> f64 {
+    effort(&problems.typical, held) * estimates.div_ceil(CROWD) as f64
+}
+
+/// What the schedule counts one estimate as. It decides a stream's values, so it depends only on
+/// the shape of the rows, and not on how quick any method is.
+fn effort(problem: &Problem, rows: usize) -> f64 {
+    let reference = problem
+        .query
+        .reference
+        .as_ref()
+        .map_or(0, |reference| reference.table.len());
+    let per_row = match problem.width() {
+        1 => 12,
+        _ if !problem.sorts_columns(rows) => 40,
+        width @ 2..=4 => 135 << width,
+        _ if reference > 0 => 2_000,
+        _ => 20_000,
+    };
+    (rows + reference) as f64 * f64::from(per_row)
 }
 
 /// The rows from the start of a refresh until it takes effect.
-pub(super) fn lag(need: Need, nanos: f64, rows: u64) -> u64 {
+pub(super) fn lag(need: Need, effort: f64, rows: u64) -> u64 {
     let is_prompt = match need {
-        Need::Routine => nanos <= PROMPT_NANOS,
-        Need::Drift => nanos <= URGENT_NANOS,
+        Need::Routine => effort <= PROMPT_EFFORT,
+        Need::Drift => effort <= URGENT_EFFORT,
         Need::Start => true,
     };
     if is_prompt {
@@ -136,7 +155,7 @@ pub(super) fn next_refresh(rows: u64, problems: &Problems, is_tracked: bool) -> 
     } else if problem.width() > NARROW_WIDTH {
         4 * rows
     } else {
-        let paid = problem.nanos(4 * rows as usize) / NANOS_A_ROW;
+        let paid = effort(problem, 4 * rows as usize) / EFFORT_A_ROW;
         (paid as u64).clamp(4 * rows, MOST_GROWTH * rows)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::engine::{COUNTING_NANOS, Engine};
 use super::period::Position;
-use super::schedule::{LAG_SHARE, URGENT_NANOS};
+use super::schedule::{LAG_SHARE, URGENT_EFFORT};
 use crate::sample::Batch;
 
 /// What a call will ask of a stream. See [`Stream::nanos`](super::Stream::nanos).
@@ -76,7 +76,7 @@ impl Engine {
         let each = if awaits_pending || outlasts_lag || may_start {
             one_shot
         } else {
-            one_shot.min(URGENT_NANOS)
+            one_shot.min(URGENT_EFFORT)
         };
 
         let turnovers = work.rows as f64 / self.retained.len().max(1) as f64;

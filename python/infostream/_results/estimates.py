@@ -51,9 +51,9 @@ class Automatic:
 
     Attributes:
         method: "Tree", "Counts", "KSG", "NeighborGraph", "NeighborRanks", "Copula",
-            "Projection", "Chain", "Unmixing" or "StudentCopula"; or "Trivial"
+            "Projection", "Chain", "Unmixing" or "SharedScale"; or "Trivial"
             for constant columns or too few rows.
-        stride: The value is a mean over subsamples that each hold one row in so many.
+        stride: The value is a mean over folds that each hold one row in so many.
         effective_rows: About how many independent rows the value rests on.
 
     Examples:

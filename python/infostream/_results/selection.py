@@ -23,9 +23,9 @@ class Selection:
     Examples:
         >>> import numpy as np, infostream as ist
         >>> a, b, noise = np.random.default_rng(0).standard_normal((3, 5000))
-        >>> chosen = ist.select_features({"a": a, "b": b}, b + noise)
+        >>> chosen = ist.select_features({"a": a, "b": b}, 2 * b + noise)
         >>> list(chosen), chosen.indices, round(chosen.gains[0], 1)
-        (['b'], [1], 0.3)
+        (['b'], [1], 0.8)
     """
 
     features: list[Name]

@@ -1,244 +1,221 @@
-//! What each term of a finished model adds to all the others, without fitting it again.
+//! What each term of a finished search adds to all the others, without fitting it again.
 
-use nalgebra::DMatrix;
-
-use super::entropy::{class_entropy, residual_entropy};
-use super::model::{ModelTerm, StepwiseModel};
-use super::target::TargetKind;
-use crate::inference::statistic::{Noise, RowDependence, surprise};
-use crate::numeric::lanes::dot;
-use crate::prepare::least_squares::{ColumnList, NEGLIGIBLE, Span, add_weighted, cross, select};
+use super::Search;
+use crate::inference::tuning::SPREAD_PENALTY;
+use crate::linalg::{Columns, lower_inverse};
+use crate::regression::statistic::{Noise, RowDependence, neg_log_p};
+use crate::regression::{Entry, Span, Term, orthonormal};
 
 /// A regression from which any terms can be left out.
 struct Regression {
-    span: Span,
-    terms: Vec<ModelTerm>,
-    /// For each term, the directions in the span that are orthogonal to every other term. For
-    /// columns QR, these are the columns of Q R⁻ᵀ.
-    duals: Vec<ColumnList>,
+    span: Span<'static>,
+    /// The directions in the span that are orthogonal to every column but one, and the place of
+    /// that column's term. For columns QR, these are the columns of Q R⁻ᵀ.
+    duals: Columns<'static>,
+    owners: Vec<usize>,
     /// How many of the span's columns belonged to terms that have been removed.
     removed: usize,
-    response: ColumnList,
+    response: Columns<'static>,
     /// What the span leaves of the response.
-    residuals: ColumnList,
+    residuals: Columns<'static>,
 }
 
-/// A model's regressions of the mean and of the spread.
+/// A search's regressions of the mean and of the spread. Terms are known by their places among its
+/// entries.
 pub(in crate::inference) struct Partial<'a> {
-    model: &'a StepwiseModel<'a>,
+    search: &'a Search<'a>,
+    terms: Vec<Term>,
     mean: Regression,
     spread: Regression,
-    rows: RowDependence,
 }
 
 impl Regression {
+    /// For the `entries` from place `first` on.
     fn new(
-        model: &StepwiseModel,
-        mut span: Span,
-        terms: Vec<ModelTerm>,
-        response: ColumnList,
+        search: &Search,
+        mut span: Span<'static>,
+        entries: &[Entry],
+        first: usize,
+        response: Columns<'static>,
     ) -> Self {
-        let fixed = span.columns().len();
-        let mut kept = ColumnList::new();
+        let fixed = span.columns().width();
+        let mut kept = Columns::empty(span.rows());
         let mut owners = Vec::new();
-        for (owner, &term) in terms.iter().enumerate() {
-            // A column is kept if it is the first to reach the next new direction.
-            let block = model.block(term);
-            let novel = span.novel(block.clone());
-            let mut spanned = 0;
-            for column in block {
-                let next = novel.get(spanned).map_or(0.0, |next| dot(next, &column));
-                if next * next > NEGLIGIBLE * dot(&column, &column) {
-                    kept.push(column);
-                    owners.push(owner);
-                    spanned += 1;
-                }
-            }
-            span.append(novel.into_iter().take(spanned).collect());
+        for (owner, entry) in (first..).zip(entries) {
+            let (block, _) = search.mean.columns(entry.term, 0);
+            kept.extend(
+                span.extend(block.clone())
+                    .into_iter()
+                    .map(|place| block.column(place)),
+            );
+            owners.resize(kept.width(), owner);
         }
 
-        let orthonormal = &span.columns()[fixed..];
-        let mut weights = DMatrix::identity(kept.len(), kept.len());
-        cross(&kept, orthonormal).solve_lower_triangular_mut(&mut weights);
-
-        let mut duals = vec![ColumnList::new(); terms.len()];
-        for (weights, owner) in weights.column_iter().zip(owners) {
-            let mut dual = vec![0.0; span.rows()];
-            add_weighted(&mut dual, orthonormal, weights.as_slice());
-            duals[owner].push(dual);
-        }
+        let orthonormal = span.columns().slice(fixed..usize::MAX);
         Self {
+            duals: orthonormal.combined(lower_inverse(kept.cross(&orthonormal).as_ref()).as_ref()),
             residuals: span.residuals(response.clone()),
             removed: 0,
             span,
-            terms,
-            duals,
+            owners,
             response,
         }
     }
 
     /// Orthonormal columns for what some terms alone contribute.
-    fn unique(&self, is_left_out: impl Fn(ModelTerm) -> bool) -> ColumnList {
-        let terms = self.terms.iter().zip(&self.duals);
-        let duals = terms
-            .filter(|(term, _)| is_left_out(**term))
-            .flat_map(|(_, duals)| duals);
-        self.orthonormal(duals.cloned().collect())
+    fn unique(&self, is_left_out: impl Fn(usize) -> bool) -> Columns<'static> {
+        let duals = self
+            .duals
+            .iter()
+            .zip(&self.owners)
+            .filter(|(_, owner)| is_left_out(**owner));
+        orthonormal(Columns::new(self.span.rows(), duals.map(|(dual, _)| dual)))
     }
 
-    /// The residuals of the response, were some `unique` columns left out of the span.
-    fn residuals_without(&self, unique: &ColumnList) -> ColumnList {
-        add_projections(self.residuals.clone(), &self.response, unique, 1.0)
+    /// The `residuals` of some `columns`, were some `unique` ones left out of the span.
+    fn restored(
+        mut residuals: Columns<'static>,
+        columns: &Columns,
+        unique: &Columns,
+    ) -> Columns<'static> {
+        residuals.add(1.0, unique, unique.cross(columns).as_ref());
+        residuals
     }
 
-    fn remove(&mut self, term: ModelTerm) {
-        let unique = self.unique(|other| other == term);
-        self.residuals = self.residuals_without(&unique);
-        for duals in &mut self.duals {
-            *duals = add_projections(duals.clone(), duals, &unique, -1.0);
-        }
-        self.removed += unique.len();
+    fn residuals_without(&self, unique: &Columns) -> Columns<'static> {
+        Self::restored(self.residuals.clone(), &self.response, unique)
     }
-
-    fn free(&self) -> usize {
-        self.span.free() + self.removed
-    }
-
-    fn orthonormal(&self, block: ColumnList) -> ColumnList {
-        Span::new(self.span.rows()).novel(block)
-    }
-}
-
-/// Adds to each sum a multiple of its column's projection on some orthonormal ones.
-fn add_projections(
-    mut sums: ColumnList,
-    block: &ColumnList,
-    orthonormal: &ColumnList,
-    factor: f64,
-) -> ColumnList {
-    let weights = cross(orthonormal, block) * factor;
-    for (column, sum) in sums.iter_mut().enumerate() {
-        let weights: Vec<f64> = weights.column(column).iter().copied().collect();
-        add_weighted(sum, orthonormal, &weights);
-    }
-    sums
 }
 
 impl<'a> Partial<'a> {
-    pub(super) fn new(model: &'a StepwiseModel<'a>, rows: RowDependence) -> Self {
+    pub(super) fn new(search: &'a Search<'a>) -> Self {
+        let entries = search.mean.entries();
         let mean = Regression::new(
-            model,
-            model.means(),
-            model.mean_terms(),
-            model.response.clone(),
+            search,
+            search.means(),
+            entries,
+            0,
+            search.mean.responses().clone(),
         );
-        let terms = model.spread_terms();
-        let sizes = match terms.is_empty() {
-            true => ColumnList::new(),
-            false => model.spread_response(&mean.span),
+        let (span, sizes) = match search.spreads.is_empty() {
+            true => (search.means(), Columns::empty(search.rows.len())),
+            false => (mean.span.clone(), search.sizes(&mean.span)),
         };
         Self {
-            spread: Regression::new(model, mean.span.clone(), terms, sizes),
-            model,
+            terms: search.entries().map(|entry| entry.term).collect(),
+            spread: Regression::new(search, span, &search.spreads, entries.len(), sizes),
+            search,
             mean,
-            rows,
         }
+    }
+
+    fn is_spread(&self, place: usize) -> bool {
+        place >= self.search.mean.entries().len()
     }
 
     /// Leaves a term out of every later [`Partial::evidence`].
-    pub(super) fn remove(&mut self, term: ModelTerm) {
-        match term.is_spread() {
-            true => self.spread.remove(term),
-            false => self.mean.remove(term),
-        }
-    }
-
-    /// The surprise of a term given all the others, less its cost.
-    pub(super) fn evidence(&self, term: ModelTerm) -> f64 {
-        let regression = if term.is_spread() {
-            &self.spread
+    pub(super) fn remove(&mut self, place: usize) {
+        let regression = if self.is_spread(place) {
+            &mut self.spread
         } else {
-            &self.mean
+            &mut self.mean
         };
-        let unique = regression.unique(|other| other == term);
-        let residuals = regression.residuals_without(&unique);
-        let noise = Noise {
-            free: regression.free() + unique.len(),
-            rows: self.rows,
-        };
-        surprise(&unique, &regression.orthonormal(residuals), noise, 0.0)
-            - term.cost(self.model.pool)
+        let unique = regression.unique(|other| other == place);
+        regression.residuals = regression.residuals_without(&unique);
+        regression.duals.remove(&unique);
+        regression.removed += unique.width();
     }
 
-    /// The p-value of a candidate's best term, given all the other terms.
-    pub fn pvalue(&self, candidate: usize) -> f64 {
-        let terms = self
-            .model
-            .terms
-            .iter()
-            .filter(|term| term.members().contains(&candidate));
-        (-terms.map(|&term| self.evidence(term)).fold(0.0, f64::max)).exp()
+    /// The -log p of a term given all the others, less its penalty.
+    pub(super) fn evidence(&self, place: usize) -> f64 {
+        let (regression, penalty) = match self.is_spread(place) {
+            true => (&self.spread, SPREAD_PENALTY),
+            false => (&self.mean, 0.0),
+        };
+        let unique = regression.unique(|other| other == place);
+        let residuals = orthonormal(regression.residuals_without(&unique));
+        let noise = Noise {
+            free: regression.span.free() + regression.removed + unique.width(),
+            rows: self.search.mean.rule.rows,
+        };
+        let penalty = penalty + self.terms[place].penalty(self.search.mean.predictors().len());
+        neg_log_p(&unique, &residuals, noise, 0.0) - penalty
+    }
+
+    /// The greatest evidence among those of a predictor's terms that are `wanted`.
+    fn greatest_evidence(&self, predictor: usize, wanted: impl Fn(usize) -> bool) -> f64 {
+        let own =
+            (0..self.terms.len()).filter(|&place| self.terms[place].members().contains(&predictor));
+        own.filter(|&place| wanted(place))
+            .map(|place| self.evidence(place))
+            .fold(0.0, f64::max)
+    }
+
+    /// The p-value of a predictor's best term, given all the other terms.
+    pub fn pvalue(&self, predictor: usize) -> f64 {
+        (-self.greatest_evidence(predictor, |_| true)).exp()
     }
 
     /// Whether a rival in a term's place would leave clearly less of the target.
-    pub(super) fn is_outdone(&self, term: ModelTerm, rival: ModelTerm) -> bool {
-        let mean = &self.mean;
-        let unique = mean.unique(|other| other == term);
-        let residuals = mean.residuals_without(&unique);
-        let block = self.model.block(rival);
-        let beyond_all = mean.span.residuals(block.clone());
-        let theirs = mean.orthonormal(add_projections(beyond_all, &block, &unique, 1.0));
-        cross(&theirs, &residuals).norm() > (1.0 + 1e-6) * cross(&unique, &residuals).norm()
+    pub(super) fn is_outdone(&self, place: usize, rival: Term) -> bool {
+        let unique = self.mean.unique(|other| other == place);
+        let residuals = self.mean.residuals_without(&unique);
+        let (block, _) = self.search.mean.columns(rival, 0);
+        let theirs = orthonormal(Regression::restored(
+            self.mean.span.residuals(block.clone()),
+            &block,
+            &unique,
+        ));
+        theirs.cross(&residuals).norm_l2() > (1.0 + 1e-6) * unique.cross(&residuals).norm_l2()
     }
 
-    /// The nats that a candidate adds to the model, if some `absent` ones are left out of it.
+    /// The nats that a predictor adds to the others, if some `absent` ones are left out.
     ///
     /// That is the fall in the target's entropy. Where the fall is too faint to measure, a test
-    /// still bounds it: by Stein's lemma, n rows cannot give a surprise of more than n times it.
-    pub fn information(&self, candidate: usize, absent: &[usize]) -> f64 {
+    /// still bounds it: by Stein's lemma, n rows cannot give a -log p of more than n times it.
+    pub fn information(&self, predictor: usize, absent: &[usize]) -> f64 {
         let (entropy_after, after) = self.entropy_without(absent);
-        let (entropy_before, before) = self.entropy_without(&[absent, &[candidate]].concat());
+        let (entropy_before, before) = self.entropy_without(&[absent, &[predictor]].concat());
 
-        let mut change = before.clone();
-        for (change, after) in change.iter_mut().zip(after) {
-            add_weighted(change, &[after], &[-1.0]);
-        }
+        let pairs = before.iter().flatten().zip(after.iter().flatten());
+        let change = Vec::from_iter(pairs.map(|(before, after)| before - after));
+        let change = orthonormal(Columns::new(before.rows(), change.chunks(before.rows())));
         let noise = Noise {
             free: self.mean.span.free(),
             rows: RowDependence::Independent,
         };
-        let [change, before] = [change, before].map(|block| self.mean.orthonormal(block));
-        let by_mean = surprise(&change, &before, noise, 0.0);
-        let by_spread = self.evidence(ModelTerm::Spread(candidate));
-        (entropy_before - entropy_after).max(by_mean.max(by_spread) / self.model.rows.len() as f64)
+        let by_mean = neg_log_p(&change, &orthonormal(before), noise, 0.0);
+        let by_spread = self.greatest_evidence(predictor, |place| self.is_spread(place));
+        (entropy_before - entropy_after).max(by_mean.max(by_spread) / self.search.rows.len() as f64)
     }
 
-    /// The target's entropy given the terms that need none of some candidates, and its residuals.
-    fn entropy_without(&self, absent: &[usize]) -> (f64, ColumnList) {
-        let model = self.model;
-        let is_left_out =
-            |term: ModelTerm| term.members().iter().any(|member| absent.contains(member));
-        let unique = self.mean.unique(is_left_out);
-        let residuals = self.mean.residuals_without(&unique);
-
-        let entropy = match &model.target.kind {
-            TargetKind::Classes => class_entropy(&model.response, &residuals),
-            TargetKind::Numbers { jitter } => {
-                // A factor of a product that is left out still sets the spread.
-                let sets_spread = |term: &&ModelTerm| term.is_spread() || is_left_out(**term);
-                let members = model
-                    .terms
-                    .iter()
-                    .filter(sets_spread)
-                    .flat_map(|term| term.members());
-                let spreads = members.filter(|member| !absent.contains(member));
-                let spreads = spreads.flat_map(|member| model.block(ModelTerm::Spread(member)));
-
-                let mut untied = select(&[jitter], &model.rows).swap_remove(0);
-                add_weighted(&mut untied, &residuals, &[1.0]);
-                residual_entropy(untied, spreads.collect())
-            }
+    /// The target's entropy given the terms that need none of some predictors, and its residuals.
+    fn entropy_without(&self, absent: &[usize]) -> (f64, Columns<'static>) {
+        let search = self.search;
+        let is_left_out = |place: usize| {
+            self.terms[place]
+                .members()
+                .iter()
+                .any(|member| absent.contains(member))
         };
-        (entropy, residuals)
+        let residuals = self.mean.residuals_without(&self.mean.unique(is_left_out));
+
+        // A factor of a product that is left out still sets the spread.
+        let mut spreads = Columns::empty(search.rows.len());
+        for place in
+            (0..self.terms.len()).filter(|&place| self.is_spread(place) || is_left_out(place))
+        {
+            for &member in self.terms[place]
+                .members()
+                .iter()
+                .filter(|member| !absent.contains(member))
+            {
+                spreads.append(search.mean.columns(Term::new(&[member], 2), 0).0);
+            }
+        }
+        (
+            search.target.entropy(&search.rows, &residuals, spreads),
+            residuals,
+        )
     }
 }

@@ -1,75 +1,152 @@
-//! What a search explains.
+//! What a search explains, and the entropy that a regression leaves in it.
 
-use super::candidates::ranked_present;
-use crate::inference::tuning::{LEAST_ROWS, MOST_INDICATORS};
+use crate::inference::tuning::LEAST_ROWS;
+use crate::linalg::Columns;
+use crate::numeric::lanes::extent;
 use crate::numeric::random::Random;
-use crate::numeric::sort::sorted;
-use crate::prepare::Levels;
-use crate::prepare::basis::Ranked;
-use crate::prepare::least_squares::{ColumnList, scatter, select};
+use crate::prepare::{Profiled, Untied};
+use crate::regression::spread::{log_scales, rescaled};
+use crate::regression::{Predictor, orthonormal};
+use crate::sample::Sample;
+use crate::stats::isotonic::isotonic;
+use crate::stats::moments::mean;
+use crate::stats::ranks::normal_scores;
+use crate::stats::spacings::Spacings;
 
-/// One column, with as many rows as the candidates.
+/// One column, with as many rows as the predictors.
 pub(in crate::inference) struct Target {
     /// The rows that may be used, ascending.
     pub(super) rows: Vec<usize>,
     /// Its standardized values, or the indicators of its classes.
-    pub(super) response: ColumnList,
-    pub(super) kind: TargetKind,
-}
-
-pub(super) enum TargetKind {
-    Classes,
-    /// With what each value needs added to spread its ties over their step.
-    Numbers {
-        jitter: Vec<f64>,
-    },
+    pub(super) response: Columns<'static>,
+    /// For numbers, what each value needs added to spread its ties over their step.
+    jitter: Option<Columns<'static>>,
 }
 
 impl Target {
     /// `None` if it is constant, or has too few values. Numbers of at most `class_levels` levels
     /// are taken for classes.
     pub fn new(values: &[f64], is_label: bool, class_levels: usize) -> Option<Self> {
-        let (rows, ranked) = ranked_present(values, is_label);
-        let ranked = ranked.filter(|ranked| ranked.levels() > 1 && rows.len() >= LEAST_ROWS)?;
+        let present = Sample::numbered(vec![values.into()]).complete();
+        let rows = Vec::from_iter(present.numbers.iter().map(|&row| row as usize));
+        let profiled = (rows.len() >= LEAST_ROWS).then(|| Profiled::new(present, &[is_label]))?;
+        let levels = Some(profiled.level_count(0)).filter(|&levels| levels > 1)?;
 
-        if is_label || ranked.levels() <= class_levels {
-            return Some(Self {
-                response: scatter(&ranked.indicators(MOST_INDICATORS), &rows, values.len()),
-                kind: TargetKind::Classes,
+        let column = Predictor::new(
+            &profiled.sample.columns[0],
+            is_label || levels <= class_levels,
+        );
+        Some(match column.is_label() {
+            true => Self {
+                response: column.linear().scatter(&rows, values.len()),
+                jitter: None,
                 rows,
-            });
-        }
-        Some(Self::of_numbers(ranked.line(), rows, values.len()))
+            },
+            false => Self::of_numbers(column.values(), rows, values.len()),
+        })
     }
 
-    fn of_numbers(line: Vec<f64>, rows: Vec<usize>, len: usize) -> Self {
+    fn of_numbers(values: &[f64], rows: Vec<usize>, len: usize) -> Self {
+        let profiled = Profiled::new(Sample::numbered(vec![values.into()]), &[false]);
+        let untied = Untied::new(&profiled, 0, Random::new(0));
+        let pairs = untied
+            .values
+            .iter()
+            .zip(untied.tied.as_deref().unwrap_or(values));
+        let jitter = Columns::single(Vec::from_iter(pairs.map(|(untied, tied)| untied - tied)));
         Self {
-            kind: TargetKind::Numbers {
-                jitter: scatter(&[jitter(&line)], &rows, len).swap_remove(0),
-            },
-            response: scatter(&[line], &rows, len),
+            jitter: Some(jitter.scatter(&rows, len)),
+            response: Columns::single(values).scatter(&rows, len),
             rows,
         }
     }
 
-    /// The normal scores of a target of numbers, which hold the same information.
-    pub fn scores(&self) -> Self {
-        let ranked = Ranked::new(&select(&self.response, &self.rows)[0], false);
-        Self::of_numbers(ranked.scores(), self.rows.clone(), self.response[0].len())
+    pub(super) fn is_numbers(&self) -> bool {
+        self.jitter.is_some()
     }
 
-    /// The number of rows that have a value.
-    pub fn len(&self) -> usize {
-        self.rows.len()
+    /// The normal scores of a target of numbers, which hold the same information.
+    pub fn scores(&self) -> Self {
+        let scores = normal_scores(self.response.select(&self.rows).column(0));
+        Self::of_numbers(&scores, self.rows.clone(), self.response.rows())
+    }
+
+    /// The entropy, up to a constant, of the `residuals` on some rows. That of numbers is
+    /// h(e / s) + mean log s, for a scale s that is fitted to some `spreads`.
+    pub(super) fn entropy(&self, rows: &[usize], residuals: &Columns, spreads: Columns) -> f64 {
+        let Some(jitter) = &self.jitter else {
+            return log_loss(&self.response.select(rows), residuals);
+        };
+        let pairs = residuals.column(0).iter().zip(rows);
+        let untied = Vec::from_iter(pairs.map(|(residual, &row)| residual + jitter.column(0)[row]));
+        let scaled = rescaled(&untied, &log_scales(&untied, &orthonormal(spreads)));
+
+        // A residual is known to a millionth of the deviation, which keeps an exact link finite.
+        Spacings::new(&scaled).entropy().max(1e-6f64.ln())
     }
 }
 
-fn jitter(values: &[f64]) -> Vec<f64> {
-    let Some(levels) = Levels::if_tied(&sorted(values)) else {
-        return vec![0.0; values.len()];
+/// The mean log loss of classes, from the indicators of all but the last and their residuals.
+///
+/// A linear fit is no probability, so each class's is first calibrated by a rising curve.
+fn log_loss(indicators: &Columns, residuals: &Columns) -> f64 {
+    let rows = indicators.rows();
+    let mut own = vec![0.0; rows];
+    let mut totals = vec![0.0; rows];
+    let mut calibrate = |fit: &[f64], outcomes: &[f64]| {
+        let (steps, chances) = isotonic(fit, outcomes);
+        for (row, step) in steps.into_iter().enumerate() {
+            own[row] += chances[step as usize].mean * outcomes[row];
+            totals[row] += chances[step as usize].mean;
+        }
     };
-    let keys: Vec<u64> = (0..values.len() as u64).collect();
-    let spread = levels.spread(values, None, &keys, Random::new(0));
-    let noise = |(spread, value): (&f64, &f64)| spread + levels.origin() - value;
-    spread.iter().zip(values).map(noise).collect()
+
+    let mut last_fit = vec![0.0; rows];
+    let mut last_outcomes = vec![1.0; rows];
+    for (indicator, residual) in indicators.iter().zip(residuals.iter()) {
+        let (low, high) = extent(indicator);
+        let height = (high - low).max(1.0);
+        // The 1 keeps a fit of nothing from being ranked by its rounding error.
+        let fit = Vec::from_iter(
+            indicator
+                .iter()
+                .zip(residual)
+                .map(|(a, b)| 1.0 + (a - b) / height),
+        );
+        let outcomes = Vec::from_iter(indicator.iter().map(|&value| f64::from(value > 0.0)));
+        calibrate(&fit, &outcomes);
+        for row in 0..rows {
+            last_fit[row] -= fit[row];
+            last_outcomes[row] -= outcomes[row];
+        }
+    }
+    calibrate(&last_fit, &last_outcomes);
+
+    mean(&Vec::from_iter(
+        own.iter()
+            .zip(totals)
+            .map(|(own, total)| (total / own).ln()),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::random::uniform_column;
+
+    #[test]
+    fn a_scale_that_is_known_lowers_the_entropy_by_its_information() {
+        let widths = Vec::from_iter((0..20_000).map(|row| f64::from(1 + row % 2 * 3)));
+        let noise = uniform_column(20_000, 1).into_iter().zip(&widths);
+        let values = Vec::from_iter(noise.map(|(share, width)| width * (share - 0.5)));
+        let target = Target::new(&values, false, 2).unwrap();
+        let entropy = |spreads| target.entropy(&target.rows, &target.response, spreads);
+
+        // The density is 5/8 within ±1/2 and 1/8 beyond, and its mean log width is log 2.
+        let truth = 0.625 * 1.6f64.ln() + 0.375 * 8f64.ln() - 2f64.ln();
+        assert!(
+            (entropy(Columns::empty(20_000)) - entropy(Columns::single(widths)) - truth).abs()
+                < 0.03
+        );
+    }
 }

@@ -6,8 +6,8 @@ use crate::monitor::model::{Channel, Nature};
 use crate::monitor::series::{mean, present, quantile, recurring_peak};
 use crate::monitor::tuning::{CARRY_SILENCES, DATES, MIN_READINGS, ODD_STEPS, ROUNDING};
 use crate::numeric::sort::sorted;
-use crate::prepare::scale::moments;
 use crate::sample::Column;
+use crate::stats::moments::moments;
 
 /// The nature of a column, where its values have no say in that.
 pub(super) fn role(is_context: bool, is_label: bool) -> Option<Nature> {

@@ -1,8 +1,7 @@
 //! Finding the channels that others seem to follow some rows later.
 
-use nalgebra::DMatrix;
-
 use super::reference::Reference;
+use crate::linalg::Columns;
 use crate::monitor::series::{mean, standard_deviation};
 use crate::monitor::tuning::{DELAY_ROWS, FOLDS, LONGEST_DELAY};
 use crate::runtime::{checkpoint, parallel};
@@ -27,16 +26,15 @@ pub(super) fn leads(reference: &Reference, channels: &[usize]) -> Vec<ChannelPai
     let leads = parallel::map(shapes, |shape| {
         let series = channels
             .iter()
-            .flat_map(|&channel| steps(reference, channel, rows, shape));
-        let steps = DMatrix::from_iterator(rows - 1, channels.len(), series);
-        let by_channel = steps.transpose();
+            .map(|&channel| steps(reference, channel, rows, shape));
+        let steps = Columns::new(rows - 1, series);
 
         let mut best: Vec<(f64, Option<ChannelPair>)> = vec![(0.0, None); channels.len()];
         for delay in 0..=longest {
             checkpoint();
             let shared = rows - 1 - delay;
-            let products = by_channel.columns(0, shared) * steps.rows(delay, shared);
-            for (target, products) in products.column_iter().enumerate() {
+            let products = steps.cross_rows(0..shared, &steps, delay);
+            for (target, products) in products.col_iter().enumerate() {
                 for (source, product) in products.iter().enumerate() {
                     if source != target && product.abs() > best[target].0 {
                         let pair = ChannelPair {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use nalgebra::DMatrix;
-
 use super::reference::Reference;
+use crate::linalg::Matrix;
 use crate::monitor::model::{Channel, Precision};
 use crate::monitor::series::{Line, cycles, effective_rows, mean_square, present};
 use crate::monitor::tuning::{MIN_READINGS, PARTING, ROWS_PER_MEMBER, SETTLED_ROWS, UNEXPLAINED};
@@ -34,7 +33,7 @@ impl Members {
 }
 
 /// The model of some centered rows. One channel alone has nothing to be checked against.
-pub(super) fn joint_model(rows: &DMatrix<f64>, members: &[usize]) -> Precision {
+pub(super) fn joint_model(rows: &Matrix, members: &[usize]) -> Precision {
     Precision::fit(rows, if members.len() > 1 { members } else { &[] }, RIDGE)
 }
 
@@ -65,7 +64,7 @@ fn dependable_levels(
     let half = reference.rows() / 2;
     let whole = joint_model(levels, candidates);
     let local = joint_model(&detrended, candidates);
-    let early = joint_model(&levels.columns(0, half).into_owned(), candidates);
+    let early = joint_model(&levels.subcols(0, half).to_owned(), candidates);
 
     // The others explain most of it, even without the trends, and leave something that settles.
     let is_explained = |channel: usize| {
@@ -95,11 +94,11 @@ fn dependable_levels(
 }
 
 /// The levels less a line through each fold, which leaves little of any trend.
-fn detrended(reference: &Reference) -> DMatrix<f64> {
+fn detrended(reference: &Reference) -> Matrix {
     let mut levels = reference.levels.clone();
     for fold in reference.folds() {
-        for mut series in levels.columns_range_mut(fold).row_iter_mut() {
-            let line = Line::through(&series.iter().copied().collect::<Vec<_>>());
+        for series in levels.get_mut(.., fold).row_iter_mut() {
+            let line = Line::through(&series.as_ref().iter().copied().collect::<Vec<_>>());
             for (row, level) in series.iter_mut().enumerate() {
                 *level -= line.at(row);
             }

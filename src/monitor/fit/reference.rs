@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, SVector};
-
+use crate::linalg::Matrix;
 use crate::monitor::model::{Examination, LAGS, Model, Past};
 use crate::monitor::series::parts;
 use crate::monitor::tuning::{FOLDS, LONGEST_DELAY};
@@ -12,14 +11,14 @@ use crate::runtime::checkpoint;
 
 pub(super) struct Reference {
     /// Channels by rows, so that a row is contiguous.
-    pub levels: DMatrix<f64>,
+    pub levels: Matrix,
     /// Whether each row follows a gap in time.
     pub gaps: Vec<bool>,
 }
 
 impl Reference {
     pub fn new(series: Vec<Vec<f64>>, gaps: Vec<bool>) -> Self {
-        let levels = DMatrix::from_fn(series.len(), gaps.len(), |j, row| series[j][row]);
+        let levels = Matrix::from_fn(series.len(), gaps.len(), |j, row| series[j][row]);
         Self { levels, gaps }
     }
 
@@ -42,14 +41,11 @@ impl Reference {
     }
 
     pub fn row(&self, row: usize) -> &[f64] {
-        &self.levels.as_slice()[row * self.width()..][..self.width()]
+        self.levels.col_as_slice(row)
     }
 
     pub fn series(&self, channel: usize) -> impl Iterator<Item = f64> {
-        self.levels.as_slice()[channel..]
-            .iter()
-            .step_by(self.width())
-            .copied()
+        self.levels.row(channel).iter().copied()
     }
 
     /// Whether a channel has a level in at least half of the rows.
@@ -58,13 +54,13 @@ impl Reference {
     }
 
     /// A level and those before it, newest first, if none is missing and no gap parts them.
-    pub fn lagged(&self, channel: usize, row: usize) -> Option<(f64, SVector<f64, LAGS>)> {
+    pub fn lagged(&self, channel: usize, row: usize) -> Option<(f64, [f64; LAGS])> {
         if row < LAGS || self.gaps[row + 1 - LAGS..=row].contains(&true) {
             return None;
         }
         let now = self.levels[(channel, row)];
-        let past = SVector::<f64, LAGS>::from_fn(|lag, _| self.levels[(channel, row - 1 - lag)]);
-        (!(now + past.sum()).is_nan()).then_some((now, past))
+        let past: [f64; LAGS] = std::array::from_fn(|lag| self.levels[(channel, row - 1 - lag)]);
+        (!(now + past.iter().sum::<f64>()).is_nan()).then_some((now, past))
     }
 
     /// For each gauge, the evidence that is present in some rows.

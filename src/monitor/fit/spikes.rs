@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use nalgebra::DMatrix;
-
 use super::reference::Reference;
+use crate::linalg::{Matrix, select_columns};
 use crate::monitor::model::{Channel, Detector, Precision, Recent, Spikes, Workspace};
 use crate::monitor::options::MonitorOptions;
 use crate::monitor::series::{cycles, present, quantile};
@@ -35,7 +34,7 @@ pub(super) fn fit(
     let detector = |place: usize| {
         let deviations = deviations(reference, &weights, options.block(), place);
         let without = |held_out: &Range<usize>| {
-            let rows = deviations.select_columns(&reference.outside(held_out));
+            let rows = select_columns(&deviations, &reference.outside(held_out));
             Precision::fit(&rows, &members, SPIKE_RIDGES[place])
         };
         let held_out = parallel::map(reference.folds(), |fold| {
@@ -63,34 +62,25 @@ fn scale(levels: &[f64]) -> f64 {
 }
 
 /// What one detector sees of each row.
-fn deviations(
-    reference: &Reference,
-    weights: &[f64],
-    block: usize,
-    detector: usize,
-) -> DMatrix<f64> {
+fn deviations(reference: &Reference, weights: &[f64], block: usize, detector: usize) -> Matrix {
     let mut deviations = reference.levels.clone();
     let mut recent = Recent::new(reference.width());
-    for (row, found) in deviations
-        .as_mut_slice()
-        .chunks_mut(reference.width())
-        .enumerate()
-    {
+    for row in 0..reference.rows() {
         if reference.gaps[row] {
             recent = Recent::new(reference.width());
         }
         recent.push(reference.row(row), weights, block);
-        recent.deviations(detector, found);
+        recent.deviations(detector, deviations.col_as_slice_mut(row));
     }
     deviations
 }
 
-fn distances(precision: &Precision, deviations: &DMatrix<f64>, rows: Range<usize>) -> Vec<f64> {
+fn distances(precision: &Precision, deviations: &Matrix, rows: Range<usize>) -> Vec<f64> {
     let mut work = Workspace::new(deviations.nrows());
     let distance = |row: usize| {
         checkpoint();
-        let row = deviations.column(row);
-        vectorized!(simd => precision.squared_distance(simd, row.as_slice(), &mut work)).sqrt()
+        let row = deviations.col_as_slice(row);
+        vectorized!(simd => precision.squared_distance(simd, row, &mut work)).sqrt()
     };
     rows.map(distance).collect()
 }

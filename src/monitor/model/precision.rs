@@ -1,9 +1,9 @@
 //! How far channels are from what the others imply, under a Gaussian model of them all.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DVector};
-
+use crate::linalg::{Cholesky, Matrix, product, select_columns, solve_in_place};
 use crate::monitor::tuning::{FEW_GAPS, ROUNDS};
 use crate::numeric::lanes::*;
 use crate::runtime::checkpoint;
@@ -30,6 +30,9 @@ pub(crate) struct Workspace {
     /// The matrix times the row.
     product: Vec<f64>,
     missing: Vec<usize>,
+    /// Room in which to solve for them.
+    system: Vec<f64>,
+    scratch: Box<[MaybeUninit<f64>]>,
 }
 
 impl Workspace {
@@ -39,29 +42,31 @@ impl Workspace {
             row: zeros.clone(),
             product: zeros,
             missing: Vec::new(),
+            system: Vec::new(),
+            scratch: Box::new_uninit_slice(width + 4 * LANES),
         }
     }
 }
 
 impl Precision {
     /// Fits to centered rows, which are the columns of `rows`. `ridge` is added to each variance.
-    pub fn fit(rows: &DMatrix<f64>, members: &[usize], ridge: f64) -> Self {
+    pub fn fit(rows: &Matrix, members: &[usize], ridge: f64) -> Self {
         let is_gappy = |row: &usize| members.iter().any(|&member| rows[(member, *row)].is_nan());
         let (gappy, complete): (Vec<usize>, Vec<usize>) = (0..rows.ncols()).partition(is_gappy);
         if gappy.len() as f64 <= FEW_GAPS * rows.ncols() as f64 {
-            return Self::of_complete(&rows.select_columns(&complete), members, ridge);
+            return Self::of_complete(&select_columns(rows, &complete), members, ridge);
         }
 
         // Fill the missing values from the model, and fit it again.
-        let mut filled = rows.map(|value| if value.is_nan() { 0.0 } else { value });
+        let mut filled = rows.map(|&value| if value.is_nan() { 0.0 } else { value });
         let mut precision = Self::of_complete(&filled, members, ridge);
         let mut work = Workspace::new(rows.nrows());
         for _ in 0..ROUNDS {
             for &row in &gappy {
                 checkpoint();
-                vectorized!(simd => precision.solve(simd, rows.column(row).as_slice(), &mut work));
+                vectorized!(simd => precision.solve(simd, rows.col_as_slice(row), &mut work));
                 filled
-                    .column_mut(row)
+                    .col_as_slice_mut(row)
                     .copy_from_slice(&work.row[..rows.nrows()]);
             }
             precision = Self::of_complete(&filled, members, ridge);
@@ -69,17 +74,19 @@ impl Precision {
         precision
     }
 
-    fn of_complete(rows: &DMatrix<f64>, members: &[usize], ridge: f64) -> Self {
+    fn of_complete(rows: &Matrix, members: &[usize], ridge: f64) -> Self {
         checkpoint();
         let padded = rows.nrows().next_multiple_of(LANES);
         let mut strips = vec![CacheLine::default(); padded * padded / LANES];
         let mut spreads = vec![f64::NAN; rows.nrows()];
 
-        let chosen = rows.select_rows(members);
-        let covariance = &chosen * chosen.transpose() / rows.ncols() as f64;
-        let ridged = covariance + DMatrix::identity(members.len(), members.len()) * ridge;
-        if let Some(factor) = ridged.cholesky() {
-            let inverse = factor.inverse();
+        let chosen = Matrix::from_fn(members.len(), rows.ncols(), |i, row| {
+            rows[(members[i], row)]
+        });
+        let covariance = product(chosen.as_ref(), chosen.transpose()) / rows.ncols() as f64;
+        let identity = Matrix::identity(members.len(), members.len());
+        if let Some(factor) = Cholesky::of_definite(&(covariance + &identity * ridge)) {
+            let inverse = factor.solve(identity.as_ref());
             for (i, &row) in members.iter().enumerate() {
                 spreads[row] = inverse[(i, i)].sqrt().recip();
                 for (j, &column) in members.iter().enumerate() {
@@ -201,18 +208,22 @@ impl Precision {
             row,
             product,
             missing,
+            system,
+            scratch,
         }: &mut Workspace,
     ) {
         if let [only] = missing[..] {
             row[only] = -product[only] / self.entry(only, only);
         } else {
-            let entry = |i: usize, j: usize| self.entry(missing[i], missing[j]);
-            let mut values = DVector::from_fn(missing.len(), |i, _| -product[missing[i]]);
-            match DMatrix::from_fn(missing.len(), missing.len(), entry).cholesky() {
-                Some(factor) => factor.solve_mut(&mut values),
-                None => values.fill(0.0),
+            // The matrix of the missing members, and then their products.
+            system.clear();
+            for &channel in missing.iter() {
+                system.extend(missing.iter().map(|&other| self.entry(other, channel)));
             }
-            for (&channel, &value) in missing.iter().zip(&values) {
+            system.extend(missing.iter().map(|&channel| -product[channel]));
+            let (square, values) = system.split_at_mut(missing.len().pow(2));
+            solve_in_place(square, values, scratch);
+            for (&channel, &value) in missing.iter().zip(&*values) {
                 row[channel] = value;
             }
         }
@@ -250,7 +261,7 @@ impl Precision {
     }
 
     /// For each row, a multiple of one channel's signed distance from what the others imply.
-    pub fn signed_residuals(&self, rows: &DMatrix<f64>, channel: usize) -> Vec<f64> {
+    pub fn signed_residuals(&self, rows: &Matrix, channel: usize) -> Vec<f64> {
         let weights: Vec<f64> = (0..rows.nrows()).map(|j| self.entry(channel, j)).collect();
         let residual = |row: &[f64]| {
             let terms = row
@@ -263,9 +274,8 @@ impl Precision {
                 terms.filter(|term| !term.is_nan()).sum()
             }
         };
-        rows.as_slice()
-            .chunks_exact(rows.nrows())
-            .map(residual)
+        (0..rows.ncols())
+            .map(|row| residual(rows.col_as_slice(row)))
             .collect()
     }
 
@@ -287,16 +297,16 @@ mod tests {
     #[test]
     fn a_row_with_missing_members_is_judged_by_the_margin_of_the_rest() {
         let noise = |j: usize, row: usize| Random::new(j as u64).uniform(row as u64) - 0.5;
-        let rows = DMatrix::from_fn(10, 500, |j, row| noise(j, row) + noise(99, row));
+        let rows = Matrix::from_fn(10, 500, |j, row| noise(j, row) + noise(99, row));
         let members: Vec<usize> = (0..10).collect();
         let precision = Precision::fit(&rows, &members, 0.0);
 
         for missing in 0..3 {
-            let rest = rows.rows(missing, 10 - missing);
-            let inverse = (rest * rest.transpose() / 500.0).try_inverse().unwrap();
-            let expected = (inverse * rest.column(7)).dot(&rest.column(7)) + missing as f64;
+            let rest = rows.subrows(missing, 10 - missing);
+            let white = Cholesky::new(&(rest * rest.transpose() / 500.0)).whitening();
+            let expected = (white.transpose() * rest.col(7)).squared_norm_l2() + missing as f64;
 
-            let mut row = rows.column(7).as_slice().to_vec();
+            let mut row = rows.col_as_slice(7).to_vec();
             row[..missing].fill(f64::NAN);
             let mut work = Workspace::new(10);
             let solved = vectorized!(simd => precision.solve(simd, &row, &mut work));

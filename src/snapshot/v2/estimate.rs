@@ -43,7 +43,7 @@ pub enum Method {
     Projection,
     Chain,
     Unmixing,
-    StudentCopula,
+    SharedScale,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use crate::numeric::special::LOG;
 use crate::partition::{CellCounter, Comparison, Cuts, Router, Scheme};
 use crate::plan::Problem;
 use crate::sample::{RowOrder, Sample, Sides};
+use crate::stats::autocorrelation::{autocorrelation_time, is_autocorrelated};
 
 /// The independent rows for each cell, and the least and the most cells to aim for.
 const ROWS_A_CELL: f64 = 32.0;
@@ -18,9 +19,6 @@ const MOST_DRIFTING_CELLS: usize = 1 << 10;
 const ROWS_A_COMBINATION: usize = 4;
 /// The rows of a reference that are enough to weigh the cells.
 const REFERENCE_ROWS: usize = 1 << 15;
-/// Dispersion is measured on this many stretches of so many consecutive rows.
-const STRETCHES: usize = 8;
-const STRETCH_ROWS: usize = 64;
 /// The divergence of the cells' shares from what they were that calls for a refresh, beyond so many
 /// standard errors.
 const TOLERATED_DIVERGENCE: f64 = 0.002;
@@ -164,32 +162,6 @@ impl Counter {
             Self::Grid(grid) => grid.nbytes(),
         }
     }
-
-    /// The variance of a count over its mean, from how often a row stays in the cell of the one
-    /// before it. If that is ρ beyond chance, it is (1 + ρ) / (1 - ρ).
-    fn dispersion(&self, sample: &Sample) -> f64 {
-        let length = STRETCH_ROWS.min(sample.len() / STRETCHES);
-        let start = |stretch: usize| stretch * sample.len() / STRETCHES;
-        let rows = (0..STRETCHES).flat_map(|stretch| start(stretch)..start(stretch) + length);
-        let stretches = sample.select(&Vec::from_iter(rows));
-        let cells = match self {
-            Self::Tree(tree) => tree.router().cells(&stretches.views()),
-            Self::Grid(grid) => grid.cells(&stretches.views()),
-        };
-
-        let mut counts = vec![0.0f64; self.counts().len()];
-        for &cell in &cells {
-            counts[cell] += 1.0 / cells.len() as f64;
-        }
-        let chance: f64 = counts.iter().map(|share| share * share).sum();
-        let stays = cells.windows(2).filter(|pair| pair[0] == pair[1]).count();
-
-        // Less three standard errors, so that independent rows give exactly 1.
-        let error = (chance / cells.len() as f64).sqrt();
-        let excess = stays as f64 / cells.len() as f64 - chance - 3.0 * error;
-        let memory = (excess / (1.0 - chance).max(f64::EPSILON)).clamp(0.0, 0.99);
-        (1.0 + memory) / (1.0 - memory)
-    }
 }
 
 /// What cells are cut from.
@@ -210,22 +182,13 @@ impl Cutter<'_> {
             Outlook::Drifting => MOST_DRIFTING_CELLS,
             Outlook::Steady | Outlook::Forgotten => MOST_CELLS,
         };
-        let cut = |dispersion: f64| {
-            let cells = (sample.len() as f64 / (ROWS_A_CELL * dispersion)) as usize;
-            let counter = self.counter(cells.clamp(LEAST_CELLS, most_cells).min(self.max_cells));
-            let dispersion = match self.problem.query.rows {
-                RowOrder::Independent => 1.0,
-                RowOrder::Auto | RowOrder::Series => counter.dispersion(sample),
-            };
-            (counter, dispersion)
+        let dispersion = match self.problem.query.rows {
+            RowOrder::Independent => 1.0,
+            RowOrder::Auto | RowOrder::Series => dispersion(sample),
         };
+        let cells = (sample.len() as f64 / (ROWS_A_CELL * dispersion)) as usize;
+        let counter = self.counter(cells.clamp(LEAST_CELLS, most_cells).min(self.max_cells));
 
-        let (counter, dispersion) = cut(1.0);
-        let (counter, dispersion) = if dispersion > 2.0 {
-            cut(dispersion)
-        } else {
-            (counter, dispersion)
-        };
         // A correction for the counts' bias holds only while it is small beside them.
         let most = sample.len() as f64 / (4 * counter.counts().len()) as f64;
         (counter, dispersion.min(most).max(1.0))
@@ -237,7 +200,7 @@ impl Cutter<'_> {
 
         if let Some(reference) = problem.reference() {
             // Both samples place the cuts, so that values which the reference lacks get cells too.
-            let foreign = reference.probes(self.probes.len());
+            let foreign = reference.subsample(self.probes.len());
             let pairs = self.probes.columns.iter().zip(&foreign.columns);
             let pooled = pairs.map(|(own, foreign)| [&own[..], foreign].concat().into());
             let cuts = self.cuts(
@@ -246,7 +209,7 @@ impl Cutter<'_> {
                 cells,
                 self.max_cells,
             );
-            let shares = log_shares(&cuts, &reference.probes(REFERENCE_ROWS));
+            let shares = log_shares(&cuts, &reference.subsample(REFERENCE_ROWS));
             return Counter::Tree(CellCounter::new(cuts, Comparison::Measure(shares)));
         }
         // A grid is quicker than a tree, and far quicker unless both sides are scalars.
@@ -320,6 +283,25 @@ impl Cutter<'_> {
         let width = self.supports.len();
         cuts.bounds(width).chunks(width).map(log_volume).collect()
     }
+}
+
+/// The variance of a count over its mean: the autocorrelation time of the quickest column. That is
+/// taken in the middle one of five stretches, since a change of regime would pass for a long one.
+fn dispersion(sample: &Sample) -> f64 {
+    let mut least = usize::MAX;
+    for column in &sample.columns {
+        if !is_autocorrelated(column) {
+            return 1.0;
+        }
+        let mut times = Vec::from_iter(
+            column
+                .chunks(column.len().div_ceil(5))
+                .map(autocorrelation_time),
+        );
+        times.sort_unstable();
+        least = least.min(times[times.len() / 2]);
+    }
+    least as f64
 }
 
 pub(crate) fn is_entropy(problem: &Problem) -> bool {

@@ -4,9 +4,8 @@
 //! while they hardly move the true value. In blocks, each row counts for no more than its share.
 
 use super::cells::is_entropy;
-use crate::numeric::lanes::dot;
+use crate::linalg::{Cholesky, Matrix, covariance, submatrix};
 use crate::plan::Problem;
-use crate::prepare::gaussian::centered;
 use crate::sample::Sample;
 use crate::stream::retained::Retained;
 
@@ -118,14 +117,10 @@ impl GaussianBlocks {
 
         for start in (0..count).map(|block| block * self.block_rows) {
             let end = start + self.block_rows;
-            let columns: Vec<_> = rows
-                .columns
-                .iter()
-                .map(|column| centered(&column[start..end]))
-                .collect();
+            let columns = rows.columns.iter().map(|column| &column[start..end]);
             self.blocks.push(FinishedBlock {
                 end: rows.numbers[end - 1] + 1,
-                value: value(&columns, &terms),
+                value: value(&covariance(self.block_rows, columns), &terms),
             });
         }
         count * self.block_rows
@@ -183,48 +178,16 @@ fn terms(problem: &Problem) -> Vec<(f64, Vec<usize>)> {
         .collect()
 }
 
-/// The Gaussian value of centered columns, up to a constant for blocks of their size.
-fn value(columns: &[Vec<f64>], terms: &[(f64, Vec<usize>)]) -> f64 {
-    let width = columns.len();
-    let mut products = vec![0.0; width * width];
-    for i in 0..width {
-        for j in 0..=i {
-            products[i * width + j] = dot(&columns[i], &columns[j]);
-            products[j * width + i] = products[i * width + j];
-        }
+/// The value of normal rows with this covariance, up to a constant. NaN if a column is constant.
+fn value(covariance: &Matrix, terms: &[(f64, Vec<usize>)]) -> f64 {
+    if (0..covariance.nrows()).any(|axis| !covariance[(axis, axis)].is_normal()) {
+        return f64::NAN;
     }
-
-    let mut factor = Vec::with_capacity(width * width);
     let entropy = |(weight, axes): &(f64, Vec<usize>)| {
-        weight
-            * log_volume(
-                axes.len(),
-                |i, j| products[axes[i] * width + axes[j]],
-                &mut factor,
-            )
+        let own = submatrix(covariance, axes);
+        weight * Cholesky::above(&own, |axis| LEAST_UNEXPLAINED * own[(axis, axis)]).log_volume(0)
     };
     terms.iter().map(entropy).sum()
-}
-
-/// Half the log determinant of a symmetric matrix, by a Cholesky factorization into `factor`.
-/// Blocks are many and small, so this allocates nothing.
-fn log_volume(size: usize, entry: impl Fn(usize, usize) -> f64, factor: &mut Vec<f64>) -> f64 {
-    factor.resize(size * size, 0.0);
-    let mut sum = 0.0;
-    for i in 0..size {
-        for j in 0..=i {
-            let explained: f64 = (0..j)
-                .map(|k| factor[i * size + k] * factor[j * size + k])
-                .sum();
-            let rest = entry(i, j) - explained;
-            factor[i * size + j] = match j < i {
-                true => rest / factor[j * size + j],
-                false => rest.max(LEAST_UNEXPLAINED * entry(i, i)).sqrt(),
-            };
-        }
-        sum += factor[i * size + i].ln();
-    }
-    sum
 }
 
 #[cfg(test)]
@@ -236,6 +199,6 @@ mod tests {
         let x = vec![1.0, 1.0, -1.0, -1.0];
         let y = vec![1.4, -0.2, 0.2, -1.4];
         let terms = [(1.0, vec![0]), (1.0, vec![1]), (-1.0, vec![0, 1])];
-        assert!((value(&[x, y], &terms) + 0.5 * (1.0 - 0.36f64).ln()).abs() < 1e-12);
+        assert!((value(&covariance(4, [x, y]), &terms) + 0.5 * (1.0 - 0.36f64).ln()).abs() < 1e-12);
     }
 }

@@ -90,7 +90,7 @@ impl Tracker {
             return None;
         }
 
-        let probes = sample.probes(PROBE_ROWS);
+        let probes = sample.subsample(PROBE_ROWS);
         let is_counted = problem.tracked_statistic().is_none();
         let max_levels = if is_counted { max_cells } else { 0 };
         let support =
