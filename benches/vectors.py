@@ -293,7 +293,7 @@ def main():
     parser.add_argument("--only", default="")
     args = parser.parse_args()
 
-    verdicts = []
+    verdicts, errors = [], []
     for number, (name, (draw, arguments)) in enumerate(FAMILIES.items()):
         if not re.search(args.only, name):
             continue
@@ -303,7 +303,8 @@ def main():
         seconds = time.process_time() - start
 
         tolerance = max(0.1 * (size or [truth])[0], 2 / math.sqrt(args.rows))
-        is_close = abs(estimate.value - truth) <= tolerance
+        errors.append(abs(estimate.value - truth) / tolerance)
+        is_close = errors[-1] <= 1
         is_flagged = "saturated" in estimate.flags
         verdicts.append((is_close, is_flagged))
         notes = "FAR " * (not is_close) + "saturated" * is_flagged
@@ -315,8 +316,8 @@ def main():
 
     close, flagged = np.array(verdicts).T
     print(
-        f"close {close.sum()} of {len(close)}; flagged {(flagged & ~close).sum()} of the far "
-        f"and {(flagged & close).sum()} of the close"
+        f"close {close.sum()} of {len(close)}, by a mean of {np.mean(errors):.3f} tolerances; "
+        f"flagged {(flagged & ~close).sum()} of the far and {(flagged & close).sum()} of the close"
     )
 
 
