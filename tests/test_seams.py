@@ -81,6 +81,12 @@ def test_sorting_a_long_table_changes_nothing(rng, idle):
     assert ist.mutual_information(x[order], y[order]).value == near(shuffled, 0.04)
 
 
+def test_three_squares_at_once(rng):
+    x, noise = rng.standard_normal((2, 8000, 3))
+    truth = 3 * square_information(1, 1)
+    assert ist.mutual_information(x, x**2 + noise).value == pytest.approx(truth, rel=0.15)
+
+
 def test_rows_that_are_sent_twice_in_a_long_table(rng):
     x, y = normal_pair(rng, 15_000, 0.8)
     assert ist.mutual_information(x.repeat(2), y.repeat(2)).value == near(

@@ -38,6 +38,8 @@ pub(super) const RANKED_STRATUM_ROWS: usize = 100;
 
 /// Neighbors resolve a smooth relation in up to this many columns.
 pub(super) const NEIGHBOR_COLUMNS: usize = 4;
+/// Up to this many they can still see what no regression finds, such as three squares at once.
+pub(super) const KSG_COLUMNS: usize = 6;
 /// Against labels alone they serve for up to this many variates.
 pub(super) const LABELED_VARIATES: usize = 6;
 /// From this many smooth conditions, a ball is too wide to hold them fixed.

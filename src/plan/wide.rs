@@ -9,8 +9,8 @@ use super::chain;
 use super::projection::Projection;
 use super::rivals::{Fitted, PerFold};
 use super::tuning::{
-    MOST_UNMIXED, NEIGHBOR_COLUMNS, PROJECTED_CONDITIONS, PROJECTED_ROWS, REGRESSED_ROWS,
-    tolerated_blur,
+    KSG_COLUMNS, MOST_UNMIXED, NEIGHBOR_COLUMNS, PROJECTED_CONDITIONS, PROJECTED_ROWS,
+    REGRESSED_ROWS, tolerated_blur,
 };
 use crate::linalg::Columns;
 use crate::methods::{Fit, Unmixing, shared_scale};
@@ -33,8 +33,10 @@ fn can_regress(sides: &Sides, folds: &Folds) -> bool {
 /// Whether neighbors in all the columns serve. With many conditions they err high as well as low.
 pub(super) fn suits_neighbors(sides: &Sides, strata: &Strata, folds: &Folds) -> bool {
     let own = 0..sides.given_range().start;
+    let is_rival = smooth_count(0..sides.width(), strata) <= KSG_COLUMNS
+        && is_on("KSG in five or six columns");
     let is_narrow = own.len() <= 3 * NEIGHBOR_COLUMNS
-        && smooth_count(own, strata) <= NEIGHBOR_COLUMNS
+        && (smooth_count(own, strata) <= NEIGHBOR_COLUMNS || is_rival)
         && smooth_count(sides.given_range(), strata) < PROJECTED_CONDITIONS;
     is_narrow || !can_regress(sides, folds)
 }
